@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(sonde VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SONDE_TESTS "Build the tests" OFF)
+option(SONDE_SANITIZE "Build the libraries and unit tests with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Assertions stay on, and line tables let Sonde profile itself.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+if(SONDE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -Wno-maybe-uninitialized)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# In the order that data flows. A layer can use only those before it.
+foreach(layer base profile unwind wire agent symbols store capture analysis formats render cli)
+  add_subdirectory(src/${layer})
+endforeach()
+
+if(SONDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+# sonde_layer(NAME [USES layer...] [LIBRARIES library...]) makes the current folder the static
+# library sonde_NAME. Its include path holds links to itself and to the layers that it uses, and
+# to no other, so an include against the flow of data does not compile.
+function(sonde_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES;EXCLUDE")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(REMOVE_ITEM sources "" ${arg_EXCLUDE})
+  set(include_dir ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${include_dir})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_dir}/${name} SYMBOLIC)
+  list(TRANSFORM arg_USES PREPEND sonde_)
+  add_library(sonde_${name} STATIC ${sources})
+  target_include_directories(sonde_${name} PUBLIC ${include_dir})
+  target_link_libraries(sonde_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+endfunction()
+
+# Code that runs in the profiled program: no exceptions, no runtime library.
+function(sonde_in_target target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
+                         -fno-stack-protector -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+endfunction()

@@ -1,0 +1,1 @@
+sonde_layer(base LIBRARIES fmt::fmt absl::flat_hash_map absl::flat_hash_set Threads::Threads)

@@ -1,0 +1,25 @@
+// Small pieces of text that every layer words in the same way.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace sonde::base {
+
+// The part of a path after its last slash.
+std::string_view file_name(std::string_view path);
+
+// Lower-case hexadecimal, as build ids are written.
+std::string to_hex(std::string_view bytes);
+
+// Decimal units and three significant digits: "512 B", "4.10 kB", "72.0 MB".
+std::string format_bytes(double bytes);
+
+// Three significant digits: "850 ns", "12.5 ms", "1.20 s", "754 s".
+std::string format_duration(double nanoseconds);
+
+// With thousands separated: "1,234,567".
+std::string format_count(int64_t count);
+
+}  // namespace sonde::base

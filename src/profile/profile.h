@@ -1,0 +1,51 @@
+// The one model. Every source is read into it and every view is computed from it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/table.h"
+#include "profile/code.h"
+#include "profile/cost.h"
+#include "profile/heap.h"
+#include "profile/run.h"
+
+namespace sonde::profile {
+
+struct Profile {
+    Run run;
+    bool complete = false;  // The recorder finished the file, and all of it was read.
+    std::vector<Warning> warnings;
+
+    base::Table<ModuleId, Module> modules;
+    base::Table<FileId, std::string> files = {std::string()};
+    base::Table<FunctionId, Function> functions;
+    std::vector<SourceLine> lines;
+    base::Table<FrameId, Frame> frames;
+    base::Table<StackId, Stack> stacks = {Stack()};
+
+    base::Table<ProcessId, Process> processes;
+    base::Table<ThreadId, Thread> threads;
+    std::vector<Usage> usage;
+    std::vector<Mark> marks;
+
+    base::Table<MetricId, Metric> metrics;
+    std::vector<Sample> samples;
+    std::vector<Arc> arcs;
+    std::vector<Error> errors;
+
+    base::Table<SiteId, HeapSite> heap_sites;
+    std::vector<HeapStep> heap_steps;
+    std::vector<HeapRow> heap_rows;
+    std::vector<LifetimeRow> lifetime_rows;
+
+    // A frame's functions, innermost first.
+    std::span<const SourceLine> lines_of(FrameId id) const {
+        return std::span(lines).subspan(frames[id].first_line, frames[id].line_count);
+    }
+
+    bool operator==(const Profile&) const = default;
+};
+
+}  // namespace sonde::profile

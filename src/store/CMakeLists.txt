@@ -1,0 +1,1 @@
+sonde_layer(store USES profile LIBRARIES PkgConfig::zstd ZLIB::ZLIB)

@@ -1,0 +1,52 @@
+// What the recorder appends to a recording. Rows without an id take the next ids of their table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace sonde::store {
+
+// Rows that are added if their id is the next one, and otherwise replace an earlier row.
+template <class Id, class Row>
+using Updates = std::vector<std::pair<Id, Row>>;
+
+// All that was measured since the previous batch. It refers only to itself and earlier batches.
+struct Batch {
+    std::optional<profile::Run> run;                        // Replaces the earlier one.
+    std::optional<std::vector<profile::Warning>> warnings;  // Replace all earlier ones.
+    std::vector<profile::Module> modules;
+    std::vector<profile::Frame> frames;  // Not yet named.
+    std::vector<profile::Stack> stacks;  // The first ever takes id 1.
+    Updates<profile::ProcessId, profile::Process> processes;
+    Updates<profile::ThreadId, profile::Thread> threads;
+    std::vector<profile::Usage> usage;
+    std::vector<profile::Mark> marks;
+    std::vector<profile::Metric> metrics;
+    std::vector<profile::Sample> samples;
+    std::vector<profile::Arc> arcs;
+    std::vector<profile::Error> errors;
+    std::vector<profile::HeapSite> heap_sites;
+    std::vector<profile::HeapStep> heap_steps;
+    std::vector<profile::HeapRow> heap_rows;
+    std::vector<profile::LifetimeRow> lifetime_rows;
+};
+
+// Names for frames of earlier batches. They are apart so that slow symbols never hold data back.
+struct Names {
+    struct NamedFrame {
+        profile::FrameId frame{};
+        uint32_t line_count = 0;  // Frames take their lines in turn from `lines`.
+    };
+
+    Updates<profile::ModuleId, profile::Module> modules;  // With their symbol levels.
+    std::vector<std::string> files;                       // The first ever takes id 1.
+    std::vector<profile::Function> functions;
+    std::vector<NamedFrame> frames;  // In any order.
+    std::vector<profile::SourceLine> lines;
+};
+
+}  // namespace sonde::store

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace sonde::store {
+
+// Whether these first bytes of a file are a recording's.
+bool is_recording(std::string_view bytes);
+
+// Reads a recording up to its last good chunk, and distrusts all of it: every id in the result is
+// in range. A cut or damaged file gives an incomplete profile with a warning that says where and
+// why. Throws base::Error, naming `path`, if not even the header can be used.
+profile::Profile read_recording(std::string_view bytes, const std::string& path);
+
+}  // namespace sonde::store

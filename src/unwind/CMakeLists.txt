@@ -1,0 +1,2 @@
+sonde_layer(unwind)
+sonde_in_target(sonde_unwind)

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+# One program for each layer: tests/unit/LAYER/*.cpp makes LAYER_tests.
+add_custom_target(unit_tests)
+file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(layer ${layers})
+  file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  if(sources AND TARGET sonde_${layer})
+    add_executable(${layer}_tests ${sources})
+    target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main)
+    add_dependencies(unit_tests ${layer}_tests)
+    add_test(NAME unit/${layer} COMMAND ${layer}_tests --gtest_brief=1)
+  endif()
+endforeach()
