@@ -14,7 +14,9 @@ endif()
 # Assertions stay on, and line tables let Sonde profile itself.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+# GCC 12 raises -Wrestrict on correct uses of std::string (GCC bug 105651).
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(SONDE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
