@@ -11,6 +11,8 @@
 
 namespace sonde::symbols {
 
+class ElfImage;
+
 // An x86-64 ELF executable or library, mapped for reading. It distrusts the file, which may also
 // be deleted, cut or rewritten while it is open. Every method is safe in any thread.
 class ElfFile {
@@ -37,6 +39,9 @@ public:
 
     // Whether the file has been written to since it was opened.
     bool has_changed() const;
+
+    // The bytes and headers.
+    const ElfImage& image() const;
 
 private:
     struct State;

@@ -43,6 +43,10 @@ public:
     // The functions at a file offset, innermost first: at least one.
     std::vector<Symbol> resolve(uint64_t file_offset);
 
+    // Does now the decompression that `resolve` would do on demand. For a caller with time to
+    // spare, who wants later answers to be quick.
+    void warm_up();
+
     // As the fields of profile::Module. They can change as addresses are resolved.
     profile::SymbolLevel level() const;
     const std::string& problem() const;
