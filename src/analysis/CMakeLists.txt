@@ -1,0 +1,1 @@
+sonde_layer(analysis USES profile)

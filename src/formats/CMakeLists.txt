@@ -1,0 +1,1 @@
+sonde_layer(formats USES store symbols)

@@ -1,0 +1,1 @@
+sonde_layer(render USES analysis)

@@ -1,0 +1,186 @@
+// A node of the merged tree stands for many places in the stack tree: its cursors. Moving each
+// cursor on by one function and grouping them by function gives the node's children. Only nodes
+// over the threshold are expanded, so the work follows the size of the answer.
+#include "analysis/call_tree.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <tuple>
+
+#include "analysis/arithmetic.h"
+#include "analysis/cost_tree.h"
+
+namespace sonde::analysis {
+namespace {
+
+using profile::FunctionId;
+using profile::StackId;
+
+struct Cursor {
+    uint32_t place = 0;      // A node of the cost tree or, when inverted, a stack.
+    uint32_t remaining = 0;  // How many functions of that place's frame are still to come.
+    uint32_t line = 0;       // The current function, as an index into `Profile::lines`.
+    int64_t value = 0;
+};
+
+// A node that waits to be expanded. Its cursors are a range of a pool that is used as a stack.
+struct Pending {
+    FunctionId function{};
+    uint32_t depth = 0;
+    size_t first = 0;
+    size_t count = 0;
+    int64_t total = 0;
+};
+
+class TreeBuilder {
+public:
+    TreeBuilder(const profile::Profile& profile, const Costs& costs, const TreeOptions& options)
+        : profile_(profile),
+          options_(options),
+          least_(options.threshold * std::abs(static_cast<double>(costs.measure.total))),
+          slots_(profile.functions.size(), no_slot) {
+        TreeNode root{.total = costs.measure.total};
+        if (options.inverted) {
+            root.self = root.total;
+            for (const Charge& charge : costs.charges) {
+                if (enter_stack(charge.stack, charge.value)) add(root.self, -charge.value);
+            }
+        } else {
+            cost_nodes_ = cost_tree(profile, costs);
+            root.self = step_down({});
+        }
+        emit(root);
+    }
+
+    std::vector<TreeNode> build() && {
+        while (!pending_.empty()) {
+            const Pending next = pending_.back();
+            pending_.pop_back();
+            TreeNode node{.function = next.function, .depth = next.depth, .total = next.total};
+            for (const Cursor& cursor : std::span(pool_).subspan(next.first, next.count)) {
+                add(node.self, options_.inverted ? step_up(cursor) : step_down(cursor));
+            }
+            pool_.resize(next.first);
+            emit(node);
+        }
+        link_ends();
+        return std::move(nodes_);
+    }
+
+private:
+    static constexpr uint32_t no_slot = UINT32_MAX;
+
+    // The steps put the cursors that follow into `moved_`, and return the cost that ends here.
+    int64_t step_down(const Cursor& cursor) {
+        if (cursor.remaining > 0) {
+            moved_.push_back({cursor.place, cursor.remaining - 1, cursor.line - 1, cursor.value});
+            return 0;
+        }
+        const CostNode& node = cost_nodes_[cursor.place];
+        for (uint32_t child = cursor.place + 1; child < node.end; child = cost_nodes_[child].end) {
+            const profile::Frame& frame = profile_.frames[cost_nodes_[child].frame];
+            const uint32_t inlined = frame.line_count - 1;
+            moved_.push_back(
+                {child, inlined, frame.first_line + inlined, cost_nodes_[child].total});
+        }
+        return node.self;
+    }
+
+    int64_t step_up(const Cursor& cursor) {
+        if (cursor.remaining > 0) {
+            moved_.push_back({cursor.place, cursor.remaining - 1, cursor.line + 1, cursor.value});
+            return 0;
+        }
+        const StackId caller = profile_.stacks[StackId{cursor.place}].caller;
+        return enter_stack(caller, cursor.value) ? 0 : cursor.value;
+    }
+
+    bool enter_stack(StackId stack, int64_t value) {
+        if (stack == StackId::empty) return false;
+        const profile::Frame& frame = profile_.frames[profile_.stacks[stack].frame];
+        moved_.push_back({base::index(stack), frame.line_count - 1, frame.first_line, value});
+        return true;
+    }
+
+    FunctionId function_of(const Cursor& cursor) const {
+        return profile_.lines[cursor.line].function;
+    }
+
+    bool comes_before(const Pending& a, const Pending& b) const {
+        if (!options_.by_name && a.total != b.total) return a.total > b.total;
+        return std::tie(profile_.functions[a.function].name, a.function) <
+               std::tie(profile_.functions[b.function].name, b.function);
+    }
+
+    void group_moved(uint32_t depth) {
+        children_.clear();
+        for (const Cursor& cursor : moved_) {
+            uint32_t& slot = slots_[function_of(cursor)];
+            if (slot == no_slot) {
+                slot = static_cast<uint32_t>(children_.size());
+                children_.push_back({function_of(cursor), depth});
+            }
+            ++children_[slot].count;
+            add(children_[slot].total, cursor.value);
+        }
+        for (const Pending& child : children_) slots_[child.function] = no_slot;
+    }
+
+    // Adds a node, and queues its children from `moved_` so that the first is taken next.
+    void emit(TreeNode node) {
+        group_moved(node.depth + 1);
+        const bool too_deep = options_.inverted && node.depth >= max_inverted_depth;
+        std::erase_if(children_, [&](const Pending& child) {
+            const bool omit = too_deep || std::abs(static_cast<double>(child.total)) < least_;
+            if (omit) add(node.omitted, child.total);
+            return omit;
+        });
+        std::ranges::sort(children_, [&](auto& a, auto& b) { return comes_before(b, a); });
+
+        size_t pool_size = pool_.size();
+        for (Pending& child : children_) {
+            child.first = pool_size;
+            pool_size += std::exchange(child.count, 0);
+            slots_[child.function] = static_cast<uint32_t>(pending_.size());
+            pending_.push_back(child);
+        }
+        pool_.resize(pool_size);
+        for (const Cursor& cursor : moved_) {
+            const uint32_t slot = slots_[function_of(cursor)];
+            if (slot != no_slot) pool_[pending_[slot].first + pending_[slot].count++] = cursor;
+        }
+        for (const Pending& child : children_) slots_[child.function] = no_slot;
+        moved_.clear();
+        nodes_.push_back(node);
+    }
+
+    void link_ends() {
+        for (size_t i = nodes_.size(); i-- > 0;) {
+            size_t end = i + 1;
+            while (end < nodes_.size() && nodes_[end].depth > nodes_[i].depth)
+                end = nodes_[end].end;
+            nodes_[i].end = static_cast<uint32_t>(end);
+        }
+    }
+
+    const profile::Profile& profile_;
+    const TreeOptions& options_;
+    double least_;
+    base::Table<FunctionId, uint32_t> slots_;
+    std::vector<CostNode> cost_nodes_;
+    std::vector<Cursor> pool_;
+    std::vector<Cursor> moved_;
+    std::vector<Pending> children_;
+    std::vector<Pending> pending_;
+    std::vector<TreeNode> nodes_;
+};
+
+}  // namespace
+
+std::vector<TreeNode> call_tree(const profile::Profile& profile, const Costs& costs,
+                                const TreeOptions& options) {
+    return TreeBuilder(profile, costs, options).build();
+}
+
+}  // namespace sonde::analysis

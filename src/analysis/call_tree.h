@@ -1,0 +1,33 @@
+// Stacks merged by function, from the callers down or from the callees up.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace sonde::analysis {
+
+struct TreeOptions {
+    bool inverted = false;  // Start from the innermost functions, with callers as children.
+    bool by_name = false;   // Order children by name instead of by cost.
+    double threshold = 0;   // Leave out nodes with less than this fraction of the total.
+};
+
+struct TreeNode {
+    profile::FunctionId function{};  // Meaningless for the root.
+    uint32_t depth = 0;
+    uint32_t end = 0;  // The index just past this node's descendants.
+    int64_t self = 0;  // The cost of the stacks that go no further.
+    int64_t total = 0;
+    int64_t omitted = 0;  // The cost of the children that were left out.
+};
+
+// An inverted tree can be as large as the square of a stack's depth, so it stops here.
+inline constexpr uint32_t max_inverted_depth = 1000;
+
+// In preorder. The first node is the root, which stands for the total.
+std::vector<TreeNode> call_tree(const profile::Profile& profile, const Costs& costs,
+                                const TreeOptions& options);
+
+}  // namespace sonde::analysis

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace sonde::analysis {
+
+struct FunctionCost {
+    profile::FunctionId function{};
+    int64_t self = 0;
+    int64_t total = 0;  // With its callees. Recursion counts once.
+};
+
+// Every function on a charged stack, inlined ones too, by self and then total cost descending.
+std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs);
+
+}  // namespace sonde::analysis

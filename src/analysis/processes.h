@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace sonde::analysis {
+
+struct ProcessCost {
+    profile::ProcessId process{};
+    int64_t value = 0;
+};
+
+// Every selected process image, by cost descending. Under `peak`, each has its own peak.
+std::vector<ProcessCost> process_costs(const Selection& selection, const Costs& costs);
+
+}  // namespace sonde::analysis

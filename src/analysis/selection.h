@@ -1,0 +1,76 @@
+// Where every view starts: a profile and a filter give a Selection, which gives each metric's
+// costs by stack. The views are functions of those costs, so no two outputs can disagree.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/filter.h"
+#include "analysis/heap.h"
+#include "profile/profile.h"
+
+namespace sonde::analysis {
+
+// A metric, stored or derived, with its total over the selection.
+struct Measure {
+    std::string name;
+    std::string unit;
+    uint32_t decimals = 0;
+    int64_t total = 0;
+};
+
+struct Charge {
+    profile::StackId stack{};
+    profile::ThreadId thread{};
+    int64_t value = 0;
+};
+
+// One metric by stack. A stack can be charged many times. The charges add up to the total, less
+// any cost that the source gave to no stack.
+struct Costs {
+    Measure measure;
+    std::vector<Charge> charges;
+};
+
+class Selection {
+public:
+    // The profile must outlive the selection. Throws base::Error if the filter matches nothing.
+    explicit Selection(const profile::Profile& profile, const Filter& filter = {});
+
+    const profile::Profile& profile() const { return profile_; }
+    const Filter& filter() const { return filter_; }
+    const Tasks& tasks() const { return tasks_; }
+
+    // Every metric, the default first. There can be none.
+    const std::vector<Measure>& measures() const { return measures_; }
+    const Measure* find(std::string_view metric) const;
+    // 0 for a metric that the profile lacks.
+    int64_t total(std::string_view metric) const;
+
+    // An empty name means the default, or no costs where there is no metric. Throws base::Error,
+    // listing the metrics that there are, for any other name that is not among them.
+    Costs costs(std::string_view metric) const;
+
+    const HeapPeak& peak_of(profile::ProcessId process) const { return heap_.peaks[process]; }
+    // The selected process with the highest peak, if any allocated.
+    std::optional<profile::ProcessId> peak_process() const { return peak_process_; }
+
+private:
+    void add_sampled_measures();
+    void add_heap_measures();
+    template <class Visit>
+    void visit_heap(std::string_view metric, Visit visit) const;
+    [[noreturn]] void fail_unknown(std::string_view metric) const;
+
+    const profile::Profile& profile_;
+    Filter filter_;
+    Tasks tasks_;
+    HeapTotals heap_;
+    std::optional<profile::ProcessId> peak_process_;
+    base::Table<profile::SiteId, int64_t> live_at_peak_;
+    std::vector<Measure> measures_;
+};
+
+}  // namespace sonde::analysis

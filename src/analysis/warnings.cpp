@@ -1,0 +1,256 @@
+#include "analysis/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "analysis/arithmetic.h"
+#include "analysis/own_code.h"
+#include "base/text.h"
+
+namespace sonde::analysis {
+namespace {
+
+using profile::ModuleId;
+using profile::Profile;
+using profile::StackId;
+using profile::SymbolLevel;
+using Warnings = std::vector<profile::Warning>;
+
+constexpr double truncated_share = 0.01;
+// With 100 samples, a share of a half is known to within 10 points, 19 times in 20.
+constexpr int64_t enough_samples = 100;
+// Nearly every program spends a little in stripped system libraries, so those must matter more.
+constexpr double own_unnamed_share = 0.05;
+constexpr double system_unnamed_share = 0.2;
+constexpr int64_t enough_allocations = 1000;
+constexpr size_t most_modules_named = 3;
+constexpr double resident_ratio = 3;
+constexpr double resident_gap = 32e6;
+
+// A metric by which to judge how much a flaw matters.
+struct Evidence {
+    Costs costs;
+    std::string_view noun;
+    bool is_plentiful = false;  // There is enough of it for shares to mean something.
+};
+
+std::vector<Evidence> gather_evidence(const Selection& selection) {
+    std::vector<Evidence> evidence;
+    if (selection.total("cpu") > 0) {
+        evidence.push_back(
+            {selection.costs("cpu"), "the CPU time", selection.total("samples") >= enough_samples});
+    }
+    if (const int64_t count = selection.total("allocations"); count > 0) {
+        evidence.push_back(
+            {selection.costs("allocations"), "the allocations", count >= enough_allocations});
+    }
+    return evidence;
+}
+
+std::string describe_share(double fraction, const Evidence& evidence) {
+    return fmt::format("{:.0f}% of {}", 100 * fraction, evidence.noun);
+}
+
+// For each stack, the module of its innermost frame that is in one of the wanted modules.
+class InnermostModules {
+public:
+    static constexpr ModuleId none{UINT32_MAX};
+
+    InnermostModules(const Profile& profile, const base::Table<ModuleId, bool>& wanted)
+        : modules_(profile.stacks.size(), none) {
+        base::Table<profile::FrameId, ModuleId> of_frame;
+        for (const profile::Frame& frame : profile.frames) {
+            of_frame.add(wanted[frame.module] ? frame.module : none);
+        }
+        for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+            const profile::Stack& stack = profile.stacks[StackId{i}];
+            const ModuleId module = of_frame[stack.frame];
+            modules_[StackId{i}] = module != none ? module : modules_[stack.caller];
+        }
+    }
+
+    ModuleId operator[](StackId stack) const { return modules_[stack]; }
+
+private:
+    base::Table<StackId, ModuleId> modules_;
+};
+
+void check_truncation(const Profile& profile, const std::vector<Evidence>& evidence,
+                      Warnings& warnings) {
+    base::Table<ModuleId, bool> markers;
+    for (const auto& module : profile.modules) {
+        markers.add(module.kind == profile::ModuleKind::truncated);
+    }
+    if (std::find(markers.begin(), markers.end(), true) == markers.end()) return;
+    const InnermostModules marker_of(profile, markers);
+    std::string shares;
+    for (const Evidence& item : evidence) {
+        int64_t cut = 0;
+        for (const Charge& charge : item.costs.charges) {
+            if (marker_of[charge.stack] != InnermostModules::none) add(cut, charge.value);
+        }
+        const double fraction = share(cut, item.costs.measure.total);
+        if (fraction <= truncated_share) continue;
+        shares += (shares.empty() ? "" : " and ") + describe_share(fraction, item);
+    }
+    if (shares.empty()) return;
+    warnings.push_back(
+        {"truncated-stacks",
+         fmt::format("the stacks of {} are cut short, so their outer callers' totals are too low.",
+                     shares),
+         "Look under [truncated] in --view tree: the stack is very deep there, or the code has no "
+         "unwind tables (build it with -fasynchronous-unwind-tables)."});
+}
+
+void check_sample_count(const Selection& selection, Warnings& warnings) {
+    const int64_t samples = selection.total("samples");
+    if (selection.profile().run.sampler.empty() || samples >= enough_samples) return;
+    warnings.push_back(
+        {"few-samples",
+         samples == 0 ? "there are no CPU samples."
+                      : fmt::format("with only {} CPU sample{}, the shares of CPU time are rough.",
+                                    samples, samples == 1 ? "" : "s"),
+         "Give the program more work, or record again with a higher -F."});
+}
+
+profile::Warning describe_missing_symbols(const profile::Module& module, const std::string& part) {
+    const std::string_view name = base::file_name(module.path);
+    const std::string reason = module.problem.empty() ? "" : fmt::format(" ({})", module.problem);
+    const auto warning = [&](std::string_view lack, std::string remedy) {
+        return profile::Warning{"missing-symbols",
+                                fmt::format("{} {}{}, which affects {}.", name, lack, reason, part),
+                                std::move(remedy)};
+    };
+    if (module.kind == profile::ModuleKind::anonymous) {
+        return {"missing-symbols", fmt::format("{} is in code that belongs to no file.", part),
+                "Code made at run time, as by a JIT, has no names: see its callers with --view "
+                "inverted."};
+    }
+    if (module.symbols == SymbolLevel::pending) {
+        return warning("was not read before the recording ended",
+                       "Record again, and let Sonde finish the file.");
+    }
+    if (module.symbols == SymbolLevel::unreadable) {
+        return warning("could not be read",
+                       "Keep the file readable and unchanged while it runs, and record again.");
+    }
+    if (!is_own_module(module)) {
+        return warning("lacks function names",
+                       "Install its debug package or set DEBUGINFOD_URLS, and record again.");
+    }
+    if (module.symbols == SymbolLevel::exported) {
+        return warning("lacks function names", "Build it with -g, unstripped, and record again.");
+    }
+    return warning("lacks line information", "Build it with -g and record again.");
+}
+
+// The user's module answers for the library calls that it makes, since the summary would name its
+// lines for them. A system module answers only for its own unnamed code.
+base::Table<ModuleId, int64_t> costs_without_names(const Profile& profile, const Evidence& evidence,
+                                                   const base::Table<ModuleId, bool>& own,
+                                                   const std::optional<InnermostModules>& callers) {
+    base::Table<ModuleId, int64_t> costs(profile.modules.size());
+    base::Table<profile::FrameId, uint8_t> unnamed(profile.frames.size());
+    for (const profile::FrameId id : profile.frames.ids()) {
+        unnamed[id] = evidence.is_plentiful && !own[profile.frames[id].module] &&
+                      !profile.functions[profile.lines_of(id).front().function].is_named;
+    }
+    for (const Charge& charge : evidence.costs.charges) {
+        if (charge.stack == StackId::empty) continue;
+        const profile::FrameId leaf = profile.stacks[charge.stack].frame;
+        if (unnamed[leaf]) add(costs[profile.frames[leaf].module], charge.value);
+        const ModuleId caller = callers ? (*callers)[charge.stack] : InnermostModules::none;
+        if (caller != InnermostModules::none) add(costs[caller], charge.value);
+    }
+    return costs;
+}
+
+void check_symbols(const Profile& profile, const std::vector<Evidence>& evidence,
+                   Warnings& warnings) {
+    base::Table<ModuleId, bool> own;
+    bool own_lacks_lines = false;
+    for (const profile::Module& module : profile.modules) {
+        own.add(is_own_module(module));
+        own_lacks_lines |= own.back() && module.symbols != SymbolLevel::lines;
+    }
+    std::optional<InnermostModules> callers;
+    if (own_lacks_lines) callers.emplace(profile, own);
+
+    struct Finding {
+        ModuleId module{};
+        double fraction = 0;
+        const Evidence* evidence = nullptr;
+    };
+    base::Table<ModuleId, Finding> worst(profile.modules.size());
+    for (const Evidence& item : evidence) {
+        const auto costs = costs_without_names(profile, item, own, callers);
+        for (const ModuleId id : profile.modules.ids()) {
+            const double fraction = share(costs[id], item.costs.measure.total);
+            const bool matters = fraction >= (own[id] ? own_unnamed_share : system_unnamed_share);
+            if (matters && !worst[id].evidence &&
+                profile.modules[id].symbols != SymbolLevel::lines) {
+                worst[id] = {id, fraction, &item};
+            }
+        }
+    }
+    std::erase_if(worst, [](const Finding& finding) { return !finding.evidence; });
+    std::ranges::stable_sort(worst, std::greater(), &Finding::fraction);
+    worst.resize(std::min(worst.size(), most_modules_named));
+    for (const Finding& finding : worst) {
+        warnings.push_back(describe_missing_symbols(
+            profile.modules[finding.module], describe_share(finding.fraction, *finding.evidence)));
+    }
+}
+
+void check_resident_memory(const Selection& selection, Warnings& warnings) {
+    const Profile& profile = selection.profile();
+    // A forked child starts with its parent's heap resident.
+    base::Table<profile::ProcessId, double> explained;
+    for (const profile::ProcessId id : profile.processes.ids()) {
+        const profile::Process& process = profile.processes[id];
+        const bool forked = process.parent && explained.has(*process.parent) &&
+                            profile.processes[*process.parent].pid != process.pid;
+        const HeapPeak& peak = selection.peak_of(id);
+        explained.add(static_cast<double>(peak.bytes) + static_cast<double>(peak.extra) +
+                      (forked ? explained[*process.parent] : 0));
+    }
+    const profile::Usage* worst = nullptr;
+    double widest_gap = resident_gap;
+    for (const profile::Usage& usage : profile.usage) {
+        if (!selection.tasks().processes[usage.process]) continue;
+        if (!profile.processes[usage.process].heap_seen) continue;
+        const auto resident = static_cast<double>(usage.resident_anonymous);
+        const double heap = explained[usage.process];
+        if (resident < resident_ratio * heap || resident - heap <= widest_gap) continue;
+        widest_gap = resident - heap;
+        worst = &usage;
+    }
+    if (!worst) return;
+    const std::string whose =
+        profile.processes.size() > 1 ? " of " + profile.processes[worst->process].name : "";
+    warnings.push_back(
+        {"unexplained-memory",
+         fmt::format(
+             "the heap{} ({}) explains little of the resident memory ({}).", whose,
+             base::format_bytes(static_cast<double>(selection.peak_of(worst->process).bytes)),
+             base::format_bytes(static_cast<double>(worst->resident_anonymous))),
+         "Look for mmap, an allocator of the program's own, large static arrays or deep stacks: "
+         "the heap's figures leave those out."});
+}
+
+}  // namespace
+
+Warnings warnings(const Selection& selection) {
+    const Profile& profile = selection.profile();
+    const std::vector<Evidence> evidence = gather_evidence(selection);
+    Warnings result = profile.warnings;
+    check_truncation(profile, evidence, result);
+    check_sample_count(selection, result);
+    check_symbols(profile, evidence, result);
+    check_resident_memory(selection, result);
+    return result;
+}
+
+}  // namespace sonde::analysis

@@ -1,0 +1,21 @@
+#include <exception>
+#include <new>
+
+#include "base/error.h"
+#include "cli/command_line.h"
+#include "cli/console.h"
+
+int main(int argc, char** argv) {
+    using namespace sonde;
+    try {
+        return cli::run(argc, argv);
+    } catch (const base::Error& error) {
+        cli::print_error(error.what());
+        return error.status();
+    } catch (const std::bad_alloc&) {
+        cli::print_error("out of memory");
+    } catch (const std::exception& error) {
+        cli::print_error(error.what());
+    }
+    return base::status_bad_input;
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.h"
+
+namespace sonde::cli {
+
+// Writes a file whole or not at all: until `commit`, what was at the path stays as it was.
+// Standard output ("-"), pipes and devices are written directly. Failures throw base::Error.
+class OutputFile {
+public:
+    explicit OutputFile(const std::string& path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::string name_;       // For messages.
+    std::string target_;     // The path, with links followed.
+    std::string temporary_;  // Empty when writing directly.
+    base::Descriptor file_;
+};
+
+}  // namespace sonde::cli

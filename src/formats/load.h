@@ -1,0 +1,21 @@
+// From a file's bytes to a profile that is ready for analysis.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace sonde::formats {
+
+// Reads a file of any known format, which is told by content. Throws base::Error, naming `path`.
+profile::Profile parse(std::string_view bytes, const std::string& path);
+
+// Gives every frame at least one function, and ends each heap stack at the allocator's caller.
+// Analysis relies on both.
+void prepare(profile::Profile& profile);
+
+// Fills in `Function::name`.
+void demangle_names(profile::Profile& profile);
+
+}  // namespace sonde::formats

@@ -1,0 +1,176 @@
+#include "formats/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/error.h"
+
+namespace sonde::formats {
+namespace {
+
+using namespace profile;
+
+// Adds the rows whose keys `sum` lacks, and returns every row's id in `sum`.
+template <class Id, class Row, class Key>
+base::Table<Id, Id> unite(base::Table<Id, Row>& sum, const base::Table<Id, Row>& rows, Key key) {
+    std::map<decltype(key(rows.front())), Id> known;
+    for (const Id id : sum.ids()) known.emplace(key(sum[id]), id);
+    base::Table<Id, Id> ids;
+    for (const Row& row : rows) {
+        const auto found = known.find(key(row));
+        ids.add(found != known.end() ? found->second : sum.add(row));
+    }
+    return ids;
+}
+
+template <class Rows>
+void append(Rows& sum, Rows& rows) {
+    sum.insert(sum.end(), std::make_move_iterator(rows.begin()),
+               std::make_move_iterator(rows.end()));
+}
+
+template <class Id>
+void shift(Id& id, size_t by) {
+    id = static_cast<Id>(base::index(id) + by);
+}
+
+// Frames and stacks are appended as they are: views merge them by function.
+void merge_code(Profile& sum, Profile& other) {
+    const auto modules = unite(sum.modules, other.modules, [](const Module& module) {
+        return std::pair(module.kind, module.build_id.empty() ? module.path : module.build_id);
+    });
+    for (const ModuleId id : other.modules.ids()) {
+        Module& module = sum.modules[modules[id]];
+        if (other.modules[id].symbols < module.symbols) module = other.modules[id];
+    }
+    const auto files = unite(sum.files, other.files, [](const std::string& path) { return path; });
+    for (Function& function : other.functions) {
+        function.module = modules[function.module];
+        function.file = files[function.file];
+    }
+    const auto functions = unite(sum.functions, other.functions, [](const Function& function) {
+        return std::tuple(function.module, function.file, function.line, function.symbol);
+    });
+    for (SourceLine& line : other.lines) {
+        line.function = functions[line.function];
+        line.file = files[line.file];
+    }
+    for (Frame& frame : other.frames) {
+        frame.module = modules[frame.module];
+        frame.first_line += static_cast<uint32_t>(sum.lines.size());
+    }
+    append(sum.lines, other.lines);
+    append(sum.frames, other.frames);
+}
+
+base::Table<MetricId, MetricId> merge_metrics(Profile& sum, const Profile& other) {
+    const size_t known = sum.metrics.size();
+    auto ids = unite(sum.metrics, other.metrics, [](const Metric& metric) { return metric.name; });
+    for (const MetricId id : other.metrics.ids()) {
+        const Metric& added = other.metrics[id];
+        Metric& metric = sum.metrics[ids[id]];
+        if (metric.unit != added.unit || metric.decimals != added.decimals) {
+            base::fail("the files cannot be summed: they measure '{}' in different units",
+                       metric.name);
+        }
+        if (base::index(ids[id]) < known) metric.unattributed += added.unattributed;
+    }
+    return ids;
+}
+
+void merge_run(Profile& sum, const Profile& other) {
+    Run& run = sum.run;
+    run.duration += other.run.duration;
+    run.profiler_cpu += other.run.profiler_cpu;
+    run.tracks_heap |= other.run.tracks_heap;
+    if (run.sampler.empty()) {
+        run.sampler = other.run.sampler;
+        run.frequency = other.run.frequency;
+    }
+    if (run.status != other.run.status) run.status.reset();
+    sum.complete &= other.complete;
+    for (const Warning& warning : other.warnings) {
+        if (std::ranges::find(sum.warnings, warning) == sum.warnings.end()) {
+            sum.warnings.push_back(warning);
+        }
+    }
+}
+
+}  // namespace
+
+void merge(Profile& sum, Profile other) {
+    const Time start = sum.run.duration;
+    const size_t frames = sum.frames.size();
+    const size_t processes = sum.processes.size();
+    const size_t threads = sum.threads.size();
+    const size_t sites = sum.heap_sites.size();
+    const auto shift_stack = [stacks = sum.stacks.size() - 1](StackId& id) {
+        if (id != StackId::empty) shift(id, stacks);
+    };
+    const auto metrics = merge_metrics(sum, other);
+    merge_run(sum, other);
+    merge_code(sum, other);
+
+    other.stacks.erase(other.stacks.begin());
+    for (Stack& stack : other.stacks) {
+        shift_stack(stack.caller);
+        shift(stack.frame, frames);
+    }
+    for (Process& process : other.processes) {
+        if (process.parent) shift(*process.parent, processes);
+        process.start += start;
+        process.end += start;
+    }
+    for (Thread& thread : other.threads) shift(thread.process, processes);
+    for (Usage& usage : other.usage) {
+        usage.time += start;
+        shift(usage.process, processes);
+    }
+    for (Mark& mark : other.marks) {
+        mark.time += start;
+        shift(mark.thread, threads);
+    }
+    for (Sample& sample : other.samples) {
+        sample.time += start;
+        sample.metric = metrics[sample.metric];
+        shift(sample.thread, threads);
+        shift_stack(sample.stack);
+    }
+    for (Arc& arc : other.arcs) {
+        arc.metric = metrics[arc.metric];
+        shift(arc.caller, frames);
+        shift(arc.callee, frames);
+    }
+    for (Error& error : other.errors) {
+        error.time += start;
+        shift(error.thread, threads);
+        shift_stack(error.stack);
+        for (Error::Related& related : error.related) shift_stack(related.stack);
+    }
+    for (HeapSite& site : other.heap_sites) {
+        shift(site.thread, threads);
+        shift_stack(site.stack);
+    }
+    for (HeapStep& step : other.heap_steps) {
+        step.time += start;
+        shift(step.process, processes);
+    }
+    for (HeapRow& row : other.heap_rows) shift(row.site, sites);
+    for (LifetimeRow& row : other.lifetime_rows) shift(row.site, sites);
+
+    append(sum.stacks, other.stacks);
+    append(sum.processes, other.processes);
+    append(sum.threads, other.threads);
+    append(sum.usage, other.usage);
+    append(sum.marks, other.marks);
+    append(sum.samples, other.samples);
+    append(sum.arcs, other.arcs);
+    append(sum.errors, other.errors);
+    append(sum.heap_sites, other.heap_sites);
+    append(sum.heap_steps, other.heap_steps);
+    append(sum.heap_rows, other.heap_rows);
+    append(sum.lifetime_rows, other.lifetime_rows);
+}
+
+}  // namespace sonde::formats

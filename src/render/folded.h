@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/selection.h"
+#include "render/text.h"
+
+namespace sonde::render {
+
+// One line for each stack: full names, outermost first and joined by ';', then the value.
+void write_folded(const profile::Profile& profile, const analysis::Costs& costs, const Sink& sink);
+
+}  // namespace sonde::render

@@ -1,0 +1,62 @@
+// Text laid out for a terminal of a given width. Everything given to it is made printable.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/run.h"
+
+namespace sonde::render {
+
+struct Terminal {
+    size_t width = 120;
+    bool colour = false;
+};
+
+enum class Style { plain, heading, faint, own, place, warning };
+
+struct Cell {
+    std::string text;
+    Style style = Style::plain;
+};
+using Row = std::vector<Cell>;
+
+struct Column {
+    enum Kind { number, text };  // Numbers align right and are never cut.
+    std::string title;
+    Kind kind = text;
+};
+
+class Page {
+public:
+    explicit Page(const Terminal& terminal) : terminal_(terminal) {}
+
+    // Cells side by side. The last is cut to fit.
+    void line(const Row& cells);
+    // Wrapped, with the later lines indented as far as the label is wide.
+    void paragraph(const Cell& label, std::string_view text, size_t most_lines = SIZE_MAX);
+    // An empty line, unless the page is empty or ends with one.
+    void gap();
+    // The widest text is cut until the table fits. Columns without text are left out, and so is
+    // the row of titles if there are none.
+    void table(std::span<const Column> columns, std::vector<Row> rows);
+    // What does not fit in `most_lines` is counted instead.
+    void warnings(std::span<const profile::Warning> warnings, size_t most_lines = SIZE_MAX);
+
+    size_t width() const { return terminal_.width; }
+    size_t line_count() const { return line_count_; }
+    const std::string& text() const { return text_; }
+
+private:
+    void put(std::string_view text, Style style);
+    void end_line();
+
+    Terminal terminal_;
+    std::string text_;
+    size_t line_count_ = 0;
+};
+
+}  // namespace sonde::render

@@ -1,0 +1,42 @@
+// Names come from the profiled program and can hold any bytes. They pass through here on their way
+// to every output.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace sonde::render {
+
+// Takes an output piece by piece, where it may be too large to hold.
+using Sink = std::function<void(std::string_view)>;
+
+// Valid UTF-8 on one line: invalid bytes, and those of control characters, become "\xNN".
+std::string printable(std::string_view bytes);
+
+// Printable text as a JSON string, with its quotes, and as XML text or an attribute's value.
+std::string json_string(std::string_view bytes);
+std::string xml_text(std::string_view bytes);
+
+// The next three take printable text, and count a terminal's columns.
+size_t columns(std::string_view text);
+// Cuts out the middle if need be: the end of a name says the most.
+std::string elide(std::string_view text, size_t width);
+// Breaks at spaces, and within a word that is longer than a line.
+std::vector<std::string> wrap(std::string_view text, size_t width);
+
+// Exactly, for programs: "1200", "0.25".
+std::string format_exact(int64_t value, uint32_t decimals);
+// For people: "1.20 s", "4.10 kB", "1,200".
+std::string format_value(int64_t value, const analysis::Measure& measure);
+std::string format_share(int64_t part, int64_t whole);
+
+// As it would be typed into a shell.
+std::string format_command(const std::vector<std::string>& words);
+
+}  // namespace sonde::render
