@@ -1,0 +1,162 @@
+#include "profile/validate.h"
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+namespace sonde::profile {
+namespace {
+
+// Each `invalid_field` gives the name of a row's first invalid field, or null.
+class Rules {
+public:
+    explicit Rules(const Profile& profile) : profile_(profile) {}
+
+    static const char* invalid_field(const Module& row, size_t /*id*/) {
+        if (row.kind > ModuleKind::truncated) return "kind";
+        return row.symbols > SymbolLevel::lines ? "symbol level" : nullptr;
+    }
+    const char* invalid_field(const Function& row, size_t /*id*/) const {
+        return first_missing(row.module, row.file);
+    }
+    const char* invalid_field(const SourceLine& row, size_t /*id*/) const {
+        return first_missing(row.function, row.file);
+    }
+    const char* invalid_field(const Frame& row, size_t /*id*/) const {
+        if (size_t{row.first_line} + row.line_count > profile_.lines.size()) return "line range";
+        return missing(row.module);
+    }
+    const char* invalid_field(const Stack& row, size_t id) const {
+        return base::index(row.caller) >= id ? "caller" : missing(row.frame);
+    }
+    static const char* invalid_field(const Process& row, size_t id) {
+        if (row.parent && base::index(*row.parent) >= id) return "parent";
+        return row.ending > Ending::exec ? "ending" : nullptr;
+    }
+    const char* invalid_field(const Thread& row, size_t /*id*/) const {
+        return missing(row.process);
+    }
+    const char* invalid_field(const Usage& row, size_t /*id*/) const {
+        return missing(row.process);
+    }
+    const char* invalid_field(const Mark& row, size_t /*id*/) const { return missing(row.thread); }
+    static const char* invalid_field(const Metric& row, size_t /*id*/) {
+        return row.decimals > std::numeric_limits<int64_t>::digits10 ? "scale" : nullptr;
+    }
+    const char* invalid_field(const Sample& row, size_t /*id*/) const {
+        return first_missing(row.thread, row.stack, row.metric);
+    }
+    const char* invalid_field(const Arc& row, size_t /*id*/) const {
+        return first_missing(row.caller, row.callee, row.metric);
+    }
+    const char* invalid_field(const Error& row, size_t /*id*/) const {
+        for (const Error::Related& related : row.related) {
+            if (!profile_.stacks.has(related.stack)) return "related stack";
+        }
+        return first_missing(row.thread, row.stack);
+    }
+    const char* invalid_field(const HeapSite& row, size_t /*id*/) const {
+        if (row.size_class < size_class(0) || row.size_class > size_class(UINT64_MAX)) {
+            return "size class";
+        }
+        return first_missing(row.thread, row.stack);
+    }
+    const char* invalid_field(const HeapStep& row, size_t /*id*/) const {
+        return missing(row.process);
+    }
+    const char* invalid_field(const HeapRow& row, size_t /*id*/) const { return missing(row.site); }
+    const char* invalid_field(const LifetimeRow& row, size_t /*id*/) const {
+        return row.lifetime_class >= lifetime_classes ? "lifetime class" : missing(row.site);
+    }
+
+private:
+    template <class Id, class... Ids>
+    const char* first_missing(Id id, Ids... others) const {
+        const char* name = missing(id);
+        ((name = name != nullptr ? name : missing(others)), ...);
+        return name;
+    }
+
+    const char* missing(ModuleId id) const { return profile_.modules.has(id) ? nullptr : "module"; }
+    const char* missing(FileId id) const { return profile_.files.has(id) ? nullptr : "file"; }
+    const char* missing(FrameId id) const { return profile_.frames.has(id) ? nullptr : "frame"; }
+    const char* missing(StackId id) const { return profile_.stacks.has(id) ? nullptr : "stack"; }
+    const char* missing(ThreadId id) const { return profile_.threads.has(id) ? nullptr : "thread"; }
+    const char* missing(MetricId id) const { return profile_.metrics.has(id) ? nullptr : "metric"; }
+    const char* missing(SiteId id) const { return profile_.heap_sites.has(id) ? nullptr : "site"; }
+    const char* missing(FunctionId id) const {
+        return profile_.functions.has(id) ? nullptr : "function";
+    }
+    const char* missing(ProcessId id) const {
+        return profile_.processes.has(id) ? nullptr : "process";
+    }
+
+    const Profile& profile_;
+};
+
+std::optional<std::string> find_unclaimed_rows(const Profile& profile, const CheckedRows& checked) {
+    size_t rows = checked.heap_rows;
+    size_t lifetimes = checked.lifetime_rows;
+    for (const HeapStep& step : std::span(profile.heap_steps).subspan(checked.heap_steps)) {
+        rows += step.row_count;
+        lifetimes += step.lifetime_count;
+    }
+    if (rows != profile.heap_rows.size()) {
+        return fmt::format("the heap's steps take {} rows of {}", rows, profile.heap_rows.size());
+    }
+    if (lifetimes != profile.lifetime_rows.size()) {
+        return fmt::format("the heap's steps take {} lifetime rows of {}", lifetimes,
+                           profile.lifetime_rows.size());
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> find_fault(const Profile& profile) {
+    CheckedRows none;
+    return find_fault(profile, none);
+}
+
+std::optional<std::string> find_fault(const Profile& profile, CheckedRows& checked) {
+    if (profile.files.empty()) return "the unknown file is missing";
+    if (profile.stacks.empty() || profile.stacks.front().caller != StackId::empty) {
+        return "the empty stack is missing";
+    }
+    std::optional<std::string> fault = find_unclaimed_rows(profile, checked);
+    const Rules rules(profile);
+    const auto check = [&]<class Row>(std::string_view noun, const std::vector<Row>& rows,
+                                      size_t& sound) {
+        if (fault) return;
+        for (size_t id = sound; id < rows.size(); ++id) {
+            if (const char* field = rules.invalid_field(rows[id], id)) {
+                fault = fmt::format("{} {} has an invalid {}", noun, id, field);
+                return;
+            }
+        }
+        sound = rows.size();
+    };
+    check("module", profile.modules, checked.modules);
+    check("function", profile.functions, checked.functions);
+    check("source line", profile.lines, checked.lines);
+    check("frame", profile.frames, checked.frames);
+    check("stack", profile.stacks, checked.stacks);
+    check("process", profile.processes, checked.processes);
+    check("thread", profile.threads, checked.threads);
+    check("usage row", profile.usage, checked.usage);
+    check("mark", profile.marks, checked.marks);
+    check("metric", profile.metrics, checked.metrics);
+    check("sample", profile.samples, checked.samples);
+    check("arc", profile.arcs, checked.arcs);
+    check("error", profile.errors, checked.errors);
+    check("heap site", profile.heap_sites, checked.heap_sites);
+    check("heap step", profile.heap_steps, checked.heap_steps);
+    check("heap row", profile.heap_rows, checked.heap_rows);
+    check("lifetime row", profile.lifetime_rows, checked.lifetime_rows);
+    return fault;
+}
+
+}  // namespace sonde::profile

@@ -1,0 +1,41 @@
+// The one validator. Views index the tables of a profile that passed it without further checks.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "profile/profile.h"
+
+namespace sonde::profile {
+
+// How many leading rows of each table are known to be sound. Lower a count after replacing a row.
+struct CheckedRows {
+    size_t modules = 0;
+    size_t functions = 0;
+    size_t lines = 0;
+    size_t frames = 0;
+    size_t stacks = 1;  // The empty stack has no frame.
+    size_t processes = 0;
+    size_t threads = 0;
+    size_t usage = 0;
+    size_t marks = 0;
+    size_t metrics = 0;
+    size_t samples = 0;
+    size_t arcs = 0;
+    size_t errors = 0;
+    size_t heap_sites = 0;
+    size_t heap_steps = 0;
+    size_t heap_rows = 0;
+    size_t lifetime_rows = 0;
+};
+
+// The first broken rule, as a clause such as "sample 7 has an invalid thread", or nothing.
+// The rules: every id, class and enumerator is in range; a stack follows its caller and a process
+// its parent; and the heap's steps take exactly the rows that there are.
+std::optional<std::string> find_fault(const Profile& profile);
+
+// The same for a growing profile. Looks only at the rows past `checked`, and advances it.
+std::optional<std::string> find_fault(const Profile& profile, CheckedRows& checked);
+
+}  // namespace sonde::profile

@@ -1,0 +1,334 @@
+// The tables of a recording and their columns, for writer and reader alike. To store a new field,
+// add a line with an unused number. Never renumber or recode a column: docs/format.md lists them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "store/batch.h"
+
+namespace sonde::store {
+
+// Fields of a chunk's message. Each holds a slice of one table, and may repeat.
+enum class TableNumber : uint32_t {
+    run = 1,
+    warnings = 2,
+    modules = 3,
+    frames = 4,
+    stacks = 5,
+    processes = 6,
+    threads = 7,
+    usage = 8,
+    marks = 9,
+    metrics = 10,
+    samples = 11,
+    arcs = 12,
+    errors = 13,
+    heap_sites = 14,
+    heap_steps = 15,
+    heap_rows = 16,
+    lifetime_rows = 17,
+    module_updates = 18,
+    files = 19,
+    functions = 20,
+    named_frames = 21,
+    lines = 22,
+};
+
+// Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
+void for_each_growing_table(auto& tables, auto&& visit) {
+    visit(TableNumber::modules, tables.modules);
+    visit(TableNumber::frames, tables.frames);
+    visit(TableNumber::stacks, tables.stacks);
+    visit(TableNumber::usage, tables.usage);
+    visit(TableNumber::marks, tables.marks);
+    visit(TableNumber::metrics, tables.metrics);
+    visit(TableNumber::samples, tables.samples);
+    visit(TableNumber::arcs, tables.arcs);
+    visit(TableNumber::errors, tables.errors);
+    visit(TableNumber::heap_sites, tables.heap_sites);
+    visit(TableNumber::heap_steps, tables.heap_steps);
+    visit(TableNumber::heap_rows, tables.heap_rows);
+    visit(TableNumber::lifetime_rows, tables.lifetime_rows);
+}
+
+// The same for Names or a Profile.
+void for_each_name_table(auto& tables, auto&& visit) {
+    visit(TableNumber::files, tables.files);
+    visit(TableNumber::functions, tables.functions);
+    visit(TableNumber::lines, tables.lines);
+}
+
+// A slice's fields before its columns.
+inline constexpr uint32_t row_count_field = 1;
+inline constexpr uint32_t position_field = 2;  // How many rows of the table came before it.
+
+// How a column's values are coded.
+inline constexpr struct Plain {
+} plain;
+inline constexpr struct Delta {  // The change from the row before.
+} delta;
+inline constexpr struct Back {  // The distance back from the row's own position.
+} back;
+
+// `Columns<Row>::each(column)` calls `column(number, member, coding)` for each stored field.
+template <class Row>
+struct Columns;
+
+template <>
+struct Columns<profile::Run> {
+    static void each(auto&& column) {
+        using Row = profile::Run;
+        column(4, &Row::command, plain);
+        column(5, &Row::directory, plain);
+        column(6, &Row::host, plain);
+        column(7, &Row::cpu_model, plain);
+        column(8, &Row::sonde_version, plain);
+        column(9, &Row::start_unix_ns, plain);
+        column(10, &Row::sampler, plain);
+        column(11, &Row::frequency, plain);
+        column(12, &Row::tracks_heap, plain);
+        column(13, &Row::duration, plain);
+        column(14, &Row::profiler_cpu, plain);
+        column(15, &Row::status, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Warning> {
+    static void each(auto&& column) {
+        using Row = profile::Warning;
+        column(4, &Row::id, plain);
+        column(5, &Row::text, plain);
+        column(6, &Row::remedy, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Module> {
+    static void each(auto&& column) {
+        using Row = profile::Module;
+        column(4, &Row::path, plain);
+        column(5, &Row::build_id, plain);
+        column(6, &Row::kind, plain);
+        column(7, &Row::symbols, plain);
+        column(8, &Row::problem, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Frame> {
+    static void each(auto&& column) {
+        using Row = profile::Frame;
+        column(4, &Row::module, plain);
+        column(5, &Row::offset, delta);
+    }
+};
+
+template <>
+struct Columns<profile::Stack> {
+    static void each(auto&& column) {
+        using Row = profile::Stack;
+        column(4, &Row::caller, back);
+        column(5, &Row::frame, delta);
+    }
+};
+
+template <>
+struct Columns<profile::Process> {
+    static void each(auto&& column) {
+        using Row = profile::Process;
+        column(4, &Row::pid, delta);
+        column(5, &Row::parent, plain);
+        column(6, &Row::name, plain);
+        column(7, &Row::command, plain);
+        column(8, &Row::start, delta);
+        column(9, &Row::end, delta);
+        column(10, &Row::ending, plain);
+        column(11, &Row::heap_seen, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Thread> {
+    static void each(auto&& column) {
+        using Row = profile::Thread;
+        column(4, &Row::process, delta);
+        column(5, &Row::tid, delta);
+        column(6, &Row::name, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Usage> {
+    static void each(auto&& column) {
+        using Row = profile::Usage;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::resident_anonymous, delta);
+        column(7, &Row::resident_files, delta);
+        column(8, &Row::resident_highest, delta);
+    }
+};
+
+template <>
+struct Columns<profile::Mark> {
+    static void each(auto&& column) {
+        using Row = profile::Mark;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::name, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Metric> {
+    static void each(auto&& column) {
+        using Row = profile::Metric;
+        column(4, &Row::name, plain);
+        column(5, &Row::unit, plain);
+        column(6, &Row::decimals, plain);
+        column(7, &Row::unattributed, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Sample> {
+    static void each(auto&& column) {
+        using Row = profile::Sample;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::stack, delta);
+        column(7, &Row::metric, plain);
+        column(8, &Row::count, plain);
+        column(9, &Row::value, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Arc> {
+    static void each(auto&& column) {
+        using Row = profile::Arc;
+        column(4, &Row::caller, delta);
+        column(5, &Row::callee, delta);
+        column(6, &Row::metric, plain);
+        column(7, &Row::calls, plain);
+        column(8, &Row::value, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Error> {
+    static void each(auto&& column) {
+        using Row = profile::Error;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::stack, plain);
+        column(7, &Row::kind, plain);
+        column(8, &Row::text, plain);
+        column(9, &Row::address, plain);
+        column(10, &Row::size, plain);
+        column(11, &Row::count, plain);
+        column(12, &Row::related, plain);
+    }
+};
+
+template <>
+struct Columns<profile::HeapSite> {
+    static void each(auto&& column) {
+        using Row = profile::HeapSite;
+        column(4, &Row::thread, plain);
+        column(5, &Row::stack, delta);
+        column(6, &Row::size_class, plain);
+    }
+};
+
+template <>
+struct Columns<profile::HeapStep> {
+    static void each(auto&& column) {
+        using Row = profile::HeapStep;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::row_count, plain);
+        column(7, &Row::lifetime_count, plain);
+    }
+};
+
+template <>
+struct Columns<profile::HeapRow> {
+    static void each(auto&& column) {
+        using Row = profile::HeapRow;
+        column(4, &Row::site, delta);
+        column(5, &Row::allocations, plain);
+        column(6, &Row::frees, plain);
+        column(7, &Row::temporaries, plain);
+        column(8, &Row::allocated, plain);
+        column(9, &Row::freed, plain);
+        column(10, &Row::extra_allocated, plain);
+        column(11, &Row::extra_freed, plain);
+    }
+};
+
+template <>
+struct Columns<profile::LifetimeRow> {
+    static void each(auto&& column) {
+        using Row = profile::LifetimeRow;
+        column(4, &Row::site, delta);
+        column(5, &Row::blocks, plain);
+        column(6, &Row::lifetime_class, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Function> {
+    static void each(auto&& column) {
+        using Row = profile::Function;
+        column(4, &Row::symbol, plain);
+        column(5, &Row::module, plain);
+        column(6, &Row::file, plain);
+        column(7, &Row::line, plain);
+        column(8, &Row::is_named, plain);
+    }
+};
+
+template <>
+struct Columns<Names::NamedFrame> {
+    static void each(auto&& column) {
+        using Row = Names::NamedFrame;
+        column(4, &Row::frame, delta);
+        column(5, &Row::line_count, plain);
+    }
+};
+
+template <>
+struct Columns<profile::SourceLine> {
+    static void each(auto&& column) {
+        using Row = profile::SourceLine;
+        column(4, &Row::function, delta);
+        column(5, &Row::file, plain);
+        column(6, &Row::line, plain);
+    }
+};
+
+template <>
+struct Columns<std::string> {
+    static void each(auto&& column) { column(4, std::identity(), plain); }
+};
+
+// An update is an id, then the columns of its row.
+template <class Id, class Row>
+struct Columns<std::pair<Id, Row>> {
+    static void each(auto&& column) {
+        column(3, &std::pair<Id, Row>::first, delta);
+        Columns<Row>::each([&](uint32_t number, auto member, auto coding) {
+            const auto of_update = [member](auto& update) -> auto& {
+                return update.second.*member;
+            };
+            column(number, of_update, coding);
+        });
+    }
+};
+
+}  // namespace sonde::store
