@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "cli/console.h"
 #include "cli/output_file.h"
+#include "render/flame.h"
 #include "render/folded.h"
 
 namespace sonde::cli {
@@ -19,10 +20,11 @@ namespace {
 struct Format {
     std::string_view name;
     std::string_view ending;
-    void (*write)(const profile::Profile&, const analysis::Costs&, const render::Sink&);
+    void (*write)(const analysis::Selection&, const analysis::Costs&, const render::Sink&);
 };
 
 constexpr auto formats = std::to_array<Format>({
+    {"flame", ".svg", render::write_flame},
     {"folded", ".folded", render::write_folded},
 });
 
@@ -67,7 +69,7 @@ int export_profile(const ExportOptions& options) {
 
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
     OutputFile output(options.output);
-    format.write(profile, costs, [&](std::string_view piece) { output.write(piece); });
+    format.write(selection, costs, [&](std::string_view piece) { output.write(piece); });
     output.commit();
 
     print_note(render::printable(

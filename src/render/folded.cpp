@@ -6,7 +6,9 @@
 
 namespace sonde::render {
 
-void write_folded(const profile::Profile& profile, const analysis::Costs& costs, const Sink& sink) {
+void write_folded(const analysis::Selection& selection, const analysis::Costs& costs,
+                  const Sink& sink) {
+    const profile::Profile& profile = selection.profile();
     base::Table<profile::FunctionId, std::string> names;
     for (const profile::Function& function : profile.functions) {
         names.add(printable(function.name));

@@ -6,6 +6,7 @@
 namespace sonde::render {
 
 // One line for each stack: full names, outermost first and joined by ';', then the value.
-void write_folded(const profile::Profile& profile, const analysis::Costs& costs, const Sink& sink);
+void write_folded(const analysis::Selection& selection, const analysis::Costs& costs,
+                  const Sink& sink);
 
 }  // namespace sonde::render

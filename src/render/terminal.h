@@ -25,7 +25,8 @@ struct Cell {
 using Row = std::vector<Cell>;
 
 struct Column {
-    enum Kind { number, text };  // Numbers align right and are never cut.
+    // Numbers align right and are never cut. Indented text keeps its leading spaces, '|' and '+'.
+    enum Kind { number, text, indented };
     std::string title;
     Kind kind = text;
 };

@@ -1,0 +1,193 @@
+#include "analysis/origins.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+#include "analysis/arithmetic.h"
+#include "analysis/own_code.h"
+
+namespace sonde::analysis {
+namespace {
+
+using profile::FunctionId;
+using profile::Profile;
+using profile::SourceLine;
+using profile::StackId;
+
+// How much it tells the user that a cost arose under a function.
+enum class Rank : uint8_t { runtime, vague, library, own_wrapper, own };
+
+// Such as xmalloc, PyMem_Realloc or sqlite3DbStrDup. "alloc" alone is too common a word for the
+// user's own functions to be passed over for it.
+bool wraps_allocator(std::string_view name, bool is_own) {
+    std::string lower(name.substr(0, name.find_first_of("(<")));
+    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const auto has = [&](std::string_view word) { return lower.find(word) != lower.npos; };
+    if (!has("alloc")) return has("strdup") || has("strndup");
+    return !is_own || has("malloc") || has("calloc") || (has("realloc") && !has("reallocat")) ||
+           has("zalloc");
+}
+
+base::Table<FunctionId, Rank> rank_functions(const Profile& profile,
+                                             const base::Table<FunctionId, bool>& own) {
+    base::Table<profile::ModuleId, bool> runtime;
+    for (const profile::Module& module : profile.modules) runtime.add(is_runtime_module(module));
+    base::Table<FunctionId, Rank> ranks;
+    for (const FunctionId id : profile.functions.ids()) {
+        const profile::Function& function = profile.functions[id];
+        const bool wraps = function.is_named && wraps_allocator(function.name, own[id]);
+        if (own[id]) {
+            ranks.add(wraps ? Rank::own_wrapper : Rank::own);
+        } else if (runtime[function.module] || function.symbol == "_start") {
+            ranks.add(Rank::runtime);
+        } else {
+            ranks.add(wraps || !function.is_named ? Rank::vague : Rank::library);
+        }
+    }
+    return ranks;
+}
+
+using PlaceKey = std::tuple<FunctionId, profile::FileId, uint32_t>;
+
+PlaceKey key_of(const SourceLine& line) { return {line.function, line.file, line.line}; }
+
+// Costs summed by source line, which many addresses can share.
+class PlaceSums {
+public:
+    void add_cost(const SourceLine& line, int64_t value) { add(sums_[key_of(line)], value); }
+
+    std::vector<OriginCost> top(size_t limit) const {
+        std::vector<OriginCost> rows;
+        for (const auto& [key, value] : sums_) {
+            rows.push_back({std::make_from_tuple<SourceLine>(key), value});
+        }
+        const auto end = rows.begin() + static_cast<ptrdiff_t>(std::min(limit, rows.size()));
+        std::ranges::partial_sort(rows, end, [](const OriginCost& a, const OriginCost& b) {
+            return a.value != b.value ? a.value > b.value : key_of(a.place) < key_of(b.place);
+        });
+        rows.erase(end, rows.end());
+        return rows;
+    }
+
+private:
+    absl::flat_hash_map<PlaceKey, int64_t> sums_;
+};
+
+void find_callees(const Origins& origins, const Costs& costs, std::vector<OriginCost>& rows) {
+    const Profile& profile = origins.profile();
+    std::vector<uint32_t> row_of_line(profile.lines.size(), Origins::none);
+    for (size_t i = 0; i < profile.lines.size(); ++i) {
+        const auto row = std::ranges::find(rows, profile.lines[i], &OriginCost::place);
+        if (row != rows.end()) row_of_line[i] = static_cast<uint32_t>(row - rows.begin());
+    }
+    std::vector<PlaceSums> callees(rows.size());
+    std::vector<int64_t> in_place(rows.size());
+    for (const Charge& charge : costs.charges) {
+        const Origins::Origin origin = origins[charge.stack];
+        const uint32_t row = origin.line == Origins::none ? origin.line : row_of_line[origin.line];
+        if (row == Origins::none) continue;
+        if (origin.callee == Origins::none) {
+            add(in_place[row], charge.value);
+        } else {
+            callees[row].add_cost({profile.lines[origin.callee].function}, charge.value);
+        }
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+        for (const OriginCost& callee : callees[i].top(1)) {
+            if (callee.value <= in_place[i]) continue;
+            rows[i].callee = callee.place.function;
+            rows[i].callee_value = callee.value;
+        }
+    }
+}
+
+}  // namespace
+
+Origins::Origins(const Profile& profile)
+    : profile_(profile), own_(own_functions(profile)), origins_(profile.stacks.size()) {
+    struct Best {
+        Origin origin;
+        uint32_t outermost = 0;
+        Rank rank = Rank::runtime;
+    };
+    const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
+    base::Table<profile::FrameId, Best> frames;
+    for (const profile::Frame& frame : profile.frames) {
+        Best best{{frame.first_line, none}, frame.first_line + frame.line_count - 1};
+        for (uint32_t line = frame.first_line; line <= best.outermost; ++line) {
+            const Rank rank = ranks[profile.lines[line].function];
+            if (rank <= best.rank) continue;
+            best.rank = rank;
+            best.origin = {line, line == frame.first_line ? none : line - 1};
+        }
+        frames.add(best);
+    }
+
+    base::Table<StackId, Rank> stack_ranks(profile.stacks.size());
+    for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+        const StackId id{i};
+        const profile::Stack& stack = profile.stacks[id];
+        const Best& best = frames[stack.frame];
+        const bool is_origin = best.rank >= stack_ranks[stack.caller];
+        Origin origin = is_origin ? best.origin : origins_[stack.caller];
+        if (!is_origin && origin.callee == none) origin.callee = best.outermost;
+        origins_[id] = origin;
+        stack_ranks[id] = std::max(best.rank, stack_ranks[stack.caller]);
+    }
+}
+
+std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit) {
+    const Profile& profile = origins.profile();
+    std::vector<int64_t> by_line(profile.lines.size());
+    for (const Charge& charge : costs.charges) {
+        const uint32_t line = origins[charge.stack].line;
+        if (line != Origins::none) add(by_line[line], charge.value);
+    }
+    PlaceSums places;
+    for (size_t i = 0; i < by_line.size(); ++i) {
+        if (by_line[i] != 0) places.add_cost(profile.lines[i], by_line[i]);
+    }
+    std::vector<OriginCost> rows = places.top(limit);
+    find_callees(origins, costs, rows);
+    return rows;
+}
+
+std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& costs, size_t limit) {
+    const Profile& profile = origins.profile();
+    std::vector<HotFunction> rows;
+    base::Table<FunctionId, uint32_t> row_of(profile.functions.size(), Origins::none);
+    for (const FunctionCost& cost : function_costs(profile, costs)) {
+        if (rows.size() == limit || cost.self <= 0) break;
+        row_of[cost.function] = static_cast<uint32_t>(rows.size());
+        rows.push_back({cost});
+    }
+
+    std::vector<PlaceSums> lines(rows.size());
+    std::vector<PlaceSums> sources(rows.size());
+    for (const Charge& charge : costs.charges) {
+        if (charge.stack == StackId::empty) continue;
+        const profile::Stack& stack = profile.stacks[charge.stack];
+        const SourceLine& leaf = profile.lines_of(stack.frame).front();
+        const uint32_t row = row_of[leaf.function];
+        if (row == Origins::none) continue;
+        lines[row].add_cost(leaf, charge.value);
+        if (origins.is_own(leaf.function)) continue;
+        // A library function can be its own origin, which says nothing new: try its caller's.
+        for (const StackId from : {charge.stack, stack.caller}) {
+            const uint32_t line = origins[from].line;
+            if (line == Origins::none || profile.lines[line].function == leaf.function) continue;
+            sources[row].add_cost(profile.lines[line], charge.value);
+            break;
+        }
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+        rows[i].hottest_line = lines[i].top(1).front().place;
+        for (const OriginCost& origin : sources[i].top(1)) rows[i].origin = origin;
+    }
+    return rows;
+}
+
+}  // namespace sonde::analysis

@@ -1,0 +1,58 @@
+// A cost deep in a library is of no use until it is traced to the line that asked for it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analysis/functions.h"
+#include "analysis/selection.h"
+
+namespace sonde::analysis {
+
+// A stack's origin is its innermost line of the user's own code. Where it has none, it is the
+// innermost function that says something: named, outside the C runtime, and no wrapper of malloc.
+class Origins {
+public:
+    static constexpr uint32_t none = UINT32_MAX;
+
+    // Indices into `Profile::lines`, or `none`.
+    struct Origin {
+        uint32_t line = none;
+        uint32_t callee = none;  // What the origin called, on the way to the innermost function.
+    };
+
+    explicit Origins(const profile::Profile& profile);
+
+    const profile::Profile& profile() const { return profile_; }
+    Origin operator[](profile::StackId stack) const { return origins_[stack]; }
+    bool is_own(profile::FunctionId function) const { return own_[function]; }
+
+private:
+    const profile::Profile& profile_;
+    base::Table<profile::FunctionId, bool> own_;
+    base::Table<profile::StackId, Origin> origins_;
+};
+
+struct OriginCost {
+    profile::SourceLine place;
+    int64_t value = 0;
+    // The callee through which the most of `value` came, if more did than arose in place.
+    std::optional<profile::FunctionId> callee;
+    int64_t callee_value = 0;
+};
+
+// The costliest origins, by cost descending.
+std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit);
+
+struct HotFunction {
+    FunctionCost cost;
+    profile::SourceLine hottest_line;
+    // For a library's function, the origin of the most of its self cost.
+    std::optional<OriginCost> origin;
+};
+
+// The functions with the most self cost, descending.
+std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& costs, size_t limit);
+
+}  // namespace sonde::analysis

@@ -1,0 +1,266 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/arithmetic.h"
+#include "analysis/origins.h"
+#include "analysis/processes.h"
+#include "analysis/warnings.h"
+#include "base/text.h"
+#include "render/heading.h"
+#include "render/names.h"
+#include "render/text.h"
+#include "render/views.h"
+
+namespace sonde::render {
+namespace {
+
+using analysis::Costs;
+using analysis::OriginCost;
+using analysis::Selection;
+using analysis::share;
+
+constexpr double default_threshold = 0.01;
+constexpr size_t most_warning_lines = 20;
+// A second table of CPU time is worth its room when this much of it is in libraries.
+constexpr double library_share = 0.1;
+
+struct Section {
+    std::string title;
+    std::vector<Column> columns;
+    std::vector<Row> rows;
+
+    // With the gap before it, the title, and the columns' titles.
+    size_t height() const { return 2 + (columns.front().title.empty() ? 0 : 1) + rows.size(); }
+};
+
+// Such as " (62%)", unless the part is nearly the whole.
+std::string unless_all(int64_t part, int64_t whole) {
+    const double fraction = share(part, whole);
+    return fraction >= 0.95 ? "" : fmt::format(" ({:.0f}%)", 100 * fraction);
+}
+
+class Sections {
+public:
+    Sections(const Selection& selection, double threshold)
+        : selection_(selection),
+          profile_(selection.profile()),
+          origins_(profile_),
+          threshold_(threshold) {}
+
+    void add_overview() {
+        if (selection_.total("cpu") > 0) add_metric("cpu", 12, 6);
+        add_heap("peak", 6);
+        add_heap("allocations", 5);
+        add_heap("temporary", 3);
+        add_heap("unfreed", 3);
+    }
+
+    void add_metric(std::string_view metric, size_t most_functions, size_t most_origins) {
+        const Costs costs = selection_.costs(metric);
+        add_functions(costs, most_functions);
+        if (worth_tracing(costs)) {
+            add_origins("Your lines, with the library calls that they make", costs, most_origins,
+                        /*only_own=*/true);
+        }
+    }
+
+    void add_processes(std::string_view metric, size_t limit);
+
+    // Rows go from the end of the longest table until all fit.
+    void add_to(Page& page, size_t height) && {
+        size_t needed = 0;
+        for (const Section& section : sections_) needed += section.height();
+        for (; needed > height; --needed) {
+            std::ranges::max_element(sections_, {}, [](auto& section) {
+                return section.rows.size();
+            })->rows.pop_back();
+        }
+        for (Section& section : sections_) {
+            page.gap();
+            page.line({{section.title, Style::heading}});
+            page.table(section.columns, std::move(section.rows));
+        }
+    }
+
+private:
+    Cell name_cell(profile::FunctionId id) const {
+        return {short_name(profile_.functions[id]),
+                origins_.is_own(id) ? Style::own : Style::plain};
+    }
+
+    Cell place_cell(const profile::SourceLine& line) const {
+        return {place_of(profile_, line),
+                origins_.is_own(line.function) ? Style::place : Style::faint};
+    }
+
+    bool matters(const Section& section, int64_t value, const Costs& costs) const {
+        return section.rows.empty() || share(value, costs.measure.total) >= threshold_;
+    }
+
+    // Whether much of the cost is in libraries that the user's code called.
+    bool worth_tracing(const Costs& costs) const {
+        int64_t traced = 0;
+        for (const analysis::Charge& charge : costs.charges) {
+            const auto origin = origins_[charge.stack];
+            if (origin.callee != analysis::Origins::none &&
+                origins_.is_own(profile_.lines[origin.line].function)) {
+                analysis::add(traced, charge.value);
+            }
+        }
+        return share(traced, costs.measure.total) >= library_share;
+    }
+
+    // Such as "build_tree containers.cpp:18 (62%)". The line is given only where it is the user's.
+    Cell origin_cell(const OriginCost& origin, int64_t whole) const {
+        std::string text = short_name(profile_.functions[origin.place.function]);
+        const bool is_own = origins_.is_own(origin.place.function);
+        if (is_own && origin.place.line != 0) text += ' ' + place_of(profile_, origin.place);
+        return {text + unless_all(origin.value, whole), is_own ? Style::place : Style::faint};
+    }
+
+    void add_functions(const Costs& costs, size_t limit) {
+        Section section{describe_measure(selection_, costs.measure),
+                        {{"self", Column::number},
+                         {"total", Column::number},
+                         {"function"},
+                         {"hottest line"},
+                         {"reached from"}}};
+        bool has_lines = false;
+        for (const analysis::HotFunction& hot : analysis::hot_functions(origins_, costs, limit)) {
+            if (!matters(section, hot.cost.self, costs)) break;
+            has_lines |= hot.hottest_line.line != 0;
+            section.rows.push_back(
+                {{format_share(hot.cost.self, costs.measure.total)},
+                 {format_share(hot.cost.total, costs.measure.total), Style::faint},
+                 name_cell(hot.cost.function),
+                 place_cell(hot.hottest_line),
+                 hot.origin ? origin_cell(*hot.origin, hot.cost.self) : Cell()});
+        }
+        if (!has_lines) section.columns[3].title = "module";
+        sections_.push_back(std::move(section));
+    }
+
+    void add_origins(std::string title, const Costs& costs, size_t limit, bool only_own) {
+        Section section{std::move(title), {{"", Column::number}, {"", Column::number}, {}, {}, {}}};
+        for (const OriginCost& origin : analysis::top_origins(origins_, costs, limit)) {
+            if (!matters(section, origin.value, costs)) break;
+            if (only_own && !origins_.is_own(origin.place.function)) continue;
+            const std::string callee =
+                origin.callee ? "via " + short_name(profile_.functions[*origin.callee]) +
+                                    unless_all(origin.callee_value, origin.value)
+                              : "";
+            section.rows.push_back({{format_share(origin.value, costs.measure.total)},
+                                    {format_value(origin.value, costs.measure)},
+                                    name_cell(origin.place.function),
+                                    place_cell(origin.place),
+                                    {callee, Style::faint}});
+        }
+        if (!section.rows.empty()) sections_.push_back(std::move(section));
+    }
+
+    void add_heap(std::string_view metric, size_t limit) {
+        if (selection_.total(metric) <= 0) return;
+        const Costs costs = selection_.costs(metric);
+        add_origins(describe_measure(selection_, costs.measure), costs, limit, /*only_own=*/false);
+    }
+
+    const Selection& selection_;
+    const profile::Profile& profile_;
+    analysis::Origins origins_;
+    double threshold_;
+    std::vector<Section> sections_;
+};
+
+void Sections::add_processes(std::string_view metric, size_t limit) {
+    const std::vector<bool>& selected = selection_.tasks().processes;
+    if (std::count(selected.begin(), selected.end(), true) < 2) return;
+    // Ranked by the first of these that has any cost.
+    std::vector<std::string_view> metrics = {"cpu", "peak", "allocations"};
+    std::erase(metrics, metric);
+    metrics.insert(metrics.begin(), metric);
+    std::erase_if(metrics, [&](std::string_view name) { return selection_.total(name) <= 0; });
+    if (metrics.empty()) return;
+
+    Section section{"Processes", {{"pid", Column::number}}};
+    std::vector<profile::ProcessId> ranked;
+    for (const std::string_view name : metrics) {
+        const Costs costs = selection_.costs(name);
+        const auto rows = analysis::process_costs(selection_, costs);
+        for (size_t i = 0; name == metrics.front() && i < std::min(limit, rows.size()); ++i) {
+            if (rows[i].value <= 0) break;
+            ranked.push_back(rows[i].process);
+            section.rows.push_back({{std::to_string(profile_.processes[ranked.back()].pid)}});
+        }
+        section.columns.push_back({std::string(name), Column::number});
+        for (size_t i = 0; i < ranked.size(); ++i) {
+            const auto row = std::ranges::find(rows, ranked[i], &analysis::ProcessCost::process);
+            const bool unseen = (name == "peak" || name == "allocations") &&
+                                !profile_.processes[ranked[i]].heap_seen;
+            section.rows[i].push_back({unseen ? "-" : format_value(row->value, costs.measure)});
+        }
+    }
+    section.columns.push_back({"command"});
+    for (size_t i = 0; i < ranked.size(); ++i) {
+        const profile::Process& process = profile_.processes[ranked[i]];
+        std::vector<std::string> words = process.command;
+        if (!words.empty()) words.front() = std::string(base::file_name(words.front()));
+        section.rows[i].push_back({words.empty() ? process.name : format_command(words)});
+    }
+    sections_.push_back(std::move(section));
+}
+
+void add_totals(Page& page, const Selection& selection) {
+    const auto bytes = [&](std::string_view metric) {
+        return base::format_bytes(static_cast<double>(selection.total(metric)));
+    };
+    if (const analysis::Measure* cpu = selection.find("cpu")) {
+        page.line({{"CPU        ", Style::faint}, {format_value(cpu->total, *cpu)}});
+    }
+    if (const analysis::Measure* count = selection.find("allocations")) {
+        page.line(
+            {{"Heap       ", Style::faint},
+             {fmt::format("{} at the peak, {} allocation{} of {} in all, {} not freed",
+                          bytes("peak"), base::format_count(count->total),
+                          count->total == 1 ? "" : "s", bytes("allocated"), bytes("unfreed"))}});
+    }
+    if (selection.measures().empty()) page.line({{"Nothing was measured."}});
+}
+
+void add_suggestions(Page& page, const Selection& selection, const std::string& source) {
+    const bool has_both = selection.find("cpu") && selection.find("peak");
+    page.gap();
+    page.line({{"Next       ", Style::faint}, {"sonde export " + source + " -o flame.svg"}});
+    page.line({{"           "},
+               {"sonde report " + source + " --view tree" + (has_both ? " --metric peak" : "")}});
+}
+
+}  // namespace
+
+std::string summary_view(const Selection& selection, const ViewOptions& options) {
+    const std::string source = format_command(options.files);
+    Page top(options.terminal);
+    add_heading(top, selection, source);
+    add_totals(top, selection);
+
+    // Warnings come last, where the eye is when the output ends.
+    Page bottom(options.terminal);
+    bottom.warnings(analysis::warnings(selection), most_warning_lines);
+    if (options.suggest_commands && !selection.measures().empty()) {
+        add_suggestions(bottom, selection, source);
+    }
+
+    Sections sections(selection, options.threshold.value_or(default_threshold));
+    if (options.metric.empty()) {
+        sections.add_overview();
+    } else {
+        sections.add_metric(options.metric, 25, 15);
+    }
+    sections.add_processes(options.metric, 5);
+    std::move(sections).add_to(top, summary_height - top.line_count() - 1 - bottom.line_count());
+    if (bottom.line_count() > 0) top.gap();
+    return top.text() + bottom.text();
+}
+
+}  // namespace sonde::render
