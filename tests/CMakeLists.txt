@@ -13,3 +13,16 @@ foreach(layer ${layers})
     add_test(NAME unit/${layer} COMMAND ${layer}_tests --gtest_brief=1)
   endif()
 endforeach()
+
+# Each tests/e2e/test_NAME.py is the test e2e/NAME. A sanitizer's runtime cannot be preloaded into
+# other programs, so they need the ordinary build.
+if(NOT SONDE_SANITIZE)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+  foreach(script ${scripts})
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e/\\1" name ${script})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script} -v)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900
+                         ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
+  endforeach()
+endif()

@@ -1,0 +1,237 @@
+"""Builds the programs in tests/programs, runs Sonde on them and reads its answers.
+
+Derive from `TestCase`, which gives each test a scratch folder to run in. The environment variable
+SONDE names the program under test. To run one file or one test:
+
+    python3 tests/e2e/test_heap.py [-k NAME]
+"""
+
+import atexit
+import contextlib
+import ctypes
+import functools
+import json
+import os
+import platform
+import re
+import shutil
+import signal
+import struct
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests/programs"
+SONDE = Path(os.environ.get("SONDE", ROOT / "build/bin/sonde")).resolve()
+ENVIRONMENT = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8"}
+# Seconds. Only a hang should reach it, however loaded the machine is.
+TIMEOUT = float(os.environ.get("SONDE_TEST_TIMEOUT", 120))
+THREAD_START = re.compile(r"^_start|__libc_start|start_thread|clone|_dl_start|_dl_init")
+
+# A shell starts background jobs with these ignored. With a handler here, children get the default.
+for _number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    signal.signal(_number, signal.default_int_handler)
+
+
+@functools.cache
+def has_perf_events():
+    """Whether the kernel lets this process sample its own user time."""
+    software, cpu_clock, disabled_and_user_only = 1, 0, 0b1100001
+    attributes = struct.pack("IIQQQQQ", software, 64, cpu_clock, 10**6, 0, 0, disabled_and_user_only)
+    number = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    descriptor = ctypes.CDLL(None).syscall(number, attributes.ljust(64, b"\0"), 0, -1, -1, 0)
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
+
+
+needs_perf_events = unittest.skipUnless(has_perf_events(), "the kernel refuses perf events")
+needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can change its user")
+
+
+def directive(source, key):
+    """The words of a program's `// KEY:` line, or None."""
+    found = re.search(rf"^// {key}:(.*)$", (PROGRAMS / source).read_text(), re.M)
+    return found and found[1].split()
+
+
+def marked_line(source, mark="here"):
+    """The number of the line that ends in `// <- MARK`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(n for n, line in enumerate(lines, 1) if line.endswith(f"// <- {mark}"))
+
+
+def plain_name(name):
+    """A function's name without its parameters or a compiler's clone suffix."""
+    return name.split("(")[0].split(".")[0].strip()
+
+
+def wait_until(condition, what):
+    """Polls until `condition()` is true, and returns its value."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting until {what}")
+        time.sleep(0.02)
+    return value
+
+
+def process_stat(pid):
+    """The fields of /proc/PID/stat from the state on, or None if the process is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+
+
+def is_alive(pid):
+    fields = process_stat(pid)
+    return fields is not None and fields[0] not in "ZX"
+
+
+def _scratch_folder():
+    folder = Path(tempfile.mkdtemp(prefix="sonde-test-")).resolve()
+    folder.chmod(0o755)  # Some tests run as another user.
+    return folder
+
+
+@functools.cache
+def _compile(compiler, source, flags, suffix=""):
+    folder = _scratch_folder()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    output = folder / (source.stem + suffix)
+    command = [compiler, source, "-o", output, *flags]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise AssertionError(f"{compiler} failed on {source.name}:\n{result.stderr}")
+    return output
+
+
+def build(source, *flags, compiler=None):
+    """Compiles a program as its first lines say, and returns the command that runs it.
+
+    A `// plugin:` line makes a library of the same source, which becomes the first argument.
+    Tests share the files, so copy one before changing it.
+    """
+    source = PROGRAMS / source
+    compiler = compiler or {".c": "gcc", ".cpp": "g++", ".rs": "rustc"}[source.suffix]
+    command = [_compile(compiler, source, (*directive(source, "build"), *flags))]
+    if plugin := directive(source, "plugin"):
+        command.append(_compile(compiler, source, tuple(plugin), ".so"))
+    return command
+
+
+class Recording:
+    """Sonde's answers about one file. `result` is the command that recorded it, if known."""
+
+    def __init__(self, test, path, result=None):
+        self.test, self.path, self.result = test, Path(path), result
+        self._answers = {}
+
+    def _ask(self, verb, *options):
+        key = verb, *options
+        if key not in self._answers:
+            self._answers[key] = self.test.sonde(verb, self.path, *options).stdout
+        return self._answers[key]
+
+    def report(self, metric=None, *options):
+        return json.loads(self._ask("report", "--json", *(["--metric", metric] if metric else []), *options))
+
+    @property
+    def complete(self):
+        return self.report()["complete"]
+
+    @property
+    def totals(self):
+        return self.report()["totals"]
+
+    @property
+    def warnings(self):
+        """Texts by id."""
+        texts = {}
+        for warning in self.report()["warnings"]:
+            texts[warning["id"]] = texts.get(warning["id"], "") + warning["text"]
+        return texts
+
+    def cost(self, metric, function, column="self"):
+        rows = self.report(metric)["functions"]
+        return sum(row[column] for row in rows if plain_name(row["name"]) == function)
+
+    def share(self, metric, function, column="self"):
+        return self.cost(metric, function, column) / self.report(metric)["total"]
+
+    def stacks(self, metric):
+        """Pairs of a stack, outermost function first, and its cost."""
+        text = self._ask("export", "--format", "folded", "--metric", metric, "-o", "-")
+        pairs = (line.rsplit(" ", 1) for line in text.splitlines())
+        return [(stack.split(";"), float(value)) for stack, value in pairs]
+
+    def through(self, metric, *functions):
+        """The cost of the stacks in which these functions follow one another."""
+        wanted = f";{';'.join(functions)};"
+        stacks = self.stacks(metric)
+        return sum(v for stack, v in stacks if wanted in f";{';'.join(map(plain_name, stack))};")
+
+    def whole_share(self, metric):
+        """The share of the cost whose stacks reach the start of their thread."""
+        stacks = [(stack, v) for stack, v in self.stacks(metric) if stack != ["[kernel]"]]
+        whole = sum(v for stack, v in stacks if any(map(THREAD_START.search, stack[:4])))
+        return whole / sum(v for _, v in stacks)
+
+
+class TestCase(unittest.TestCase):
+    """Commands run in `self.folder`, and whatever is left of them is killed after the test."""
+
+    def setUp(self):
+        self.folder = _scratch_folder()
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
+        self._recordings = 0
+
+    def start(self, *command, env=None, **options):
+        """Starts a command in a process group of its own. `env` adds to the environment."""
+        pipe = subprocess.PIPE
+        defaults = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "cwd": self.folder}
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            env={**ENVIRONMENT, **(env or {})},
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+            **{**defaults, **options},
+        )
+        self.addCleanup(self._end, process)
+        return process
+
+    @staticmethod
+    def _end(process):
+        with process, contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    def execute(self, *command, status=0, stdin="", **options):
+        """Runs a command to its end and checks its exit status, unless `status` is None."""
+        process = self.start(*command, stdin=subprocess.PIPE, **options)
+        stdout, stderr = process.communicate(stdin, TIMEOUT)
+        if status is not None:
+            words = " ".join(process.args)
+            self.assertEqual(process.returncode, status, f"status of `{words}`\n{(stderr or '')[-2000:]}")
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def sonde(self, *arguments, **options):
+        return self.execute(SONDE, *arguments, **options)
+
+    def record(self, command, *flags, under=(), sonde=SONDE, **options):
+        """Runs `[UNDER...] sonde record -q FLAGS... -- COMMAND...` into a new file."""
+        self._recordings += 1
+        path = self.folder / f"{self._recordings}.sonde"
+        words = *under, sonde, "record", "-q", *flags, "-o", path, "--", *command
+        return Recording(self, path, self.execute(*words, **options))
+
+    def read(self, name):
+        """The recording in the scratch folder, as it is now."""
+        return Recording(self, self.folder / name)
+
+
+main = unittest.main
