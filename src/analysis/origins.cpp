@@ -76,13 +76,9 @@ private:
     absl::flat_hash_map<PlaceKey, int64_t> sums_;
 };
 
-void find_callees(const Origins& origins, const Costs& costs, std::vector<OriginCost>& rows) {
+void find_callees(const Origins& origins, const Costs& costs,
+                  const std::vector<uint32_t>& row_of_line, std::vector<OriginCost>& rows) {
     const Profile& profile = origins.profile();
-    std::vector<uint32_t> row_of_line(profile.lines.size(), Origins::none);
-    for (size_t i = 0; i < profile.lines.size(); ++i) {
-        const auto row = std::ranges::find(rows, profile.lines[i], &OriginCost::place);
-        if (row != rows.end()) row_of_line[i] = static_cast<uint32_t>(row - rows.begin());
-    }
     std::vector<PlaceSums> callees(rows.size());
     std::vector<int64_t> in_place(rows.size());
     for (const Charge& charge : costs.charges) {
@@ -115,6 +111,7 @@ Origins::Origins(const Profile& profile)
     };
     const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
     base::Table<profile::FrameId, Best> frames;
+    absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size());
     for (const profile::Frame& frame : profile.frames) {
         Best best{{frame.first_line, none}, frame.first_line + frame.line_count - 1};
         for (uint32_t line = frame.first_line; line <= best.outermost; ++line) {
@@ -123,6 +120,8 @@ Origins::Origins(const Profile& profile)
             best.rank = rank;
             best.origin = {line, line == frame.first_line ? none : line - 1};
         }
+        uint32_t& line = best.origin.line;
+        line = first_lines.try_emplace(key_of(profile.lines[line]), line).first->second;
         frames.add(best);
     }
 
@@ -146,12 +145,23 @@ std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, 
         const uint32_t line = origins[charge.stack].line;
         if (line != Origins::none) add(by_line[line], charge.value);
     }
-    PlaceSums places;
-    for (size_t i = 0; i < by_line.size(); ++i) {
-        if (by_line[i] != 0) places.add_cost(profile.lines[i], by_line[i]);
+    std::vector<uint32_t> lines;
+    for (uint32_t i = 0; i < by_line.size(); ++i) {
+        if (by_line[i] != 0) lines.push_back(i);
     }
-    std::vector<OriginCost> rows = places.top(limit);
-    find_callees(origins, costs, rows);
+    const auto end = lines.begin() + static_cast<ptrdiff_t>(std::min(limit, lines.size()));
+    std::ranges::partial_sort(lines, end, [&](uint32_t a, uint32_t b) {
+        return std::tie(by_line[b], a) < std::tie(by_line[a], b);
+    });
+    lines.erase(end, lines.end());
+
+    std::vector<OriginCost> rows;
+    std::vector<uint32_t> row_of_line(profile.lines.size(), Origins::none);
+    for (const uint32_t line : lines) {
+        row_of_line[line] = static_cast<uint32_t>(rows.size());
+        rows.push_back({profile.lines[line], by_line[line]});
+    }
+    find_callees(origins, costs, row_of_line, rows);
     return rows;
 }
 

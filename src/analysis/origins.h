@@ -16,7 +16,7 @@ class Origins {
 public:
     static constexpr uint32_t none = UINT32_MAX;
 
-    // Indices into `Profile::lines`, or `none`.
+    // Indices into `Profile::lines`, or `none`. Origins at the same source line have equal `line`.
     struct Origin {
         uint32_t line = none;
         uint32_t callee = none;  // What the origin called, on the way to the innermost function.

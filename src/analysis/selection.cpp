@@ -66,22 +66,25 @@ void Selection::add_sampled_measures() {
     }
 }
 
-// Calls `visit(site, value)` for each selected site that has a cost under a heap metric.
-template <class Visit>
-void Selection::visit_heap(std::string_view metric, Visit visit) const {
+bool Selection::is_replaced(profile::ThreadId thread) const {
+    return profile_.processes[profile_.threads[thread].process].ending == profile::Ending::exec;
+}
+
+std::vector<Charge> Selection::heap_charges(std::string_view metric) const {
     const auto field = find_heap_metric(metric)->field;
-    if (!field && !peak_process_) return;
+    if (!field && !peak_process_) return {};
     base::Table<profile::ThreadId, uint8_t> counts;
     for (const profile::ThreadId id : profile_.threads.ids()) {
-        const profile::Process& process = profile_.processes[profile_.threads[id].process];
-        const bool replaced = field == &SiteTotals::live && process.ending == profile::Ending::exec;
-        counts.add(tasks_.threads[id] && !replaced);
+        counts.add(tasks_.threads[id] && !(field == &SiteTotals::live && is_replaced(id)));
     }
+    std::vector<Charge> charges;
+    charges.reserve(profile_.heap_sites.size());
     for (const profile::SiteId id : profile_.heap_sites.ids()) {
         const profile::HeapSite& site = profile_.heap_sites[id];
         const int64_t value = field ? heap_.sites[id].*field : live_at_peak_[id];
-        if (value != 0 && counts[site.thread]) visit(site, value);
+        if (value != 0 && counts[site.thread]) charges.push_back({site.stack, site.thread, value});
     }
+    return charges;
 }
 
 void Selection::add_heap_measures() {
@@ -94,11 +97,22 @@ void Selection::add_heap_measures() {
     if (peak_process_) {
         live_at_peak_ = live_bytes(profile_, *peak_process_, peak_of(*peak_process_).steps);
     }
+    SiteTotals sums;
+    int64_t peak = 0;
+    for (const profile::SiteId id : profile_.heap_sites.ids()) {
+        const profile::ThreadId thread = profile_.heap_sites[id].thread;
+        if (!tasks_.threads[thread]) continue;
+        const SiteTotals& site = heap_.sites[id];
+        add(sums.allocations, site.allocations);
+        add(sums.allocated, site.allocated);
+        add(sums.temporaries, site.temporaries);
+        if (!is_replaced(thread)) add(sums.live, site.live);
+        if (peak_process_) add(peak, live_at_peak_[id]);
+    }
     for (const HeapMetric& metric : heap_metrics) {
         if (find(metric.name)) continue;
-        Measure measure{std::string(metric.name), std::string(metric.unit)};
-        visit_heap(metric.name, [&](const auto&, int64_t value) { add(measure.total, value); });
-        measures_.push_back(std::move(measure));
+        measures_.push_back({std::string(metric.name), std::string(metric.unit), 0,
+                             metric.field ? sums.*metric.field : peak});
     }
 }
 
@@ -119,10 +133,7 @@ Costs Selection::costs(std::string_view metric) const {
     Costs costs{*measure};
     std::optional<MetricId> stored = find_stored(profile_, measure->name);
     if (!stored && find_heap_metric(measure->name)) {
-        costs.charges.reserve(profile_.heap_sites.size());
-        visit_heap(measure->name, [&](const profile::HeapSite& site, int64_t value) {
-            costs.charges.push_back({site.stack, site.thread, value});
-        });
+        costs.charges = heap_charges(measure->name);
         return costs;
     }
     const bool counts_samples = !stored;

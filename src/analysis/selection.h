@@ -60,8 +60,8 @@ public:
 private:
     void add_sampled_measures();
     void add_heap_measures();
-    template <class Visit>
-    void visit_heap(std::string_view metric, Visit visit) const;
+    bool is_replaced(profile::ThreadId thread) const;
+    std::vector<Charge> heap_charges(std::string_view metric) const;
     [[noreturn]] void fail_unknown(std::string_view metric) const;
 
     const profile::Profile& profile_;

@@ -108,9 +108,12 @@ private:
 
     // What comes before a space is the return type, except in "operator bool" and "thunk to f".
     void note_space() {
-        in_operator_ |= out_.ends_with("operator") || out_.ends_with("operator\"\"");
-        const bool is_phrase = out_.ends_with("thunk") || out_.starts_with("TLS ");
-        if (!in_operator_ && !is_phrase && !has_parameters_) name_start_ = out_.size() + 1;
+        keeps_spaces_ |= out_.ends_with("operator") || out_.ends_with("operator\"\"");
+        if (out_.ends_with("virtual thunk") || out_.ends_with("return thunk")) {
+            keeps_spaces_ = true;
+            name_start_ = 0;
+        }
+        if (!keeps_spaces_ && !has_parameters_) name_start_ = out_.size() + 1;
     }
 
     void drop_parameters() {
@@ -163,7 +166,7 @@ private:
     std::string out_;
     size_t name_start_ = 0;
     bool has_parameters_ = false;
-    bool in_operator_ = false;
+    bool keeps_spaces_ = false;
 };
 
 }  // namespace
