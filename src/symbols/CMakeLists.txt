@@ -1,1 +1,3 @@
-sonde_layer(symbols USES profile unwind LIBRARIES PkgConfig::elfutils ZLIB::ZLIB PkgConfig::zstd ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
+sonde_layer(symbols USES profile unwind
+            LIBRARIES ZLIB::ZLIB PkgConfig::zstd ${DEFLATE_LIBRARY} ${LZMA_LIBRARY}
+                      ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/debug_files.h"
+#include "symbols/function_names.h"
+#include "symbols/split_units.h"
+
+namespace sonde::symbols {
+
+// A module's DWARF, from all the files that hold a part of it. It reads a unit when the first
+// address in it is asked for; after that an answer takes a few binary searches.
+class DebugInfo {
+public:
+    DebugInfo(const ElfFile& module, const DebugFile& file, const DebugFile& supplement,
+              const SymbolTable& symbols, StringPool& strings);
+
+    // The frames at an address, innermost first: at least one. What is not known is left empty.
+    std::vector<Symbol> resolve(uint64_t address);
+
+    void warm_up();
+
+    // Whether a file other than the module has been written to.
+    bool has_changed() const;
+    bool is_damaged() const {
+        return file_.is_damaged() || (supplement_ && supplement_->is_damaged());
+    }
+    const std::string& split_problem() const { return split_units_.problem(); }
+
+private:
+    void read_listed_ranges();
+    void read_unlisted_ranges();
+    Unit* unit_at(uint64_t address);
+    Unit& with_entries(Unit& unit);
+
+    const ElfFile& module_;
+    DwarfFile file_;
+    std::optional<DwarfFile> supplement_;
+    SplitUnits split_units_;
+    UnitCache cache_;
+    FunctionNames names_;
+
+    std::vector<uint64_t> unit_offsets_;  // The values of both maps index this.
+    RangeMap listed_;                     // From .debug_aranges.
+    std::optional<RangeMap> unlisted_;    // From the other units themselves.
+    std::unordered_map<const Unit*, Unit*> split_of_;
+};
+
+}  // namespace sonde::symbols

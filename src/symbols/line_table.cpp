@@ -1,0 +1,192 @@
+#include "symbols/line_table.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace sonde::symbols {
+
+std::string join_path(std::string_view directory, std::string_view path) {
+    if (path.starts_with('/')) directory = {};
+    const bool is_absolute = path.starts_with('/') || directory.starts_with('/');
+    std::vector<std::string_view> parts;
+    for (std::string_view rest : {directory, path}) {
+        while (!rest.empty()) {
+            const std::string_view part = rest.substr(0, rest.find('/'));
+            rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+            if (part == ".." && !parts.empty() && parts.back() != "..") {
+                parts.pop_back();
+            } else if (!part.empty() && part != "." && (part != ".." || !is_absolute)) {
+                parts.push_back(part);
+            }
+        }
+    }
+    std::string joined = is_absolute ? "/" : "";
+    for (const std::string_view part : parts) joined.append(part).push_back('/');
+    if (!parts.empty()) joined.pop_back();
+    return joined;
+}
+
+LineTable::LineTable(const Unit& unit) : unit_(unit) {
+    if (!unit.line_table) return;
+    ByteReader table(unit.file->read_sized(unit.file->line, unit.line_table.number));
+    read_length(table, encoding_);
+    encoding_.version = table.read<uint16_t>();
+    if (encoding_.version >= 5) table.take(2);  // The sizes of addresses and segments.
+    ByteReader header(table.take(read_number(table, encoding_.offset_size)));
+    instruction_size_ = header.read<uint8_t>();
+    header.take(encoding_.version >= 4 ? 2 : 1);  // Operations per instruction; default is_stmt.
+    line_base_ = header.read<int8_t>();
+    line_range_ = header.read<uint8_t>();
+    opcode_base_ = header.read<uint8_t>();
+    operand_counts_ = header.take(opcode_base_ - 1);
+    if (encoding_.version >= 5) {
+        directories_ = read_version_5_list(header);
+        files_ = read_version_5_list(header);
+    } else {
+        read_version_4_files(header);
+    }
+    if (header.failed() || line_range_ == 0 || encoding_.version < 2 || encoding_.version > 5) {
+        unit.file->has_bad_data = true;
+        files_.clear();
+        return;
+    }
+    program_ = table.rest();
+}
+
+void LineTable::read_version_4_files(ByteReader& header) {
+    // Both lists count from 1.
+    directories_.emplace_back();
+    files_.emplace_back();
+    for (std::string_view name; !(name = read_string(header)).empty();)
+        directories_.push_back({name});
+    for (std::string_view name; !(name = read_string(header)).empty();) {
+        files_.push_back({name, header.uleb()});
+        header.uleb();  // Time.
+        header.uleb();  // Size.
+    }
+}
+
+std::vector<LineTable::File> LineTable::read_version_5_list(ByteReader& header) const {
+    std::vector<std::pair<uint64_t, uint32_t>> columns(header.read<uint8_t>());
+    for (auto& [content, form] : columns) {
+        content = header.uleb();
+        form = header.uleb();
+    }
+    const uint64_t count = header.uleb();
+    if (count > header.rest().size) header.fail();
+    std::vector<File> list(header.failed() ? 0 : count);
+    for (File& file : list) {
+        for (const auto& [content, form] : columns) {
+            const Region in_place = header.rest();
+            const Value value = read_value(header, form, encoding_);
+            if (content == DW_LNCT_path) {
+                file.name = form == DW_FORM_string ? string_at(in_place, 0) : unit_.string(value);
+            } else if (content == DW_LNCT_directory_index) {
+                file.directory = value.number;
+            }
+        }
+    }
+    return list;
+}
+
+std::string_view LineTable::file(uint64_t number) {
+    if (number >= files_.size()) return {};
+    File& file = files_[number];
+    if (file.path.empty() && !file.name.empty() && file.directory < directories_.size()) {
+        // Directory 0 is the compilation directory, and the others are relative to it.
+        std::string_view root = unit_.string(unit_.directory);
+        const std::string_view first = directories_[0].name;
+        if (root.empty() || first.starts_with('/')) root = first;
+        const std::string_view directory =
+            file.directory == 0 ? "" : directories_[file.directory].name;
+        file.path = join_path(join_path(root, directory), file.name);
+    }
+    return file.path;
+}
+
+void LineTable::run_standard(uint8_t opcode, ByteReader& program, Row& row) const {
+    switch (opcode) {
+        case DW_LNS_advance_pc:
+            row.address += program.uleb() * instruction_size_;
+            break;
+        case DW_LNS_advance_line:
+            row.line += static_cast<uint32_t>(program.sleb());
+            break;
+        case DW_LNS_set_file:
+            row.file = program.uleb();
+            break;
+        case DW_LNS_const_add_pc:
+            row.address += uint64_t{instruction_size_} * ((UINT8_MAX - opcode_base_) / line_range_);
+            break;
+        case DW_LNS_fixed_advance_pc:
+            row.address += program.read<uint16_t>();
+            break;
+        default:
+            for (int left = operand_counts_.data[opcode - 1]; left > 0; --left) program.uleb();
+    }
+}
+
+// Of several rows at one address, the last describes the instruction.
+void LineTable::add_row(const Row& row, size_t first_row) {
+    if (rows_.size() > first_row) {
+        Row& last = rows_.back();
+        if (row.address == last.address) last = row;
+        if (row.address <= last.address || (row.file == last.file && row.line == last.line)) return;
+    }
+    rows_.push_back(row);
+}
+
+void LineTable::run_program() {
+    ByteReader program(std::exchange(program_, {}));
+    std::vector<RangeMap::Entry> ranges;
+    Row row;
+    size_t first_row = 0;
+    bool is_live = false;  // Whether the linker kept this sequence's code.
+    while (!program.at_end()) {
+        const auto opcode = program.read<uint8_t>();
+        if (opcode >= opcode_base_) {
+            const int advance = opcode - opcode_base_;
+            row.address += uint64_t{instruction_size_} * (advance / line_range_);
+            row.line += line_base_ + advance % line_range_;
+            add_row(row, first_row);
+        } else if (opcode == DW_LNS_copy) {
+            add_row(row, first_row);
+        } else if (opcode != 0) {
+            run_standard(opcode, program, row);
+        } else {
+            ByteReader operands(program.take(program.uleb()));
+            const auto extended = operands.read<uint8_t>();
+            if (extended == DW_LNE_set_address) {
+                row.address = operands.read<uint64_t>();
+                if (rows_.size() == first_row) {
+                    is_live = unit_.file->image->code_section_at(row.address) != nullptr;
+                }
+            } else if (extended == DW_LNE_end_sequence) {
+                if (is_live && rows_.size() > first_row) {
+                    ranges.push_back({{rows_[first_row].address, row.address},
+                                      static_cast<uint32_t>(sequences_.size())});
+                    sequences_.push_back({first_row, rows_.size()});
+                    first_row = rows_.size();
+                }
+                rows_.resize(first_row);
+                row = {};
+                is_live = false;
+            }
+        }
+    }
+    if (program.failed()) unit_.file->has_bad_data = true;
+    sequence_map_ = RangeMap(std::move(ranges));
+}
+
+LineTable::Position LineTable::find(uint64_t address) {
+    if (program_.size != 0) run_program();
+    const auto number = sequence_map_.find(address);
+    if (!number) return {};
+    const auto [first, end] = sequences_[*number];
+    const std::span rows(rows_.data() + first, end - first);
+    const Row& row = std::ranges::upper_bound(rows, address, {}, &Row::address)[-1];
+    return row.line == 0 ? Position{} : Position{file(row.file), row.line};
+}
+
+}  // namespace sonde::symbols
