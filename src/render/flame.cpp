@@ -45,7 +45,7 @@ constexpr int width = 1200;
 constexpr int margin = 10;
 constexpr int row_height = 17;
 constexpr double character_width = 7.25;
-constexpr double narrowest = 0.5;
+constexpr double narrowest = 1;
 
 constexpr uint32_t most_rows = 300;
 constexpr size_t most_nodes = 300'000;

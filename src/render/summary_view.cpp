@@ -21,7 +21,8 @@ using analysis::OriginCost;
 using analysis::Selection;
 using analysis::share;
 
-constexpr double default_threshold = 0.01;
+// By default a row needs this share of its table's first, so that a flat profile fills its tables.
+constexpr double share_of_first = 0.02;
 constexpr size_t most_warning_lines = 20;
 // A second table of CPU time is worth its room when this much of it is in libraries.
 constexpr double library_share = 0.1;
@@ -43,7 +44,7 @@ std::string unless_all(int64_t part, int64_t whole) {
 
 class Sections {
 public:
-    Sections(const Selection& selection, double threshold)
+    Sections(const Selection& selection, std::optional<double> threshold)
         : selection_(selection),
           profile_(selection.profile()),
           origins_(profile_),
@@ -95,8 +96,9 @@ private:
                 origins_.is_own(line.function) ? Style::place : Style::faint};
     }
 
-    bool matters(const Section& section, int64_t value, const Costs& costs) const {
-        return section.rows.empty() || share(value, costs.measure.total) >= threshold_;
+    bool matters(int64_t value, int64_t first, const Costs& costs) const {
+        return threshold_ ? share(value, costs.measure.total) >= *threshold_
+                          : share(value, first) >= share_of_first;
     }
 
     // Whether much of the cost is in libraries that the user's code called.
@@ -128,8 +130,9 @@ private:
                          {"hottest line"},
                          {"reached from"}}};
         bool has_lines = false;
-        for (const analysis::HotFunction& hot : analysis::hot_functions(origins_, costs, limit)) {
-            if (!matters(section, hot.cost.self, costs)) break;
+        const auto functions = analysis::hot_functions(origins_, costs, limit);
+        for (const analysis::HotFunction& hot : functions) {
+            if (!matters(hot.cost.self, functions.front().cost.self, costs)) break;
             has_lines |= hot.hottest_line.line != 0;
             section.rows.push_back(
                 {{format_share(hot.cost.self, costs.measure.total)},
@@ -144,8 +147,9 @@ private:
 
     void add_origins(std::string title, const Costs& costs, size_t limit, bool only_own) {
         Section section{std::move(title), {{"", Column::number}, {"", Column::number}, {}, {}, {}}};
-        for (const OriginCost& origin : analysis::top_origins(origins_, costs, limit)) {
-            if (!matters(section, origin.value, costs)) break;
+        const std::vector<OriginCost> top = analysis::top_origins(origins_, costs, limit);
+        for (const OriginCost& origin : top) {
+            if (!matters(origin.value, top.front().value, costs)) break;
             if (only_own && !origins_.is_own(origin.place.function)) continue;
             const std::string callee =
                 origin.callee ? "via " + short_name(profile_.functions[*origin.callee]) +
@@ -169,7 +173,7 @@ private:
     const Selection& selection_;
     const profile::Profile& profile_;
     analysis::Origins origins_;
-    double threshold_;
+    std::optional<double> threshold_;
     std::vector<Section> sections_;
 };
 
@@ -251,7 +255,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
         add_suggestions(bottom, selection, source);
     }
 
-    Sections sections(selection, options.threshold.value_or(default_threshold));
+    Sections sections(selection, options.threshold);
     if (options.metric.empty()) {
         sections.add_overview();
     } else {
