@@ -1,6 +1,8 @@
 #include "symbols/debuginfod.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -70,6 +72,26 @@ int on_progress(Library::Client* /*client*/, long done, long total) {
     return transfer.problem.empty() ? 0 : 1;
 }
 
+std::string cache_directory() {
+    const auto variable = [](const char* name) -> std::string {
+        const char* const value = std::getenv(name);
+        return value != nullptr ? value : "";
+    };
+    if (auto chosen = variable("DEBUGINFOD_CACHE_PATH"); !chosen.empty()) return chosen;
+    std::string old = variable("HOME") + "/.debuginfod_client_cache";
+    if (::access(old.c_str(), F_OK) == 0) return old;
+    const std::string caches = variable("XDG_CACHE_HOME");
+    return (caches.empty() ? variable("HOME") + "/.cache" : caches) + "/debuginfod_client";
+}
+
+// libdebuginfod 0.188 takes a download that was stopped for one that no server has, and leaves an
+// empty file that would keep every tool from asking again for a while.
+void forget_stopped_download(const std::string& build_id) {
+    const std::string marker = fmt::format("{}/{}/debuginfo", cache_directory(), build_id);
+    struct stat status {};
+    if (::stat(marker.c_str(), &status) == 0 && status.st_size == 0) ::unlink(marker.c_str());
+}
+
 }  // namespace
 
 Download download_debug_file(const std::string& build_id, std::string_view subject,
@@ -98,6 +120,7 @@ Download download_debug_file(const std::string& build_id, std::string_view subje
         const base::Descriptor file(result);
         return {.path = path != nullptr ? path : ""};
     }
+    if (!transfer.problem.empty()) forget_stopped_download(build_id);
     if (!transfer.problem.empty() || result == -ENOENT) return {.problem = transfer.problem};
     return {.problem = fmt::format("debuginfod failed: {}", base::describe_errno(-result))};
 }
