@@ -22,6 +22,7 @@ struct Cursor {
     uint32_t remaining = 0;  // How many functions of that place's frame are still to come.
     uint32_t line = 0;       // The current function, as an index into `Profile::lines`.
     int64_t value = 0;
+    bool skipped = false;  // It passed over a function's calls of itself to get here.
 };
 
 // A node that waits to be expanded. Its cursors are a range of a pool that is used as a stack.
@@ -33,6 +34,29 @@ struct Pending {
     int64_t total = 0;
 };
 
+// For each stack, where the run of frames that hold only its innermost function begins. Walking up
+// such a run from every level of it would take the square of its length.
+base::Table<StackId, StackId> outermost_self_calls(const profile::Profile& profile) {
+    constexpr FunctionId several{UINT32_MAX};
+    base::Table<profile::FrameId, FunctionId> sole;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        const auto lines = profile.lines_of(id);
+        const FunctionId first = lines.front().function;
+        const bool is_sole =
+            std::ranges::all_of(lines, [&](auto& line) { return line.function == first; });
+        sole.add(is_sole ? first : several);
+    }
+    base::Table<StackId, StackId> starts;
+    starts.reserve(profile.stacks.size());
+    for (const StackId id : profile.stacks.ids()) {
+        const profile::Stack& stack = profile.stacks[id];
+        const bool continues = stack.caller != StackId::empty && sole[stack.frame] != several &&
+                               sole[stack.frame] == sole[profile.stacks[stack.caller].frame];
+        starts.add(continues ? starts[stack.caller] : id);
+    }
+    return starts;
+}
+
 class TreeBuilder {
 public:
     TreeBuilder(const profile::Profile& profile, const Costs& costs, const TreeOptions& options)
@@ -42,6 +66,7 @@ public:
           slots_(profile.functions.size(), no_slot) {
         TreeNode root{.total = costs.measure.total};
         if (options.inverted) {
+            if (options.fold_self_calls) skips_ = outermost_self_calls(profile);
             root.self = root.total;
             for (const Charge& charge : costs.charges) {
                 if (enter_stack(charge.stack, charge.value)) add(root.self, -charge.value);
@@ -59,8 +84,9 @@ public:
             pending_.pop_back();
             TreeNode node{.function = next.function, .depth = next.depth, .total = next.total};
             for (const Cursor& cursor : std::span(pool_).subspan(next.first, next.count)) {
-                add(node.self, options_.inverted ? step_up(cursor) : step_down(cursor));
+                step(cursor, node);
             }
+            if (options_.fold_self_calls) step_over_self_calls(node);
             pool_.resize(next.first);
             emit(node);
         }
@@ -70,6 +96,25 @@ public:
 
 private:
     static constexpr uint32_t no_slot = UINT32_MAX;
+
+    void step(const Cursor& cursor, TreeNode& node) {
+        add(node.self, options_.inverted ? step_up(cursor) : step_down(cursor));
+        node.is_recursive |= cursor.skipped;
+    }
+
+    void step_over_self_calls(TreeNode& node) {
+        for (size_t i = 0; i < moved_.size();) {
+            const Cursor cursor = moved_[i];
+            if (function_of(cursor) != node.function) {
+                ++i;
+                continue;
+            }
+            moved_[i] = moved_.back();
+            moved_.pop_back();
+            node.is_recursive = true;
+            step(cursor, node);
+        }
+    }
 
     // The steps put the cursors that follow into `moved_`, and return the cost that ends here.
     int64_t step_down(const Cursor& cursor) {
@@ -98,8 +143,10 @@ private:
 
     bool enter_stack(StackId stack, int64_t value) {
         if (stack == StackId::empty) return false;
-        const profile::Frame& frame = profile_.frames[profile_.stacks[stack].frame];
-        moved_.push_back({base::index(stack), frame.line_count - 1, frame.first_line, value});
+        const StackId to = skips_.empty() ? stack : skips_[stack];
+        const profile::Frame& frame = profile_.frames[profile_.stacks[to].frame];
+        moved_.push_back(
+            {base::index(to), frame.line_count - 1, frame.first_line, value, to != stack});
         return true;
     }
 
@@ -169,6 +216,7 @@ private:
     double least_;
     base::Table<FunctionId, uint32_t> slots_;
     std::vector<CostNode> cost_nodes_;
+    base::Table<StackId, StackId> skips_;
     std::vector<Cursor> pool_;
     std::vector<Cursor> moved_;
     std::vector<Pending> children_;

@@ -9,16 +9,18 @@
 namespace sonde::analysis {
 
 struct TreeOptions {
-    bool inverted = false;  // Start from the innermost functions, with callers as children.
-    bool by_name = false;   // Order children by name instead of by cost.
-    double threshold = 0;   // Leave out nodes with less than this fraction of the total.
+    bool inverted = false;         // Start from the innermost functions, with callers as children.
+    bool by_name = false;          // Order children by name instead of by cost.
+    double threshold = 0;          // Leave out nodes with less than this fraction of the total.
+    bool fold_self_calls = false;  // Make one node of a function and its direct calls of itself.
 };
 
 struct TreeNode {
     profile::FunctionId function{};  // Meaningless for the root.
     uint32_t depth = 0;
-    uint32_t end = 0;  // The index just past this node's descendants.
-    int64_t self = 0;  // The cost of the stacks that go no further.
+    uint32_t end = 0;           // The index just past this node's descendants.
+    bool is_recursive = false;  // Calls of itself were folded into it.
+    int64_t self = 0;           // The cost of the stacks that go no further.
     int64_t total = 0;
     int64_t omitted = 0;  // The cost of the children that were left out.
 };

@@ -63,19 +63,12 @@ base::Table<profile::FunctionId, bool> own_functions(const profile::Profile& pro
     base::Table<profile::FileId, bool> library_files;
     for (const std::string& path : profile.files) library_files.add(is_library_source(path));
 
-    // Compilers give no file for some functions, such as lambdas, whose lines do have one.
-    base::Table<profile::FunctionId, profile::FileId> files;
-    for (const profile::Function& function : profile.functions) files.add(function.file);
-    for (const profile::SourceLine& line : profile.lines) {
-        if (files[line.function] == profile::FileId::unknown) files[line.function] = line.file;
-    }
-
     // Where a module has lines of the user's, code without any was linked in from a library. Rust's
     // own library brings lines to programs that have none.
     base::Table<profile::ModuleId, bool> has_own_lines(profile.modules.size());
-    for (const profile::FunctionId id : profile.functions.ids()) {
-        if (files[id] != profile::FileId::unknown && !library_files[files[id]]) {
-            has_own_lines[profile.functions[id].module] = true;
+    for (const profile::Function& function : profile.functions) {
+        if (function.file != profile::FileId::unknown && !library_files[function.file]) {
+            has_own_lines[function.module] = true;
         }
     }
 
@@ -83,8 +76,8 @@ base::Table<profile::FunctionId, bool> own_functions(const profile::Profile& pro
     for (const profile::FunctionId id : profile.functions.ids()) {
         const profile::Function& function = profile.functions[id];
         if (!own_modules[function.module]) continue;
-        own[id] = files[id] != profile::FileId::unknown
-                      ? !library_files[files[id]]
+        own[id] = function.file != profile::FileId::unknown
+                      ? !library_files[function.file]
                       : !has_own_lines[function.module] && !has_library_name(function);
     }
     return own;

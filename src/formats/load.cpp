@@ -48,6 +48,14 @@ void name_bare_frames(profile::Profile& profile) {
     }
 }
 
+// Compilers give no file for some functions, such as lambdas, whose lines do have one.
+void find_missing_files(profile::Profile& profile) {
+    for (const profile::SourceLine& line : profile.lines) {
+        profile::FileId& file = profile.functions[line.function].file;
+        if (file == profile::FileId::unknown) file = line.file;
+    }
+}
+
 }  // namespace
 
 profile::Profile parse(std::string_view bytes, const std::string& path) {
@@ -60,6 +68,7 @@ profile::Profile parse(std::string_view bytes, const std::string& path) {
 
 void prepare(profile::Profile& profile) {
     name_bare_frames(profile);
+    find_missing_files(profile);
     trim_heap_stacks(profile);
 }
 

@@ -11,8 +11,8 @@ namespace sonde::formats {
 // Reads a file of any known format, which is told by content. Throws base::Error, naming `path`.
 profile::Profile parse(std::string_view bytes, const std::string& path);
 
-// Gives every frame at least one function, and ends each heap stack at the allocator's caller.
-// Analysis relies on both.
+// Gives every frame at least one function and every function with lines a file, and ends each heap
+// stack at the allocator's caller. Analysis relies on all three.
 void prepare(profile::Profile& profile);
 
 // Fills in `Function::name`.

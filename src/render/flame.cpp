@@ -137,14 +137,22 @@ std::vector<Box> lay_out(const Graph& graph) {
     return boxes;
 }
 
+// Outer scopes go first, then the end of the name.
+std::string fit_label(std::string_view name, size_t room) {
+    while (columns(name) > room && name.find("::") != name.npos)
+        name.remove_prefix(name.find("::") + 2);
+    if (columns(name) <= room) return std::string(name);
+    return room < 5 ? "" : std::string(head_of(name, room - 2)) + "..";
+}
+
 std::string draw_box(const Graph& graph, const Box& box, int y) {
     const Label& label = graph.labels[graph.label_id(*box.node)];
     const std::string name = printable(label.short_name);
     const auto room = static_cast<size_t>(std::max(0.0, (box.width - 6) / character_width));
-    std::string text;
-    if (room >= std::min<size_t>(columns(name), 5)) {
-        text = fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", box.x + 3, y + 12,
-                           xml_text(elide(name, room)));
+    std::string text = fit_label(name, room);
+    if (!text.empty()) {
+        text =
+            fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", box.x + 3, y + 12, xml_text(text));
     }
     return fmt::format(
         R"(<g><title>{}: {}, {}</title><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2" fill="{}"/>{}</g>)"

@@ -119,15 +119,16 @@
   }
 
   /**
-   * @param {string} text
+   * Outer scopes go first, then the end of the name.
+   * @param {string} name
    * @param {number} pixels
    */
-  function fit(text, pixels) {
+  function fit(name, pixels) {
     const room = Math.floor(pixels / graph.characterWidth);
+    let text = name;
+    while (text.length > room && text.includes("::")) text = text.slice(text.indexOf("::") + 2);
     if (text.length <= room) return text;
-    if (room < 5) return "";
-    const head = Math.floor(((room - 2) * 2) / 5);
-    return `${text.slice(0, head)}..${text.slice(text.length - (room - 2 - head))}`;
+    return room < 5 ? "" : `${text.slice(0, room - 2)}..`;
   }
 
   /**

@@ -26,6 +26,8 @@ constexpr double share_of_first = 0.02;
 constexpr size_t most_warning_lines = 20;
 // A second table of CPU time is worth its room when this much of it is in libraries.
 constexpr double library_share = 0.1;
+// One of many callers in a library says little about a function.
+constexpr double least_telling_caller = 0.25;
 
 struct Section {
     std::string title;
@@ -116,8 +118,9 @@ private:
 
     // Such as "build_tree containers.cpp:18 (62%)". The line is given only where it is the user's.
     Cell origin_cell(const OriginCost& origin, int64_t whole) const {
-        std::string text = short_name(profile_.functions[origin.place.function]);
         const bool is_own = origins_.is_own(origin.place.function);
+        if (!is_own && share(origin.value, whole) < least_telling_caller) return {};
+        std::string text = short_name(profile_.functions[origin.place.function]);
         if (is_own && origin.place.line != 0) text += ' ' + place_of(profile_, origin.place);
         return {text + unless_all(origin.value, whole), is_own ? Style::place : Style::faint};
     }
@@ -220,7 +223,11 @@ void add_totals(Page& page, const Selection& selection) {
         return base::format_bytes(static_cast<double>(selection.total(metric)));
     };
     if (const analysis::Measure* cpu = selection.find("cpu")) {
-        page.line({{"CPU        ", Style::faint}, {format_value(cpu->total, *cpu)}});
+        std::string text = format_value(cpu->total, *cpu);
+        const int64_t overhead = selection.profile().run.profiler_cpu;
+        if (overhead > 0 && selection.filter().keeps_all())
+            text += ", not counting " + format_value(overhead, *cpu) + " in Sonde's own code";
+        page.line({{"CPU        ", Style::faint}, {text}});
     }
     if (const analysis::Measure* count = selection.find("allocations")) {
         page.line(

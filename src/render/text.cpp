@@ -66,18 +66,6 @@ size_t columns_of(Character character) {
     return character.code >= wide.front().first && is_among(character.code, wide) ? 2 : 1;
 }
 
-// The bytes of the longest prefix that fits.
-size_t fitting_bytes(std::string_view text, size_t width) {
-    size_t at = 0;
-    while (at < text.size()) {
-        const Character next = decode(text.substr(at));
-        if (columns_of(next) > width) break;
-        width -= columns_of(next);
-        at += next.size;
-    }
-    return at;
-}
-
 bool is_plain(char byte) { return byte >= ' ' && byte <= '~'; }
 
 }  // namespace
@@ -142,6 +130,17 @@ size_t columns(std::string_view text) {
     return count;
 }
 
+std::string_view head_of(std::string_view text, size_t width) {
+    size_t at = 0;
+    while (at < text.size()) {
+        const Character next = decode(text.substr(at));
+        if (columns_of(next) > width) break;
+        width -= columns_of(next);
+        at += next.size;
+    }
+    return text.substr(0, at);
+}
+
 std::string elide(std::string_view text, size_t width) {
     constexpr std::string_view dots = "..";
     size_t remaining = columns(text);
@@ -154,13 +153,13 @@ std::string elide(std::string_view text, size_t width) {
         remaining -= columns_of(next);
         tail.remove_prefix(next.size);
     }
-    return fmt::format("{}{}{}", text.substr(0, fitting_bytes(text, head)), dots, tail);
+    return fmt::format("{}{}{}", head_of(text, head), dots, tail);
 }
 
 std::vector<std::string> wrap(std::string_view text, size_t width) {
     std::vector<std::string> lines;
     while (!text.empty()) {
-        size_t size = fitting_bytes(text, std::max<size_t>(width, 2));
+        size_t size = head_of(text, std::max<size_t>(width, 2)).size();
         if (const size_t space = text.rfind(' ', size); size < text.size() && space != text.npos) {
             size = space;
         }

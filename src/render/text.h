@@ -23,8 +23,10 @@ std::string printable(std::string_view bytes);
 std::string json_string(std::string_view bytes);
 std::string xml_text(std::string_view bytes);
 
-// The next three take printable text, and count a terminal's columns.
+// The next four take printable text, and count a terminal's columns.
 size_t columns(std::string_view text);
+// The longest start that fits.
+std::string_view head_of(std::string_view text, size_t width);
 // Cuts out the middle if need be: the end of a name says the most.
 std::string elide(std::string_view text, size_t width);
 // Breaks at spaces, and within a word that is longer than a line.

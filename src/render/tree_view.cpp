@@ -19,17 +19,12 @@ namespace {
 using analysis::TreeNode;
 
 constexpr double default_threshold = 0.01;
-constexpr size_t longest_chain = 60;
-constexpr size_t chain_ends = 20;  // The rows that are kept at each end of a longer chain.
+constexpr uint32_t chain_head = 60;  // The rows that are kept at the ends of a very long chain.
+constexpr uint32_t chain_tail = 20;
+constexpr uint32_t longest_cycle = 32;
+constexpr uint32_t fewest_folded = 4;
 constexpr size_t rail_width = 2;
 constexpr size_t deepest_indent = 16;
-
-// Calls of one function by itself, shown as one row.
-struct Run {
-    uint32_t first = 0;
-    uint32_t last = 0;
-    int64_t self = 0;
-};
 
 class TreePrinter {
 public:
@@ -70,17 +65,26 @@ private:
         std::reverse(branches_.begin() + static_cast<ptrdiff_t>(first), branches_.end());
     }
 
-    // From a node down to the next fork or leaf.
-    std::vector<Run> chain_from(uint32_t node) const {
-        std::vector<Run> runs;
-        for (;; ++node) {
-            if (runs.empty() || nodes_[runs.back().first].function != nodes_[node].function) {
-                runs.push_back({node});
-            }
-            runs.back().last = node;
-            analysis::add(runs.back().self, nodes_[node].self);
-            if (!has_one_child(node)) return runs;
+    // A chain runs from a node down to the next fork or leaf, which follow it in preorder.
+    uint32_t chain_end(uint32_t node) const {
+        while (has_one_child(node)) ++node;
+        return node + 1;
+    }
+
+    struct Cycle {
+        uint32_t length = 0;
+        uint32_t repeats = 0;
+    };
+
+    // The shortest sequence of calls at the start of a chain that repeats enough to be folded.
+    Cycle cycle_at(uint32_t first, uint32_t end) const {
+        for (uint32_t length = 2; length <= longest_cycle; ++length) {
+            uint32_t at = first + length;
+            while (at < end && nodes_[at].function == nodes_[at - length].function) ++at;
+            const uint32_t repeats = (at - first) / length - 1;
+            if (repeats * length >= fewest_folded) return {length, repeats};
         }
+        return {};
     }
 
     // Past the deepest indent, the outer rails give way to their number.
@@ -97,39 +101,55 @@ private:
         rails_.resize(branch.level * rail_width);
         const std::string outer = visible_rails();
         const std::string rail = branch.is_last || branch.level == 0 ? "  " : "| ";
-        const std::vector<Run> runs = chain_from(branch.node);
-        for (size_t i = 0; i < runs.size(); ++i) {
-            if (runs.size() > longest_chain && i == chain_ends) {
-                i = runs.size() - chain_ends;
-                const uint32_t frames = runs[i].first - runs[chain_ends].first;
-                rows_.push_back(
-                    {{},
-                     {},
-                     {},
-                     {fmt::format("{}{}({} more frames)", outer, rail, base::format_count(frames)),
-                      Style::faint}});
+        const uint32_t end = chain_end(branch.node);
+        const size_t first_row = rows_.size();
+        const auto add_nodes = [&](uint32_t first, uint32_t count) {
+            for (uint32_t i = first; i < first + count; ++i)
+                add_node(nodes_[i], outer + (i == branch.node ? "+ " : rail));
+            return count;
+        };
+        for (uint32_t at = branch.node; at < end;) {
+            if (rows_.size() - first_row >= chain_head && end - at > 2 * chain_tail) {
+                const uint32_t count = end - chain_tail - at;
+                at += add_fold(
+                    at, count,
+                    fmt::format("{}{}({} more frames)", outer, rail, base::format_count(count)));
+            } else if (const Cycle cycle = cycle_at(at, end); cycle.length > 0) {
+                at += add_nodes(at, cycle.length);
+                at += add_fold(
+                    at, cycle.length * cycle.repeats,
+                    fmt::format("{}{}(those {} calls, {} more time{})", outer, rail, cycle.length,
+                                base::format_count(cycle.repeats), cycle.repeats == 1 ? "" : "s"));
+            } else {
+                at += add_nodes(at, 1);
             }
-            add_run(runs[i], outer + (i == 0 ? "+ " : rail));
         }
         rails_ += rail;
-        queue_children(runs.back().last, branch.level + 1);
+        queue_children(end - 1, branch.level + 1);
     }
 
-    void add_run(const Run& run, const std::string& indent) {
-        const TreeNode& node = nodes_[run.first];
+    Cell self_cell(int64_t self) const {
+        return {inverted_ || self == 0 ? "" : format_share(self, measure_.total)};
+    }
+
+    uint32_t add_fold(uint32_t first, uint32_t count, const std::string& text) {
+        int64_t self = 0;
+        for (uint32_t i = first; i < first + count; ++i) analysis::add(self, nodes_[i].self);
+        rows_.push_back({{}, {}, self_cell(self), {text, Style::faint}});
+        return count;
+    }
+
+    void add_node(const TreeNode& node, const std::string& indent) {
         std::string name = indent + short_name(profile_.functions[node.function]);
-        if (run.last > run.first) {
-            name += fmt::format(" ({} deep)", base::format_count(run.last - run.first + 1));
-        }
-        if (inverted_ && nodes_[run.last].depth == analysis::max_inverted_depth &&
-            nodes_[run.last].omitted != 0) {
+        if (node.is_recursive) name += " (recursive)";
+        if (inverted_ && node.depth == analysis::max_inverted_depth && node.omitted != 0) {
             name += ", and further callers";
         }
         const bool is_own = own_[node.function];
         rows_.push_back(
             {{format_share(node.total, measure_.total)},
              {format_value(node.total, measure_), Style::faint},
-             {inverted_ || run.self == 0 ? "" : format_share(run.self, measure_.total)},
+             self_cell(node.self),
              {name, is_own ? Style::own : Style::plain},
              {place_of(profile_, node.function), is_own ? Style::place : Style::faint}});
     }
@@ -148,7 +168,8 @@ std::string view(const analysis::Selection& selection, const ViewOptions& option
     const analysis::Costs costs = selection.costs(options.metric);
     const double threshold = options.threshold.value_or(default_threshold);
     std::vector<TreeNode> nodes = analysis::call_tree(
-        selection.profile(), costs, {.inverted = inverted, .threshold = threshold});
+        selection.profile(), costs,
+        {.inverted = inverted, .threshold = threshold, .fold_self_calls = true});
     const bool omits = std::ranges::any_of(nodes, [](auto& node) { return node.omitted != 0; });
 
     Page page = open_view(selection, costs.measure, options);

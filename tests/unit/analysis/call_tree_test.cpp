@@ -41,6 +41,7 @@ std::map<Path, SelfAndTotal> slow_tree(const profile::Profile& profile,
     for (const profile::Sample& sample : profile.samples) {
         Path path = testing::names_of(profile, sample.stack);
         if (options.inverted) std::ranges::reverse(path);
+        if (options.fold_self_calls) path.erase(std::unique(path.begin(), path.end()), path.end());
         tree[path].first += sample.value;
         for (; !path.empty(); path.pop_back()) tree[path].second += sample.value;
         tree[{}].second += sample.value;
@@ -54,7 +55,7 @@ std::map<Path, SelfAndTotal> slow_tree(const profile::Profile& profile,
 TEST(CallTree, AgreesWithExpandedStacks) {
     for (unsigned seed = 0; seed < 20; ++seed) {
         const profile::Profile profile = random_profile(seed);
-        const TreeOptions options{seed % 2 == 0, seed % 3 == 0, seed % 5 * 0.01};
+        const TreeOptions options{seed % 2 == 0, seed % 3 == 0, seed % 5 * 0.01, seed >= 10};
         const auto nodes = call_tree(profile, Selection(profile).costs("cpu"), options);
         std::map<Path, SelfAndTotal> found;
         Path path;

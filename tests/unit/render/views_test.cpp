@@ -113,10 +113,18 @@ TEST(TreeView, IndentsAtForksAndFoldsRecursion) {
     EXPECT_EQ(from(tree_view(Selection(builder.profile), plain), "  100.0%"),
               R"(  100.0%  100 ns         + main                        app.c:1
   100.0%  100 ns           run                         app.c:1
-   60.0%   60 ns           + walk (3 deep)             app.c:1
+   60.0%   60 ns           + walk (recursive)          app.c:1
    60.0%   60 ns  60.0%    | visit                     app.c:1
    40.0%   40 ns  40.0%    + print                     app.c:1
 )");
+}
+
+TEST(TreeView, FoldsCycles) {
+    ProfileBuilder builder;
+    builder.sample({"main", "a", "b", "a", "b", "a", "b", "a", "b", "leaf"}, 1);
+    const auto lines = lines_of(from(tree_view(Selection(builder.profile), plain), "+ main"));
+    ASSERT_EQ(lines.size(), 5U);
+    EXPECT_TRUE(lines[3].ends_with("(those 2 calls, 3 more times)"));
 }
 
 TEST(Views, FoldAHundredThousandFrames) {
@@ -125,7 +133,7 @@ TEST(Views, FoldAHundredThousandFrames) {
     for (int i = 0; i < 100'000; ++i) calls.emplace_back("f" + std::to_string(i % 50));
     builder.sample(calls, 3);
     const Selection selection(builder.profile);
-    EXPECT_NE(from(tree_view(selection, plain), "(99,960 more frames)"), "");
+    EXPECT_NE(from(tree_view(selection, plain), "(99,920 more frames)"), "");
     EXPECT_NE(from(inverted_view(selection, plain), "and further callers"), "");
     EXPECT_TRUE(exported(write_folded, builder.profile).ends_with(";f48;f49 3\n"));
     EXPECT_LT(lines_of(exported(write_flame, builder.profile)).size(), 1000U);
