@@ -7,8 +7,6 @@
 #include <bit>
 #include <cstring>
 #include <new>
-#include <protozero/pbf_reader.hpp>
-#include <vector>
 
 #include "base/error.h"
 
@@ -48,24 +46,6 @@ Header read_header(std::string_view bytes) {
     Header header{};
     std::memcpy(&header, bytes.data(), sizeof header);
     return header;
-}
-
-// zstd has one entropy table for each block, and columns differ in their statistics. So a block
-// ends with each column that is long enough to pay for a table of its own.
-std::vector<size_t> block_ends(std::string_view message) {
-    constexpr size_t least_block = 400;
-    std::vector<size_t> ends;
-    size_t start = 0;
-    for (protozero::pbf_reader tables(message.data(), message.size()); tables.next();) {
-        for (protozero::pbf_reader slice = tables.get_message(); slice.next();) {
-            slice.skip();
-            const size_t end = slice.data().data() - message.data();
-            if (end - start < least_block || end == message.size()) continue;
-            ends.push_back(end);
-            start = end;
-        }
-    }
-    return ends;
 }
 
 }  // namespace
@@ -111,12 +91,13 @@ ChunkPacker::ChunkPacker() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, compression_level);
 }
 
-std::string_view ChunkPacker::pack(ChunkKind kind, std::string_view message) {
+std::string_view ChunkPacker::pack(ChunkKind kind, std::string_view message,
+                                   std::span<const size_t> block_ends) {
     chunk_.resize(chunk_header_size);
     if (!message.empty()) {
         ZSTD_CCtx_setPledgedSrcSize(context_.get(), message.size());
         size_t start = 0;
-        for (const size_t end : block_ends(message)) {
+        for (const size_t end : block_ends) {
             compress(message.substr(start, end - start), false);
             start = end;
         }

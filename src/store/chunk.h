@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -54,8 +55,10 @@ class ChunkPacker {
 public:
     ChunkPacker();
 
-    // The chunk that holds a message. It is valid until the next call.
-    std::string_view pack(ChunkKind kind, std::string_view message);
+    // The chunk that holds a message. It is valid until the next call. Compression starts a new
+    // block at each of the rising offsets in `block_ends`.
+    std::string_view pack(ChunkKind kind, std::string_view message,
+                          std::span<const size_t> block_ends = {});
 
 private:
     void compress(std::string_view bytes, bool is_last);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "store/chunk.h"
@@ -17,6 +18,24 @@ namespace {
 // A batch goes on in a new chunk once its message is this long.
 constexpr size_t usual_message_size = size_t{512} << 10;
 constexpr size_t max_slice_size = max_message_size - 2 * usual_message_size;
+
+// zstd has one entropy table for each block, and columns differ in their statistics. So a block
+// ends with each column that is long enough to pay for a table of its own.
+std::vector<size_t> block_ends(std::string_view message) {
+    constexpr size_t least_block = 400;
+    std::vector<size_t> ends;
+    size_t start = 0;
+    for (protozero::pbf_reader tables(message.data(), message.size()); tables.next();) {
+        for (protozero::pbf_reader slice = tables.get_message(); slice.next();) {
+            slice.skip();
+            const size_t end = slice.data().data() - message.data();
+            if (end - start < least_block || end == message.size()) continue;
+            ends.push_back(end);
+            start = end;
+        }
+    }
+    return ends;
+}
 
 }  // namespace
 
@@ -42,7 +61,7 @@ struct Writer::State {
     }
 
     void write_chunk(ChunkKind kind) {
-        write(packer.pack(kind, message));
+        write(packer.pack(kind, message, block_ends(message)));
         message.clear();
     }
 
