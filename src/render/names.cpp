@@ -67,7 +67,7 @@ public:
         while (at_ < name_.size()) {
             if (!step()) return std::nullopt;
         }
-        if (has_parameters_) out_.erase(0, name_start_);
+        out_.erase(0, name_start_);
         out_.erase(out_.find_last_not_of(' ') + 1);
         return out_.empty() ? std::nullopt : std::optional(out_);
     }
@@ -111,14 +111,14 @@ private:
         keeps_spaces_ |= out_.ends_with("operator") || out_.ends_with("operator\"\"");
         if (out_.ends_with("virtual thunk") || out_.ends_with("return thunk")) {
             keeps_spaces_ = true;
-            name_start_ = 0;
+            word_start_ = 0;
         }
-        if (!keeps_spaces_ && !has_parameters_) name_start_ = out_.size() + 1;
+        if (!keeps_spaces_) word_start_ = out_.size() + 1;
     }
 
     void drop_parameters() {
         if (out_.ends_with("decltype ") || out_.ends_with("decltype")) return;
-        has_parameters_ = true;
+        name_start_ = word_start_;
         while (skip(" const") || skip(" volatile") || skip(" &&") || skip(" &")) continue;
     }
 
@@ -165,7 +165,7 @@ private:
     size_t at_ = 0;
     std::string out_;
     size_t name_start_ = 0;
-    bool has_parameters_ = false;
+    size_t word_start_ = 0;
     bool keeps_spaces_ = false;
 };
 

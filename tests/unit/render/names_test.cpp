@@ -26,6 +26,7 @@ TEST(Shorten, CppFunctions) {
         {"decltype (({parm#1}.begin)()) std::begin<Rows>(Rows&)", "std::begin<Rows>"},
         {"std::enable_if<((3)>(2)), void>::type f<3>()", "f<3>"},
         {"non-virtual thunk to Derived::run()", "non-virtual thunk to Derived::run"},
+        {"run(int)::Local* std::merge<run(int)::Local*>(int)", "std::merge"},
         {"Node::~Node()", "Node::~Node"},
     });
 }
