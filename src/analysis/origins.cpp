@@ -62,7 +62,8 @@ public:
     std::vector<OriginCost> top(size_t limit) const {
         std::vector<OriginCost> rows;
         for (const auto& [key, value] : sums_) {
-            rows.push_back({std::make_from_tuple<SourceLine>(key), value});
+            const auto [function, file, line] = key;
+            rows.push_back({{function, file, line}, value});
         }
         const auto end = rows.begin() + static_cast<ptrdiff_t>(std::min(limit, rows.size()));
         std::ranges::partial_sort(rows, end, [](const OriginCost& a, const OriginCost& b) {

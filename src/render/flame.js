@@ -72,7 +72,16 @@
       const caller = path.at(-1);
       const start = caller ? caller.start + caller.callees : 0;
       if (caller) caller.callees += total;
-      const frame = { index, end: nodes.length / 3, caller, depth, label, start, total, callees: 0 };
+      const frame = {
+        index,
+        end: nodes.length / 3,
+        caller,
+        depth,
+        label,
+        start,
+        total,
+        callees: 0,
+      };
       result.push(frame);
       path.push(frame);
     }
@@ -90,7 +99,12 @@
   const svg = document.documentElement;
   const canvas = byId("frames");
   const header = byId("header");
-  const reset = add(header, "text", { id: "reset", class: "button", y: 23, "text-anchor": "end" }, "Reset zoom");
+  const reset = add(
+    header,
+    "text",
+    { id: "reset", class: "button", y: 23, "text-anchor": "end" },
+    "Reset zoom",
+  );
   const searchBox = add(header, "foreignObject", { y: 7, width: searchWidth, height: 22 });
   const search = /** @type {HTMLInputElement} */ (
     document.createElementNS("http://www.w3.org/1999/xhtml", "input")
@@ -173,7 +187,9 @@
   // The header and footer stay in the window while a tall graph scrolls.
   function pin() {
     set(header, { transform: `translate(0 ${window.scrollY})` });
-    set(footer, { transform: `translate(0 ${window.scrollY + window.innerHeight - footerHeight})` });
+    set(footer, {
+      transform: `translate(0 ${window.scrollY + window.innerHeight - footerHeight})`,
+    });
   }
 
   function draw() {
@@ -211,7 +227,8 @@
    * @returns {(name: string) => boolean}
    */
   function matcher(query) {
-    const hasText = (/** @type {string} */ name) => name.toLowerCase().includes(query.toLowerCase());
+    const hasText = (/** @type {string} */ name) =>
+      name.toLowerCase().includes(query.toLowerCase());
     try {
       const pattern = new RegExp(query, "i");
       return (name) => hasText(name) || pattern.test(name);
