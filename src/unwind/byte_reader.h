@@ -40,9 +40,9 @@ public:
         return taken;
     }
 
-    template <class Integer>
-    Integer read() {
-        Integer value = 0;
+    template <class Value>
+    Value read() {
+        Value value{};
         const Region bytes = take(sizeof value);
         if (bytes.size != 0) __builtin_memcpy(&value, bytes.data, sizeof value);
         return value;

@@ -1,0 +1,2 @@
+sonde_layer(wire)
+sonde_in_target(sonde_wire)
