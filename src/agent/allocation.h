@@ -1,0 +1,11 @@
+#pragma once
+
+#include "agent/thread.h"
+
+namespace sonde::agent {
+
+// Walks the stack from the wrapper's caller and publishes an `allocate` or `reallocate`.
+void record_allocation(Thread& thread, wire::Kind kind, const void* block, size_t size,
+                       const CallFrame* call);
+
+}  // namespace sonde::agent
