@@ -1,0 +1,1 @@
+sonde_layer(capture USES store symbols unwind wire)

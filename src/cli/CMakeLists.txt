@@ -1,5 +1,5 @@
-sonde_layer(cli USES formats render LIBRARIES CLI11::CLI11 EXCLUDE main.cpp)
-set_source_files_properties(command_line.cpp PROPERTIES
+sonde_layer(cli USES capture formats render LIBRARIES CLI11::CLI11 EXCLUDE main.cpp)
+set_source_files_properties(command_line.cpp record.cpp PROPERTIES
                             COMPILE_DEFINITIONS SONDE_VERSION="${PROJECT_VERSION}")
 
 add_executable(sonde main.cpp)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/export.h"
+#include "cli/record.h"
 #include "cli/report.h"
 
 namespace sonde::cli {
@@ -23,6 +24,30 @@ void add_input_options(CLI::App& command, InputOptions& options) {
         ->type_name("P");
     command.add_option("--thread", options.filter.thread, "Only this thread: an id or a name")
         ->type_name("T");
+}
+
+CLI::App* add_record(CLI::App& app, RecordOptions& options) {
+    CLI::App* command =
+        app.add_subcommand("record", "Run a program, and record where its time and memory go");
+    command->add_flag("--cpu", options.cpu, "Sample CPU time (default: with --heap)");
+    command->add_flag("--heap", options.heap, "Track every allocation (default: with --cpu)");
+    command->add_option("-F,--frequency", options.frequency, "Samples a second (default: 999)")
+        ->type_name("HZ")
+        ->check(CLI::Range(1, 100'000).description(""));
+    command
+        ->add_option("-o,--output", options.output,
+                     "The file to write, with %p for the process id, %n for the name and %t for "
+                     "the time (default: %n.%p.sonde)")
+        ->type_name("FILE");
+    command->add_option("--duration", options.duration, "Stop after this long, and send SIGTERM")
+        ->type_name("TIME");
+    command->add_flag("--keep-running", options.keep_running, "Send no SIGTERM after --duration");
+    command->add_flag("--no-wait", options.no_wait,
+                      "Stop when the command ends, even if its children go on");
+    command->add_flag("-q,--quiet", options.quiet, "Print warnings, but no summary");
+    command->add_option("command", "The program and its arguments, after an optional --")
+        ->type_name("COMMAND...");
+    return command;
 }
 
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
@@ -50,19 +75,48 @@ CLI::App* add_export(CLI::App& app, ExportOptions& options) {
     return command;
 }
 
+// Whether the word after this option is its value: "-o FILE" and "-qo FILE", but not "-oFILE".
+bool takes_next_word(const CLI::App& command, const std::string& word) {
+    const auto takes_value = [&](const std::string& name) {
+        const CLI::Option* option = command.get_option_no_throw(name);
+        return option != nullptr && option->get_items_expected_min() > 0;
+    };
+    if (word.starts_with("--")) return takes_value(word);
+    for (size_t i = 1; i < word.size(); ++i) {
+        if (takes_value({'-', word[i]})) return i + 1 == word.size();
+    }
+    return false;
+}
+
+// Takes the program's words off the end. They must not pass through CLI11, which would read some.
+std::vector<std::string> take_program(const CLI::App& command, std::vector<std::string>& words) {
+    if (words.empty() || words[0] != command.get_name()) return {};
+    auto word = words.begin() + 1;
+    for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
+        if (takes_next_word(command, *word) && word + 1 != words.end()) ++word;
+    }
+    std::vector program(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+    words.erase(word, words.end());
+    return program;
+}
+
 }  // namespace
 
 int run(int argc, const char* const* argv) {
     CLI::App app("Sonde shows where a native program's time and memory go.", "sonde");
     app.set_version_flag("--version", "sonde " SONDE_VERSION);
     app.require_subcommand(0, 1);
+    RecordOptions record_options;
     ReportOptions report_options;
     ExportOptions export_options;
+    const CLI::App* record_command = add_record(app, record_options);
     const CLI::App* report_command = add_report(app, report_options);
     const CLI::App* export_command = add_export(app, export_options);
 
+    std::vector<std::string> words(argv + 1, argv + std::max(argc, 1));
+    record_options.command = take_program(*record_command, words);
     try {
-        app.parse(argc, argv);
+        app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -71,6 +125,7 @@ int run(int argc, const char* const* argv) {
                    chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }
 
+    if (record_command->parsed()) return record(record_options);
     if (report_command->parsed()) return report(report_options);
     if (export_command->parsed()) return export_profile(export_options);
     std::cerr << app.help();

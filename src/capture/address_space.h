@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "capture/modules.h"
+
+namespace sonde::capture {
+
+// A position in a module, as `profile::Frame` gives it.
+struct Place {
+    Module* module = nullptr;
+    uint64_t offset = 0;
+};
+
+// Where one process image has its code, at one moment.
+class AddressSpace {
+public:
+    // As the kernel tells it: `start` holds this offset of the file.
+    void map(uint64_t start, uint64_t end, Module& module, uint64_t file_offset);
+    // As the loader tells it: addresses exceed their link-time values by `bias`.
+    void load(uint64_t start, uint64_t end, Module& module, uint64_t bias);
+    // Whether anything was there.
+    bool unmap(uint64_t start, uint64_t end);
+
+    std::optional<Place> find(uint64_t address) const;
+
+private:
+    struct Region {
+        uint64_t start = 0;
+        Module* module = nullptr;
+        uint64_t bias = 0;
+        bool gives_link_address = false;  // Otherwise an address less `bias` is a file offset.
+    };
+
+    std::map<uint64_t, Region> by_end_;
+};
+
+}  // namespace sonde::capture

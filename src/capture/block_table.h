@@ -1,0 +1,129 @@
+// The live blocks of one process, by address: open addressing, 16 bytes an entry, and at least 30%
+// full once it is large. A general hash map would hold its old and new arrays at once while it
+// grows, which is half as much again at the moment when memory is scarcest.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "base/mapping.h"
+
+namespace sonde::capture {
+
+struct Block {
+    uint64_t address = 0;  // Never 0, and below 2^48.
+    uint64_t size = 0;
+    uint32_t site = 0;
+    uint32_t birth = 0;  // In milliseconds, modulo 2^32.
+
+    bool operator==(const Block&) const = default;
+};
+
+class BlockTable {
+public:
+    BlockTable() { resize(least_bits); }
+
+    size_t size() const { return size_; }
+    size_t bytes() const { return memory_.size(); }
+
+    void prefetch(uint64_t address) const { __builtin_prefetch(&entries_[home(address)], 1); }
+
+    // Returns the block that was at the same address, if any.
+    std::optional<Block> insert(const Block& block) {
+        if (size_ == limit_) [[unlikely]] {
+            resize(64 - shift_ + 1);
+        }
+        Entry& entry = entries_[slot_of(block.address)];
+        std::optional<Block> replaced;
+        if (entry.key != 0) [[unlikely]] {
+            replaced = release(entry);
+        }
+        if (block.size >= large) [[unlikely]] {
+            large_sizes_[block.address] = block.size;
+        }
+        entry = {block.address << 16 | std::min(block.size, large), block.site, block.birth};
+        ++size_;
+        return replaced;
+    }
+
+    std::optional<Block> remove(uint64_t address) {
+        size_t hole = slot_of(address);
+        if (entries_[hole].key == 0) return std::nullopt;
+        const Block block = release(entries_[hole]);
+        // Pull back each later entry of the run that may sit in the hole, to leave no tombstone.
+        for (size_t next = (hole + 1) & mask_; entries_[next].key != 0; next = (next + 1) & mask_) {
+            if (((next - home(entries_[next].address())) & mask_) >= ((next - hole) & mask_)) {
+                entries_[hole] = entries_[next];
+                hole = next;
+            }
+        }
+        entries_[hole].key = 0;
+        return block;
+    }
+
+    // Gives memory back after most blocks have gone.
+    void shrink();
+
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (size_t i = 0; i <= mask_; ++i) {
+            if (entries_[i].key != 0) visit(unpack(entries_[i]));
+        }
+    }
+
+private:
+    static constexpr unsigned least_bits = 10;
+    static constexpr uint64_t large = 0xffff;  // Sizes from here up are in `large_sizes_`.
+
+    struct Entry {
+        uint64_t key;  // The address, then 16 bits of size. 0 if the entry is empty.
+        uint32_t site;
+        uint32_t birth;
+
+        uint64_t address() const { return key >> 16; }
+    };
+
+    // The top bits of the hash, so that entries keep their order from one size to the next.
+    size_t home(uint64_t address) const {
+        address *= 0x9e3779b97f4a7c15;
+        return (address ^ address >> 32) * 0xd6e8feb86659fd93 >> shift_;
+    }
+
+    // Where the address is, or the empty entry where it would go.
+    size_t slot_of(uint64_t address) const {
+        size_t slot = home(address);
+        while (entries_[slot].key != 0 && entries_[slot].address() != address) {
+            slot = (slot + 1) & mask_;
+        }
+        return slot;
+    }
+
+    Block unpack(const Entry& entry) const {
+        const uint64_t size = entry.key & large;
+        return {entry.address(), size != large ? size : large_sizes_.at(entry.address()),
+                entry.site, entry.birth};
+    }
+
+    Block release(const Entry& entry) {
+        const Block block = unpack(entry);
+        if (block.size >= large) [[unlikely]] {
+            large_sizes_.erase(block.address);
+        }
+        --size_;
+        return block;
+    }
+
+    void resize(unsigned bits);
+
+    Entry* entries_ = nullptr;
+    size_t mask_ = 0;
+    unsigned shift_ = 0;
+    size_t size_ = 0;
+    size_t limit_ = 0;
+    base::Mapping memory_;
+    absl::flat_hash_map<uint64_t, uint64_t> large_sizes_;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,115 @@
+#include "capture/heap_collector.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/text.h"
+
+namespace sonde::capture {
+
+HeapCollector::HeapCollector(Session& session, HeapContext context, UnseenHeaps& unseen)
+    : session_(session), context_(std::move(context)), unseen_(unseen) {}
+
+uint64_t HeapCollector::drain() {
+    adopt_rings();
+    for (const auto& [number, image] : images_) image->set_horizon();
+    // A thread that has just started may have published what the others' events depend on.
+    adopt_rings();
+    const std::function<void(uint32_t)> free_slot = [&](uint32_t index) {
+        is_adopted_[index] = false;
+        wire::Slot& slot = session_.control().slots[index];
+        slot.presence = {};
+        slot.state.store(wire::SlotState::free);
+    };
+    uint64_t words = 0;
+    for (const auto& [number, image] : images_) words += image->drain(free_slot);
+    retire_images();
+    return words;
+}
+
+void HeapCollector::adopt_rings() {
+    wire::Control& control = session_.control();
+    const uint32_t claims = control.claims.load();
+    if (std::exchange(claims_seen_, claims) == claims) return;
+    const uint32_t used = std::min(control.slots_used.load(), wire::slot_count);
+    for (uint32_t index = 0; index < used; ++index) {
+        wire::Slot& slot = control.slots[index];
+        if (is_adopted_[index] || slot.state.load() != wire::SlotState::active) continue;
+        is_adopted_[index] = true;
+        const uint32_t number = slot.image;
+        std::unique_ptr<HeapImage>& image = images_[number];
+        if (!image)
+            image = std::make_unique<HeapImage>(context_, control.stamp_of(number), slot.pid);
+        image->add_ring(index, slot, session_.ring(index));
+    }
+}
+
+void HeapCollector::retire_images() {
+    std::erase_if(images_, [&](const auto& entry) {
+        HeapImage& image = *entry.second;
+        if (image.has_rings() || (image.process() && !image.process()->has_ended())) return false;
+        image.close_step();
+        if (image.hides_allocations()) {
+            unseen_.add(wire::Obstacle::own_allocator, 0, image.process()->row.name);
+        }
+        return true;
+    });
+}
+
+void HeapCollector::read_notices() {
+    wire::Control& control = session_.control();
+    const uint32_t sent = control.notices_sent.load();
+    if (std::exchange(notices_seen_, sent) == sent) return;
+    for (wire::Notice& notice : control.notices) {
+        if (notice.state.load() != wire::SlotState::active) continue;
+        const auto pid = static_cast<pid_t>(notice.pid);
+        const wire::Notice::Kind kind = notice.kind;
+        const int change = kind == wire::Notice::Kind::exec_failed ? -1 : 1;
+        const std::string name(notice.name.data(), strnlen(notice.name.data(), notice.name.size()));
+        unseen_.add(notice.obstacle, pid, name, change);
+        const ProcessPointer process = context_.processes.find(pid);
+        if (process && process->has_said_hello && kind != wire::Notice::Kind::running) {
+            process->execs_begun += change;
+        }
+        notice.state.store(wire::SlotState::free);
+    }
+}
+
+void HeapCollector::flush() {
+    for (const auto& [number, image] : images_) {
+        image->close_step();
+        image->look_for_exits();
+    }
+}
+
+std::vector<profile::Warning> HeapCollector::warnings() const {
+    UnseenHeaps unseen = unseen_;
+    for (const auto& [number, image] : images_) {
+        if (image->hides_allocations()) {
+            unseen.add(wire::Obstacle::own_allocator, 0, image->process()->row.name);
+        }
+    }
+    std::vector<profile::Warning> warnings = unseen.warnings();
+    const auto add = [&](uint64_t count, std::string_view text, std::string remedy) {
+        if (count == 0) return;
+        const std::string number = base::format_count(static_cast<int64_t>(count));
+        warnings.push_back(
+            {"lost-events", fmt::format(fmt::runtime(text), number), std::move(remedy)});
+    };
+    const wire::Control& control = session_.control();
+    add(control.events_without_ring.load(),
+        "{} heap events were lost, from threads for which Sonde had no room.",
+        fmt::format("Keep under {} allocating threads at once, and lift any limit on address "
+                    "space (ulimit -v).",
+                    wire::slot_count));
+    add(control.events_interrupted.load(),
+        "up to {} heap events were lost, because the program jumped out of the allocator.",
+        "Look for a signal handler that calls longjmp.");
+    add(context_.damaged_rings,
+        "heap events were lost {} times, because the program wrote over Sonde's buffers.",
+        "Look for a write through a wild pointer.");
+    return warnings;
+}
+
+}  // namespace sonde::capture

@@ -1,0 +1,42 @@
+// Follows every image that has the agent: hands each its rings, and lets it go when it has ended.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "capture/heap_image.h"
+#include "capture/session.h"
+#include "capture/unseen_heaps.h"
+
+namespace sonde::capture {
+
+class HeapCollector {
+public:
+    HeapCollector(Session& session, HeapContext context, UnseenHeaps& unseen);
+
+    // Applies all that was published before the call. Returns the number of words read.
+    uint64_t drain();
+
+    // Takes in the agents' notices of programs that they could not follow.
+    void read_notices();
+
+    // Closes every open step.
+    void flush();
+
+    std::vector<profile::Warning> warnings() const;
+
+private:
+    void adopt_rings();
+    void retire_images();
+
+    Session& session_;
+    HeapContext context_;
+    UnseenHeaps& unseen_;
+    std::map<uint32_t, std::unique_ptr<HeapImage>> images_;
+    std::vector<bool> is_adopted_ = std::vector<bool>(wire::slot_count);
+    uint32_t claims_seen_ = 0;
+    uint32_t notices_seen_ = 0;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,236 @@
+#include "capture/heap_image.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "base/text.h"
+
+namespace sonde::capture {
+namespace {
+
+using wire::Kind;
+
+constexpr uint32_t exact_events_per_image = 1000;
+
+template <class Struct>
+Struct read_struct(std::string_view bytes) {
+    Struct value{};
+    std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+    return value;
+}
+
+struct AlreadyHashed {
+    size_t operator()(uint64_t hash) const { return hash; }
+};
+
+}  // namespace
+
+struct HeapImage::Thread {
+    RingReader ring;
+    uint16_t index;
+    pid_t tid;
+    bool is_gone = false;
+    ThreadStack stack;
+    uint32_t generation = 0;  // Of `site_by_hash`.
+    absl::flat_hash_map<uint64_t, uint32_t, AlreadyHashed> site_by_hash;
+    absl::flat_hash_map<std::pair<profile::StackId, uint8_t>, uint32_t> site_by_stack;
+};
+
+HeapImage::HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid)
+    : context_(context), counter_(counter), pid_(pid), code_(context.journal, context.catalog) {}
+
+HeapImage::~HeapImage() {
+    if (ledger_) context_.exact_events_left += ledger_->exact_events_left();
+}
+
+void HeapImage::add_ring(uint32_t index, wire::Slot& slot, std::span<const uint64_t> words) {
+    threads_.push_back(std::make_unique<Thread>(Thread{
+        RingReader(slot, words), static_cast<uint16_t>(index), static_cast<pid_t>(slot.tid)}));
+}
+
+void HeapImage::set_horizon() {
+    // First, so that all which such a thread ever wrote is within the horizon.
+    for (const auto& thread : threads_) {
+        thread->is_gone |= (wire::presence_word(thread->ring.slot()) & FUTEX_OWNER_DIED) != 0;
+    }
+    horizon_ = (counter_.fetch_add(1) + 1) & wire::value_mask;
+}
+
+void HeapImage::look_for_exits() {
+    for (const auto& thread : threads_) {
+        if (thread->ring.slot().has_presence != 0) continue;
+        thread->is_gone |= tgkill(pid_, thread->tid, 0) != 0 && errno == ESRCH;
+    }
+}
+
+uint64_t HeapImage::drain(const std::function<void(uint32_t)>& on_free) {
+    now_ = context_.clock.now();
+    uint64_t words = 0;
+    for (const auto& thread : threads_) {
+        thread->ring.refresh(counter_);
+        words += thread->ring.words_left();
+        if (thread->ring.has_record_before(horizon_)) ready_.push_back(thread.get());
+    }
+    const auto stamp_of = [](const Thread* thread) { return thread->ring.stamp(); };
+    std::ranges::make_heap(ready_, std::greater(), stamp_of);
+    while (!ready_.empty()) {
+        std::ranges::pop_heap(ready_, std::greater(), stamp_of);
+        read_run(*ready_.back());
+        if (ready_.back()->ring.has_record_before(horizon_)) {
+            std::ranges::push_heap(ready_, std::greater(), stamp_of);
+        } else {
+            ready_.pop_back();
+        }
+    }
+    apply_pending();
+    if (ledger_) ledger_->close_step_if_due(now_);
+
+    std::erase_if(threads_, [&](const auto& thread) {
+        thread->ring.release();
+        context_.damaged_rings += thread->ring.take_damage_count();
+        if (thread->is_gone) on_free(thread->index);
+        return thread->is_gone;
+    });
+    return words;
+}
+
+void HeapImage::close_step() {
+    if (ledger_) ledger_->close_step();
+}
+
+inline void HeapImage::push(const HeapEvent& event) {
+    pending_[pending_count_++] = event;
+    if (pending_count_ == pending_.size()) apply_pending();
+}
+
+void HeapImage::apply_pending() {
+    if (pending_count_ == 0) return;
+    if (!ledger_) open_ledger(context_.processes.find_or_add(pid_, now_));
+    ledger_->apply(std::span(pending_).first(std::exchange(pending_count_, 0)), now_);
+}
+
+// Reads up to the next stamp.
+void HeapImage::read_run(Thread& thread) {
+    RingReader& ring = thread.ring;
+    const auto push_word = [&](HeapEvent::Kind kind, uint64_t address) {
+        push({.address = address, .thread = thread.index, .kind = kind});
+        ring.skip(1);
+    };
+    while (ring.words_left() != 0) {
+        ring.prefetch();
+        const uint64_t first = ring.word(0);
+        const Kind kind = wire::kind_of(first);
+        const uint64_t value = wire::value_of(first);
+        if (kind == Kind::free && value != 0) {
+            push_word(HeapEvent::Kind::free, value);
+        } else if (kind == Kind::allocate || kind == Kind::reallocate) {
+            read_allocation(thread, first);
+            ring.release_if_worthwhile();
+        } else if (kind == Kind::stamp) {
+            return;
+        } else if (kind == Kind::hold && value != 0) {
+            push_word(HeapEvent::Kind::hold, value);
+        } else if (kind == Kind::free_held) {
+            push_word(HeapEvent::Kind::free_held, 0);
+        } else if (kind == Kind::keep_held) {
+            push_word(HeapEvent::Kind::keep_held, 0);
+        } else if (kind == Kind::frames) {
+            read_frames(thread, value, 1, wire::count_of(first));
+        } else {
+            read_message(thread, first);
+        }
+    }
+}
+
+// Reads the rest of a record whose return addresses start at word `from`.
+inline bool HeapImage::read_frames(Thread& thread, size_t kept, size_t from, size_t count) {
+    RingReader& ring = thread.ring;
+    if (from + count > ring.words_left() || kept > thread.stack.depth() ||
+        kept + count > wire::most_frames + 1) [[unlikely]] {
+        ring.discard();
+        return false;
+    }
+    thread.stack.edit(kept, count, [&](size_t i) { return ring.word(from + i); });
+    ring.skip(from + count);
+    return true;
+}
+
+inline void HeapImage::read_allocation(Thread& thread, uint64_t first) {
+    const uint64_t size_word = thread.ring.word(1);
+    const uint64_t kept = wire::kept_of(size_word);
+    if (!read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,
+                     wire::count_of(first))) {
+        return;
+    }
+    if (thread.generation != code_.generation()) [[unlikely]] {
+        thread.generation = code_.generation();
+        thread.site_by_hash.clear();
+    }
+    const uint64_t size = wire::value_of(size_word);
+    const uint8_t size_class = profile::size_class(size);
+    const uint64_t hash = thread.stack.hash() + size_class * 0x9e3779b97f4a7c15;
+    auto site = thread.site_by_hash.find(hash);
+    if (site == thread.site_by_hash.end()) [[unlikely]] {
+        site = thread.site_by_hash.emplace(hash, add_site(thread, size_class)).first;
+    }
+    if (wire::value_of(first) == 0) return thread.ring.discard();
+    push({wire::value_of(first), size, site->second, thread.index,
+          wire::kind_of(first) == Kind::allocate ? HeapEvent::Kind::allocate
+                                                 : HeapEvent::Kind::reallocate});
+}
+
+uint32_t HeapImage::add_site(Thread& thread, uint8_t size_class) {
+    if (!ledger_) open_ledger(context_.processes.find_or_add(pid_, now_));
+    const profile::StackId stack = thread.stack.intern(code_);
+    const auto [entry, is_new] = thread.site_by_stack.try_emplace({stack, size_class});
+    if (is_new) {
+        const profile::ThreadId id = context_.processes.thread_id(*process_, thread.tid);
+        entry->second = ledger_->add_site(context_.journal.add_site({id, stack, size_class}));
+    }
+    return entry->second;
+}
+
+void HeapImage::read_message(Thread& thread, uint64_t first) {
+    const Kind kind = wire::kind_of(first);
+    const size_t count = wire::count_of(first);
+    if (kind < Kind::hello || kind > Kind::unload || 1 + count > thread.ring.words_left()) {
+        return thread.ring.discard();
+    }
+    const std::string bytes = thread.ring.bytes(1, count);
+    thread.ring.skip(1 + count);
+    if (kind != Kind::hello) return read_module(kind, bytes);
+    if (ledger_) return;
+    const auto hello = read_struct<wire::Hello>(bytes);
+    context_.catch_up();
+    open_ledger(context_.processes.on_hello(pid_, static_cast<pid_t>(hello.parent_pid),
+                                            hello.is_fork != 0, now_));
+    has_own_malloc_ = hello.has_own_malloc != 0 && hello.is_fork == 0;
+}
+
+void HeapImage::read_module(Kind kind, std::string_view bytes) {
+    const auto record = read_struct<wire::ModuleRecord>(bytes);
+    if (kind == Kind::unload) return code_.unload(record.start, record.end);
+    const std::string_view build_id(record.build_id.data(), record.build_id.size());
+    const ModuleSighting sighting{
+        .pid = pid_,
+        .address = record.start,
+        .path = std::string(bytes.substr(std::min(bytes.size(), sizeof record), record.path_size)),
+        .build_id = base::to_hex(build_id.substr(0, record.build_id_size)),
+        .unix_time = context_.clock.to_unix(now_),
+        .is_live = true};
+    code_.load(record.start, record.end, context_.catalog.find(sighting), record.bias);
+}
+
+void HeapImage::open_ledger(ProcessPointer process) {
+    process_ = std::move(process);
+    const uint32_t exact_events = std::min(context_.exact_events_left, exact_events_per_image);
+    context_.exact_events_left -= exact_events;
+    ledger_ = std::make_unique<HeapLedger>(context_.journal, context_.processes.id_of(*process_),
+                                           now_, exact_events);
+}
+
+}  // namespace sonde::capture

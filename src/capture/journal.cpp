@@ -1,0 +1,44 @@
+#include "capture/journal.h"
+
+#include <algorithm>
+
+namespace sonde::capture {
+
+profile::FrameId Journal::frame(Place place) {
+    Module& module = *place.module;
+    const auto [entry, is_new] =
+        module.frames.try_emplace(place.offset, profile::FrameId{frame_count_});
+    if (!is_new) return entry->second;
+    ++frame_count_;
+    if (!module.id) {
+        module.id = profile::ModuleId{module_count_++};
+        batch_.modules.push_back(module.row);
+    }
+    batch_.frames.push_back({*module.id, place.offset});
+    if (module.file) unnamed_.push_back({entry->second, &module, place.offset});
+    return entry->second;
+}
+
+profile::StackId Journal::stack(profile::StackId caller, profile::FrameId frame) {
+    const uint64_t key = uint64_t{base::index(caller)} << 32 | base::index(frame);
+    const auto next = static_cast<profile::StackId>(stacks_.size() + 1);
+    const auto [entry, is_new] = stacks_.try_emplace(key, next);
+    if (is_new) batch_.stacks.push_back({caller, frame});
+    return entry->second;
+}
+
+profile::MetricId Journal::metric(std::string_view name, std::string_view unit) {
+    const auto index = std::ranges::find(metrics_, name) - metrics_.begin();
+    if (index == std::ssize(metrics_)) {
+        metrics_.emplace_back(name);
+        batch_.metrics.push_back({std::string(name), std::string(unit)});
+    }
+    return static_cast<profile::MetricId>(index);
+}
+
+profile::SiteId Journal::add_site(const profile::HeapSite& site) {
+    batch_.heap_sites.push_back(site);
+    return profile::SiteId{site_count_++};
+}
+
+}  // namespace sonde::capture

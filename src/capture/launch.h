@@ -1,0 +1,59 @@
+// The command that Sonde runs, and the tree of processes that grows from it. Sonde is a subreaper,
+// so a daemon stays its child, and the tree has ended when Sonde has no children left.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "profile/run.h"
+#include "wire/preload.h"
+
+namespace sonde::capture {
+
+// The file that a command's first word names, or the word itself if there is none.
+std::string find_program(const std::string& name);
+
+class Launch {
+public:
+    // Forks a child that waits for `start`. It runs `prepare` first, and gets the agent unless
+    // `preload` is null. No other thread may be running.
+    Launch(const std::vector<std::string>& command, const wire::Preload* preload,
+           const std::function<void()>& prepare);
+    Launch(const Launch&) = delete;
+    Launch& operator=(const Launch&) = delete;
+    // A child that was never started exits.
+    ~Launch();
+
+    pid_t pid() const { return pid_; }
+
+    // Throws base::Error with status 126 or 127 if the program cannot be run.
+    void start();
+
+    // Collects the children that have ended.
+    void reap();
+
+    // The command's own, once it has ended.
+    const std::optional<profile::ExitStatus>& status() const { return status_; }
+    bool has_tree_ended() const { return has_tree_ended_; }
+
+    // The command while it runs, and then the processes that it left behind.
+    std::vector<pid_t> leaders() const;
+    std::vector<pid_t> tree() const;
+
+private:
+    std::vector<pid_t> children() const;
+
+    std::string name_;
+    std::vector<pid_t> strangers_;  // Children from before Sonde was exec'd.
+    pid_t pid_ = 0;
+    base::Descriptor channel_;
+    std::optional<profile::ExitStatus> status_;
+    bool has_tree_ended_ = false;
+};
+
+}  // namespace sonde::capture

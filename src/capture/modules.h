@@ -1,0 +1,62 @@
+// The executables and libraries of the whole process tree. Each is opened as soon as it is mapped,
+// checked to be the file that runs, and kept open: by the end it may be deleted or rebuilt.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <sys/types.h>
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "profile/code.h"
+#include "symbols/elf_file.h"
+
+namespace sonde::capture {
+
+struct Module {
+    profile::Module row;
+    std::shared_ptr<const symbols::ElfFile> file;  // Null if there is none, or it is unreadable.
+    bool is_agent = false;
+    // Kept by the journal.
+    std::optional<profile::ModuleId> id;
+    absl::flat_hash_map<uint64_t, profile::FrameId> frames;
+};
+
+// A module as a process has it. All but `pid` and `address` may be unknown.
+struct ModuleSighting {
+    pid_t pid = 0;
+    uint64_t address = 0;  // Anywhere within it.
+    std::string path;
+    std::string build_id;
+    uint64_t inode = 0;
+    int64_t unix_time = 0;  // When it was mapped.
+    bool is_live = false;   // The process waits for the recorder, so it still has the module there.
+};
+
+// Modules stay where they are for as long as the catalog lives.
+class ModuleCatalog {
+public:
+    // `agent_path` may be empty.
+    explicit ModuleCatalog(const std::string& agent_path);
+
+    Module& find(const ModuleSighting& sighting);
+
+    Module& anonymous() { return anonymous_; }
+    Module& kernel() { return kernel_; }
+    Module& truncated() { return truncated_; }
+
+private:
+    Module& add(Module module);
+
+    std::string agent_build_id_;
+    std::deque<Module> modules_;
+    absl::flat_hash_map<std::string, Module*> by_build_id_;
+    absl::flat_hash_map<std::pair<std::string, uint64_t>, Module*> by_path_and_inode_;
+    Module anonymous_{{.path = "[anonymous]", .kind = profile::ModuleKind::anonymous}};
+    Module kernel_{{.path = "[kernel]", .kind = profile::ModuleKind::kernel}};
+    Module truncated_{{.path = "[truncated]", .kind = profile::ModuleKind::truncated}};
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/ids.h"
+
+namespace sonde::capture {
+
+struct Options {
+    std::vector<std::string> command;
+    std::string output;  // A pattern for `output_path`.
+    bool cpu = true;
+    bool heap = true;
+    uint32_t frequency = 999;
+    std::optional<profile::Time> duration;
+    bool keep_running = false;  // After `duration`.
+    bool no_wait = false;       // End with the command, whatever it leaves behind.
+    std::string version;
+    // Receives a line of news for the user, on any thread. `is_vital` ones survive -q.
+    std::function<void(std::string_view line, bool is_vital)> say;
+};
+
+}  // namespace sonde::capture

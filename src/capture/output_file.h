@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <ctime>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.h"
+
+namespace sonde::capture {
+
+// Expands %p, %n, %t and %%. An empty pattern means NAME.PID.sonde. Throws base::Error.
+std::string output_path(std::string_view pattern, std::string_view program, pid_t pid, time_t time);
+
+// The file that a recording will go to. It is opened first, to fail before the program runs, but
+// an earlier recording in it lasts until `claim`, and a new file that is never claimed is removed.
+class OutputFile {
+public:
+    // "-" is standard output. Throws base::Error.
+    explicit OutputFile(std::string path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    const std::string& path() const { return path_; }
+    // Whether the recording can be read back from `path`.
+    bool is_regular() const { return is_regular_; }
+
+    base::Descriptor claim();
+
+private:
+    std::string path_;
+    base::Descriptor file_;
+    bool is_new_ = false;
+    bool is_regular_ = false;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,244 @@
+#include "capture/perf_collector.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "capture/proc.h"
+
+namespace sonde::capture {
+namespace {
+
+using profile::Time;
+
+unwind::Registers take_registers(RecordFields& fields) {
+    // DWARF's number for each of `sampled_registers`.
+    constexpr std::array<unsigned, 17> numbers = {0, 3, 2,  1,  4,  5,  6,  7, 16,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
+    unwind::Registers registers;
+    for (const unsigned number : numbers) registers.set(number, fields.take<uint64_t>());
+    return registers;
+}
+
+}  // namespace
+
+PerfCollector::PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog& catalog,
+                             ProcessTable& processes, const Clock& clock)
+    : stream_(stream),
+      journal_(journal),
+      catalog_(catalog),
+      processes_(processes),
+      clock_(clock),
+      walker_(journal, catalog) {
+    if (stream.period() != 0) journal.metric("cpu", "ns");
+}
+
+void PerfCollector::drain() {
+    stream_.drain([&](const PerfRecord& record, int64_t time, bool is_sample_ring) {
+        read(record, clock_.from_monotonic(time), is_sample_ring);
+    });
+}
+
+void PerfCollector::read(const PerfRecord& record, Time time, bool is_sample_ring) {
+    switch (record.header.type) {
+        case PERF_RECORD_SAMPLE:
+            return read_sample(record, time);
+        case PERF_RECORD_MMAP2:
+            return read_mapping(record, time);
+        case PERF_RECORD_COMM:
+            return read_name(record, time);
+        case PERF_RECORD_FORK:
+        case PERF_RECORD_EXIT:
+            return read_task(record, time);
+        case PERF_RECORD_READ:
+            return read_total(record, time);
+        case PERF_RECORD_LOST:
+            (is_sample_ring ? lost_samples_ : lost_news_) +=
+                RecordFields(record.body.substr(sizeof(uint64_t))).take<uint64_t>();
+            return;
+        case PERF_RECORD_THROTTLE:
+            was_throttled_ = true;
+            return;
+        default:
+            return;
+    }
+}
+
+void PerfCollector::read_sample(const PerfRecord& record, Time time) {
+    RecordFields fields(record.body);
+    const auto pid = fields.take<pid_t>();
+    const auto tid = fields.take<pid_t>();
+    fields.take<uint64_t>();  // The time.
+    const auto period = fields.take<int64_t>();
+    const bool is_in_kernel =
+        (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    if (pid <= 0 || tid <= 0) return;  // It has been reaped already.
+    Account& account = accounts_[tid];
+    if (!account.process || account.flushes_since_exit < 0) {
+        account.process = processes_.find_or_add(pid, time);
+    }
+    const AddressSpace& code = account.process->code;
+
+    StackWalker::Walk walk;
+    const auto abi = fields.take<uint64_t>();
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        const unwind::Registers registers = take_registers(fields);
+        const std::string_view room = fields.take_bytes(fields.take<uint64_t>());
+        const size_t used = abi == PERF_SAMPLE_REGS_ABI_64 ? fields.take<uint64_t>() : 0;
+        StackCopy copy(registers.sp(), room.substr(0, used));
+        // Within exec and exit, the registers belong to memory that is gone.
+        const bool has_stack = !is_in_kernel || (used != 0 && code.find(registers.pc()));
+        if (has_stack) walk = walker_.walk(registers, copy, code);
+    }
+    sampled_ += period;
+    if (walk.is_in_agent) {
+        account.charged += period;
+        profiler_cpu_ += period;
+        return;
+    }
+    const profile::StackId stack = is_in_kernel ? under_kernel(walk.stack) : walk.stack;
+    charge(tid, account, {.time = time, .stack = stack, .value = period});
+}
+
+void PerfCollector::read_mapping(const PerfRecord& record, Time time) {
+    RecordFields fields(record.body);
+    ModuleSighting sighting{.pid = fields.take<pid_t>(), .unix_time = clock_.to_unix(time)};
+    fields.take<pid_t>();
+    sighting.address = fields.take<uint64_t>();
+    const uint64_t end = sighting.address + fields.take<uint64_t>();
+    const auto offset = fields.take<uint64_t>();
+    RecordFields identity(fields.take_bytes(24));
+    if ((record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+        sighting.build_id = base::to_hex(identity.take_bytes(identity.take<uint32_t>() & 0xff));
+    } else {
+        identity.take<uint64_t>();  // The device.
+        sighting.inode = identity.take<uint64_t>();
+    }
+    fields.take<uint64_t>();  // The protection and flags.
+    sighting.path = without_deleted_mark(fields.take_text());
+
+    AddressSpace& code = processes_.find_or_add(sighting.pid, time)->code;
+    if (sighting.path == "[vdso]" ||
+        (sighting.path.starts_with('/') && sighting.path != "//anon")) {
+        code.map(sighting.address, end, catalog_.find(sighting), offset);
+    } else {
+        code.map(sighting.address, end, catalog_.anonymous(), sighting.address);
+    }
+}
+
+void PerfCollector::read_name(const PerfRecord& record, Time time) {
+    RecordFields fields(record.body);
+    const auto pid = fields.take<pid_t>();
+    const auto tid = fields.take<pid_t>();
+    std::string name(fields.take_text());
+    if ((record.header.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) {
+        return processes_.on_rename(pid, tid, std::move(name));
+    }
+    Account& account = accounts_[tid];
+    account.process = processes_.on_exec(pid, std::move(name), time);
+    account.flushes_since_exit = -1;
+}
+
+void PerfCollector::read_task(const PerfRecord& record, Time time) {
+    RecordFields fields(record.body);
+    const auto pid = fields.take<pid_t>();
+    const auto parent_pid = fields.take<pid_t>();
+    const auto tid = fields.take<pid_t>();
+    const auto parent_tid = fields.take<pid_t>();
+    if (record.header.type == PERF_RECORD_FORK) {
+        processes_.on_fork(parent_pid, parent_tid, pid, tid, time);
+        accounts_[tid] = {.process = processes_.find(pid)};
+        return;
+    }
+    processes_.on_exit(pid, tid, time);
+    if (const auto account = accounts_.find(tid); account != accounts_.end()) {
+        account->second.flushes_since_exit = 0;
+    }
+}
+
+// A thread that exits reports its time on each CPU.
+void PerfCollector::read_total(const PerfRecord& record, Time time) {
+    RecordFields fields(record.body);
+    fields.take<pid_t>();
+    const auto found = accounts_.find(fields.take<pid_t>());
+    if (found == accounts_.end()) return;
+    auto& [tid, account] = *found;
+    account.counted += fields.take<int64_t>();
+    const int64_t missing = account.counted - account.charged;
+    if (missing <= 0) return;
+    if (stream_.samples_kernel()) {
+        account.charged += missing;
+        unsampled_ += missing;
+    } else {
+        charge_to_kernel(tid, account, missing, time);
+    }
+}
+
+void PerfCollector::flush() {
+    absl::erase_if(accounts_, [](auto& entry) {
+        return entry.second.flushes_since_exit >= 0 && ++entry.second.flushes_since_exit > 1;
+    });
+    if (stream_.period() == 0 || stream_.samples_kernel()) return;
+    for (auto& [tid, account] : accounts_) {
+        if (account.flushes_since_exit >= 0) continue;
+        const auto stat = read_task_stat(account.process->pid(), tid);
+        if (!stat || stat->system_time <= account.system_time) continue;
+        charge_to_kernel(tid, account, stat->system_time - account.system_time, clock_.now());
+        account.system_time = stat->system_time;
+    }
+}
+
+void PerfCollector::charge(pid_t tid, Account& account, profile::Sample sample) {
+    account.charged += sample.value;
+    sample.thread = processes_.thread_id(*account.process, tid);
+    sample.metric = journal_.metric("cpu", "ns");
+    journal_.batch().samples.push_back(sample);
+}
+
+void PerfCollector::charge_to_kernel(pid_t tid, Account& account, int64_t value, Time time) {
+    const profile::StackId stack = under_kernel(profile::StackId::empty);
+    charge(tid, account, {.time = time, .stack = stack, .count = 0, .value = value});
+}
+
+profile::StackId PerfCollector::under_kernel(profile::StackId stack) {
+    return journal_.stack(stack, journal_.frame({&catalog_.kernel()}));
+}
+
+std::vector<profile::Warning> PerfCollector::warnings() const {
+    std::vector<profile::Warning> warnings;
+    const auto count = [](uint64_t number) {
+        return base::format_count(static_cast<int64_t>(number));
+    };
+    if (lost_samples_ != 0) {
+        warnings.push_back(
+            {"lost-events",
+             fmt::format("{} CPU samples were lost, because Sonde fell behind.",
+                         count(lost_samples_)),
+             "Record again with a lower -F, or a higher limit on locked memory (ulimit -l)."});
+    }
+    if (lost_news_ != 0) {
+        warnings.push_back({"lost-events",
+                            fmt::format("{} reports of processes and libraries were lost, so some "
+                                        "samples may lack names.",
+                                        count(lost_news_)),
+                            "Record again on a less busy machine."});
+    }
+    if (was_throttled_) {
+        warnings.push_back({"lost-events",
+                            "the kernel limited the rate of samples, so CPU times are too low.",
+                            "Record again with a lower -F."});
+    }
+    // A thread's first sample comes after a whole period.
+    if (lost_samples_ == 0 && !was_throttled_ &&
+        unsampled_ > std::max(sampled_ / 10, 20 * stream_.period())) {
+        warnings.push_back(
+            {"short-lived-threads",
+             fmt::format("{} of CPU time is missing, from threads that ended between samples.",
+                         base::format_duration(static_cast<double>(unsampled_))),
+             "Record again with a higher -F."});
+    }
+    return warnings;
+}
+
+}  // namespace sonde::capture

@@ -1,0 +1,59 @@
+// Turns the kernel's records into processes, mappings and CPU samples.
+#pragma once
+
+#include "capture/clock.h"
+#include "capture/perf_stream.h"
+#include "capture/processes.h"
+#include "capture/stack_walker.h"
+
+namespace sonde::capture {
+
+class PerfCollector {
+public:
+    PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog& catalog,
+                  ProcessTable& processes, const Clock& clock);
+
+    void drain();
+
+    // Charges running threads with the system time that could not be sampled.
+    void flush();
+
+    int64_t profiler_cpu() const { return profiler_cpu_; }
+    std::vector<profile::Warning> warnings() const;
+
+private:
+    // A kernel thread's CPU time, through all the images that it runs.
+    struct Account {
+        ProcessPointer process;
+        int64_t counted = 0;      // All of it. Known once the thread has exited.
+        int64_t charged = 0;      // To samples, Sonde's own included.
+        int64_t system_time = 0;  // The part of `charged` that came from /proc.
+        int flushes_since_exit = -1;
+    };
+
+    void read(const PerfRecord& record, profile::Time time, bool is_sample_ring);
+    void read_sample(const PerfRecord& record, profile::Time time);
+    void read_mapping(const PerfRecord& record, profile::Time time);
+    void read_name(const PerfRecord& record, profile::Time time);
+    void read_task(const PerfRecord& record, profile::Time time);
+    void read_total(const PerfRecord& record, profile::Time time);
+    void charge(pid_t tid, Account& account, profile::Sample sample);
+    void charge_to_kernel(pid_t tid, Account& account, int64_t value, profile::Time time);
+    profile::StackId under_kernel(profile::StackId stack);
+
+    PerfStream& stream_;
+    Journal& journal_;
+    ModuleCatalog& catalog_;
+    ProcessTable& processes_;
+    const Clock& clock_;
+    StackWalker walker_;
+    absl::flat_hash_map<pid_t, Account> accounts_;
+    int64_t sampled_ = 0;
+    int64_t unsampled_ = 0;
+    int64_t profiler_cpu_ = 0;
+    uint64_t lost_samples_ = 0;
+    uint64_t lost_news_ = 0;
+    bool was_throttled_ = false;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,47 @@
+// The kernel's records of a process tree, merged from all CPUs in order of time.
+//
+// Each CPU has two rings: one for samples, and one for forks, mappings and exits. A burst of
+// samples can then lose only samples, never the news that gives later ones their meaning.
+#pragma once
+
+#include <poll.h>
+
+#include <functional>
+#include <vector>
+
+#include "capture/perf_ring.h"
+
+namespace sonde::capture {
+
+// The registers in a sample: rax to rip, then r8 to r15, in the order of <asm/perf_regs.h>.
+inline constexpr uint64_t sampled_registers = 0xff01ff;
+
+class PerfStream {
+public:
+    // Follows every child of the calling thread from its exec on. A `frequency` of 0 asks only for
+    // news of processes. Throws base::Error, with a clause that names the cause.
+    explicit PerfStream(uint32_t frequency);
+
+    // Otherwise the kernel allows samples of user time only.
+    bool samples_kernel() const { return samples_kernel_; }
+    int64_t period() const { return period_; }
+
+    // Visits the records up to now. One that depends on another always comes after it.
+    void drain(
+        const std::function<void(const PerfRecord&, int64_t time, bool is_sample_ring)>& visit);
+
+    // These become readable when a ring needs attention.
+    void add_descriptors(std::vector<pollfd>& descriptors) const;
+
+private:
+    bool open_rings(perf_event_attr& attributes, size_t bytes);
+    void open_news(bool wants_mappings);
+    void open_samples();
+
+    int64_t period_;
+    bool samples_kernel_ = true;
+    std::vector<PerfRing> rings_;
+    size_t news_rings_ = 0;  // They come first.
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,65 @@
+// What /proc says of a process. Any process can end at any moment, so every answer may be empty.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sonde::capture {
+
+// "/proc/PID/LEAF" and "/proc/PID/task/TID/LEAF".
+std::string proc_path(pid_t pid, std::string_view leaf);
+std::string task_path(pid_t pid, pid_t tid, std::string_view leaf);
+
+// The entries of a directory whose names are numbers.
+std::vector<int> numbered_entries(const std::string& directory);
+
+// A line of /proc/PID/maps.
+struct MapEntry {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t offset = 0;
+    uint64_t inode = 0;
+    bool is_readable = false;
+    bool is_writable = false;
+    bool is_executable = false;
+    bool is_shared = false;
+    std::string path;  // Without " (deleted)". Empty for anonymous memory.
+};
+
+std::optional<MapEntry> parse_map_entry(std::string_view line);
+std::vector<MapEntry> read_maps(pid_t pid);
+
+// The kernel appends " (deleted)" to the path of a file that has been unlinked.
+std::string_view without_deleted_mark(std::string_view path);
+
+// The text after "KEY:" and its spaces, in a file such as /proc/PID/status or /proc/cpuinfo.
+std::string_view field_text(std::string_view file, std::string_view key);
+std::optional<uint64_t> field_number(std::string_view file, std::string_view key);
+
+struct TaskStat {
+    std::string name;
+    char state = 0;
+    pid_t parent = 0;
+    int64_t system_time = 0;  // Nanoseconds, at the resolution of the kernel's tick.
+    int64_t threads = 0;      // In the whole process, an exited main thread included.
+};
+
+std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid);
+
+// False for a zombie too.
+bool is_running(pid_t pid);
+
+std::vector<std::string> read_command(pid_t pid);
+std::vector<pid_t> read_threads(pid_t pid);
+std::vector<pid_t> read_children(pid_t pid);
+
+// Copies from another process. Returns how many leading bytes could be read.
+size_t read_memory(pid_t pid, uint64_t address, std::span<std::byte> bytes);
+
+}  // namespace sonde::capture

@@ -1,0 +1,82 @@
+// The process images of the tree, and their threads. News of them comes from the kernel's perf
+// records, from the agent, or from both, and is reconciled here so that an image's CPU samples and
+// heap events belong to one row.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "capture/journal.h"
+
+namespace sonde::capture {
+
+struct Process {
+    struct Thread {
+        std::string name;
+        std::optional<profile::ThreadId> id;
+    };
+
+    pid_t pid() const { return static_cast<pid_t>(row.pid); }
+    bool has_ended() const { return row.ending != profile::Ending::none; }
+
+    profile::Process row;
+    // A forked image gets its row when it first has something to show. Most call exec before that.
+    std::optional<profile::ProcessId> id;
+    bool is_fork = false;
+    bool has_said_hello = false;
+    int execs_begun = 0;  // Of programs that will send no news, less those that failed to start.
+    absl::flat_hash_map<pid_t, Thread> threads;
+    absl::flat_hash_set<pid_t> running;  // The threads that the kernel has told of.
+    AddressSpace code;                   // As the kernel has told of it.
+};
+
+using ProcessPointer = std::shared_ptr<Process>;
+
+class ProcessTable {
+public:
+    // `on_end` hears of each image that ends.
+    ProcessTable(Journal& journal, std::function<void(const Process&)> on_end)
+        : journal_(journal), on_end_(std::move(on_end)) {}
+
+    // Null if no running image has this id.
+    ProcessPointer find(pid_t pid) const;
+    // The same, but it adds a process that nothing has announced.
+    ProcessPointer find_or_add(pid_t pid, profile::Time time);
+    std::vector<ProcessPointer> running() const;
+
+    // From the kernel.
+    void on_fork(pid_t parent, pid_t parent_tid, pid_t pid, pid_t tid, profile::Time time);
+    ProcessPointer on_exec(pid_t pid, std::string name, profile::Time time);
+    void on_rename(pid_t pid, pid_t tid, std::string name);
+    void on_exit(pid_t pid, pid_t tid, profile::Time time);
+
+    // From the agent, while the process waits.
+    ProcessPointer on_hello(pid_t pid, pid_t parent, bool is_fork, profile::Time time);
+
+    // Asks /proc for what the kernel does not report: exits and threads' names.
+    void poll(profile::Time time);
+
+    void end(pid_t pid, profile::Ending ending, profile::Time time);
+
+    profile::ProcessId id_of(Process& process);
+    profile::ThreadId thread_id(Process& process, pid_t tid);
+
+private:
+    ProcessPointer begin(pid_t pid, const ProcessPointer& parent, profile::Time time);
+    void describe(Process& process);
+    void update(Process& process);
+    void rename(Process& process, pid_t tid, std::string name);
+
+    Journal& journal_;
+    std::function<void(const Process&)> on_end_;
+    absl::flat_hash_map<pid_t, ProcessPointer> running_;
+    uint32_t process_count_ = 0;
+    uint32_t thread_count_ = 0;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,164 @@
+#include "capture/recorder.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "capture/proc.h"
+
+namespace sonde::capture {
+namespace {
+
+constexpr profile::Time flush_interval = 400 * millisecond;
+
+std::string cpu_model() {
+    // Only the first processor: the whole file is slow to make on a large machine.
+    std::array<char, 1024> start{};
+    const ssize_t size =
+        read(base::open_for_reading("/proc/cpuinfo").get(), start.data(), start.size());
+    return std::string(
+        field_text({start.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}, "model name"));
+}
+
+profile::Run describe_run(const Options& options, const Sources& sources, const Clock& clock) {
+    utsname system{};
+    uname(&system);
+    std::error_code error;
+    return {.command = options.command,
+            .directory = std::filesystem::current_path(error),
+            .host = system.nodename,
+            .cpu_model = cpu_model(),
+            .sonde_version = options.version,
+            .start_unix_ns = clock.to_unix(0),
+            .sampler = sources.samples_cpu() ? "perf" : "",
+            .frequency = sources.samples_cpu() ? options.frequency : 0,
+            .tracks_heap = options.heap};
+}
+
+}  // namespace
+
+Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
+                   pid_t pid)
+    : options_(options),
+      sources_(sources),
+      clock_(clock),
+      run_(describe_run(options, sources, clock)),
+      catalog_(sources.agent_path),
+      processes_(journal_, [this](const Process& process) { note_if_unseen(process); }),
+      usage_(journal_, processes_),
+      namer_([&options](std::string_view line) { options.say(line, true); }),
+      output_(file) {
+    if (sources.perf) perf_.emplace(*sources.perf, journal_, catalog_, processes_, clock);
+    if (sources.session) {
+        heap_.emplace(*sources.session,
+                      HeapContext{journal_, catalog_, processes_, clock, [this] { catch_up(); }},
+                      unseen_heaps_);
+    }
+    if (sources.command_obstacle != wire::Obstacle::none) {
+        unseen_heaps_.add(sources.command_obstacle, pid,
+                          std::string(base::file_name(options.command[0])));
+    }
+    if (!perf_ && !heap_) processes_.id_of(*processes_.find_or_add(pid, 0));
+}
+
+void Recorder::note_if_unseen(const Process& process) {
+    if (options_.heap && !process.is_fork && !process.has_said_hello &&
+        !sources_.agent_path.empty()) {
+        unseen_heaps_.add_silent(process.pid(), process.row.name);
+    }
+}
+
+void Recorder::catch_up() {
+    if (heap_) heap_->read_notices();
+    if (perf_) perf_->drain();
+}
+
+void Recorder::drain() {
+    catch_up();
+    words_in_round_ = heap_ ? heap_->drain() : 0;
+    namer_.submit(journal_.take_unnamed());
+}
+
+void Recorder::collect() {
+    drain();
+    const profile::Time now = clock_.now();
+    if (words_in_round_ != 0) last_heap_event_ = now;
+    usage_.poll_if_due(now);
+    if (now < next_flush_) return;
+    next_flush_ = now + flush_interval;
+    flush();
+    write();
+}
+
+void Recorder::wait(int descriptor) {
+    const profile::Time now = clock_.now();
+    if (heap_) {
+        // Heap events are dated by the round that reads them.
+        const bool is_idle = now - last_heap_event_ > second;
+        return sources_.session->wait(is_idle ? 4 * millisecond : millisecond);
+    }
+    std::vector<pollfd> descriptors = {{descriptor, POLLIN, 0}};
+    if (sources_.perf) sources_.perf->add_descriptors(descriptors);
+    const timespec limit = as_timespec(std::max<profile::Time>(usage_.next_due() - now, 0));
+    ppoll(descriptors.data(), descriptors.size(), &limit, nullptr);
+}
+
+void Recorder::flush() {
+    if (perf_) {
+        perf_->flush();
+        run_.profiler_cpu = perf_->profiler_cpu();
+    } else {
+        processes_.poll(clock_.now());
+    }
+    if (heap_) heap_->flush();
+    run_.duration = clock_.now();
+    journal_.batch().run = run_;
+
+    std::vector<profile::Warning> warnings = sources_.warnings;
+    const auto add = [&](const std::vector<profile::Warning>& more) {
+        warnings.insert(warnings.end(), more.begin(), more.end());
+    };
+    add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
+    if (perf_) add(perf_->warnings());
+    if (warnings != warnings_) journal_.batch().warnings = warnings_ = warnings;
+}
+
+void Recorder::write() {
+    // The names first, so that they refer to no frame beyond the batch.
+    store::Names names = namer_.take_names();
+    namer_.submit(journal_.take_unnamed());
+    output_.append(journal_.take_batch(), std::move(names));
+}
+
+void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
+    run_.status = status;
+    drain();
+    drain();  // For a thread that was first heard of in the round before.
+    if (sources_.session) sources_.session->close();
+    for (const ProcessPointer& process : processes_.running()) {
+        const bool has_had_time = clock_.now() - process->row.start > 100 * millisecond;
+        if (has_had_time) note_if_unseen(*process);
+    }
+    flush();
+    write();
+}
+
+void Recorder::finish(const std::function<bool()>& is_hurried) {
+    const profile::Time start = clock_.now();
+    bool has_spoken = false;
+    while (!namer_.wait_until_done(100 * millisecond)) {
+        if (is_hurried()) namer_.give_up_downloads();
+        if (clock_.now() - start > 2 * second && !std::exchange(has_spoken, true)) {
+            options_.say("still reading debug information", false);
+        }
+        write();
+    }
+    write();
+    output_.finish();
+}
+
+}  // namespace sonde::capture

@@ -1,0 +1,58 @@
+// Moves what the sources report through the collectors into the file.
+#pragma once
+
+#include <optional>
+
+#include "capture/heap_collector.h"
+#include "capture/namer.h"
+#include "capture/output.h"
+#include "capture/perf_collector.h"
+#include "capture/sources.h"
+#include "capture/usage.h"
+
+namespace sonde::capture {
+
+class Recorder {
+public:
+    Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
+             pid_t pid);
+
+    // Reads what is ready. Throws base::Error if the file cannot be written.
+    void collect();
+
+    // Sleeps until there is work, `descriptor` is readable, or a moment has passed.
+    void wait(int descriptor);
+
+    // Reads what is left, and lets any process that still runs go.
+    void stop(const std::optional<profile::ExitStatus>& status);
+
+    // After `stop`. Completes the file once all is named. It asks `is_hurried` now and then.
+    void finish(const std::function<bool()>& is_hurried);
+
+private:
+    void note_if_unseen(const Process& process);
+    void catch_up();
+    void drain();
+    void flush();
+    void write();
+
+    const Options& options_;
+    Sources& sources_;
+    const Clock& clock_;
+    profile::Run run_;
+    Journal journal_;
+    ModuleCatalog catalog_;
+    UnseenHeaps unseen_heaps_;
+    ProcessTable processes_;
+    UsagePoller usage_;
+    std::optional<PerfCollector> perf_;
+    std::optional<HeapCollector> heap_;
+    Namer namer_;
+    Output output_;
+    std::vector<profile::Warning> warnings_;  // As last written.
+    profile::Time next_flush_ = 0;
+    profile::Time last_heap_event_ = 0;
+    uint64_t words_in_round_ = 0;
+};
+
+}  // namespace sonde::capture

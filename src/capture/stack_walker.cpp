@@ -1,0 +1,64 @@
+#include "capture/stack_walker.h"
+
+#include <cstring>
+#include <ranges>
+
+#include "unwind/cursor.h"
+
+namespace sonde::capture {
+namespace {
+
+// Signal frames need not rise, so a damaged stack could go round for ever.
+constexpr size_t most_frames = size_t{1} << 19;
+constexpr size_t most_rows = size_t{1} << 17;
+
+}  // namespace
+
+StackWalker::Walk StackWalker::walk(const unwind::Registers& registers, unwind::Memory& memory,
+                                    const AddressSpace& code) {
+    places_.clear();
+    unwind::Cursor cursor(registers);
+    unwind::Step step = unwind::Step::caller;
+    size_t agent_frames = 0;
+    while (step == unwind::Step::caller && places_.size() < most_frames) {
+        const Place place =
+            code.find(cursor.pc()).value_or(Place{&catalog_.anonymous(), cursor.pc()});
+        const unwind::FrameRow& row = row_at(place);
+        if (place.module->is_agent) {
+            // One frame of the agent's is a wrapper that is running the real function.
+            if (places_.empty() || ++agent_frames > 1) return {.is_in_agent = true};
+        } else if (row.kind != unwind::FrameRow::Kind::planted || places_.empty()) {
+            places_.push_back(place);
+        }
+        step = cursor.step(row, memory);
+    }
+    if (step != unwind::Step::end) places_.push_back({&catalog_.truncated()});
+    Walk result;
+    for (const Place place : places_ | std::views::reverse) {
+        result.stack = journal_.stack(result.stack, journal_.frame(place));
+    }
+    return result;
+}
+
+const unwind::FrameRow& StackWalker::row_at(Place place) {
+    static constexpr unwind::FrameRow undescribed;
+    const symbols::ElfFile* file = place.module->file.get();
+    if (file == nullptr) return undescribed;
+    if (rows_.size() >= most_rows) rows_.clear();
+    const auto [entry, is_new] = rows_.try_emplace({place.module, place.offset});
+    if (is_new) {
+        const auto address = file->address_of(place.offset);
+        if (address) entry->second = unwind::find_row(file->frame_table(), *address);
+    }
+    return entry->second;
+}
+
+std::optional<uint64_t> StackCopy::read(uint64_t address) {
+    uint64_t word = 0;
+    const uint64_t offset = address - start_;
+    if (offset > bytes_.size() || bytes_.size() - offset < sizeof word) return std::nullopt;
+    std::memcpy(&word, bytes_.data() + offset, sizeof word);
+    return word;
+}
+
+}  // namespace sonde::capture

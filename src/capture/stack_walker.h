@@ -1,0 +1,45 @@
+// Walks a thread's stack from outside its process.
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <vector>
+
+#include "capture/journal.h"
+#include "unwind/machine.h"
+
+namespace sonde::capture {
+
+class StackWalker {
+public:
+    struct Walk {
+        profile::StackId stack = profile::StackId::empty;
+        bool is_in_agent = false;  // The thread was doing Sonde's work. There is then no stack.
+    };
+
+    StackWalker(Journal& journal, ModuleCatalog& catalog) : journal_(journal), catalog_(catalog) {}
+
+    Walk walk(const unwind::Registers& registers, unwind::Memory& memory, const AddressSpace& code);
+
+private:
+    const unwind::FrameRow& row_at(Place place);
+
+    Journal& journal_;
+    ModuleCatalog& catalog_;
+    absl::node_hash_map<std::pair<const Module*, uint64_t>, unwind::FrameRow> rows_;
+    std::vector<Place> places_;
+};
+
+// The part of a stack that the kernel copied into a sample.
+class StackCopy final : public unwind::Memory {
+public:
+    StackCopy(uint64_t start, std::string_view bytes) : start_(start), bytes_(bytes) {}
+
+    std::optional<uint64_t> read(uint64_t address) override;
+
+private:
+    uint64_t start_;
+    std::string_view bytes_;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace sonde::cli {
+
+struct RecordOptions {
+    std::vector<std::string> command;
+    std::string output;
+    bool cpu = false;
+    bool heap = false;
+    unsigned frequency = 999;
+    std::string duration;
+    bool keep_running = false;
+    bool no_wait = false;
+    bool quiet = false;
+};
+
+int record(const RecordOptions& options);
+
+}  // namespace sonde::cli
