@@ -14,6 +14,7 @@ import json
 import os
 import platform
 import re
+import select
 import shutil
 import signal
 import struct
@@ -26,6 +27,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 SONDE = Path(os.environ.get("SONDE", ROOT / "build/bin/sonde")).resolve()
+AGENT = SONDE.parents[1] / "lib/sonde/libsonde-agent.so"
+WORKLOADS = ROOT / "bench/workloads"
+NOBODY = 65534
 ENVIRONMENT = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8"}
 # Seconds. Only a hang should reach it, however loaded the machine is.
 TIMEOUT = float(os.environ.get("SONDE_TEST_TIMEOUT", 120))
@@ -90,6 +94,10 @@ def process_stat(pid):
 def is_alive(pid):
     fields = process_stat(pid)
     return fields is not None and fields[0] not in "ZX"
+
+
+def cpu_ticks(pid):
+    return int(process_stat(pid)[11])
 
 
 def _scratch_folder():
@@ -232,6 +240,61 @@ class TestCase(unittest.TestCase):
     def read(self, name):
         """The recording in the scratch folder, as it is now."""
         return Recording(self, self.folder / name)
+
+    def start_recording(self, command, *flags, **options):
+        """Starts recording, into out.sonde, a program whose first line is its process id.
+
+        Returns the recorder and that id.
+        """
+        recorder = self.start(SONDE, "record", "-q", *flags, "-o", "out.sonde", "--", *command, **options)
+        pid = int(self.next_line(recorder))
+        self.kill_afterwards(pid)
+        return recorder, pid
+
+    def next_line(self, process):
+        """The next line of a process's standard output. Nothing after it is read."""
+        line = b""
+        while not line.endswith(b"\n"):
+            self.assertTrue(select.select([process.stdout], [], [], TIMEOUT)[0], "no line came")
+            byte = os.read(process.stdout.fileno(), 1)
+            if not byte:
+                self.fail(f"the output ended\n{process.stderr and process.stderr.read()}")
+            line += byte
+        return line.decode().strip()
+
+    def kill_afterwards(self, pid):
+        """For a process that may leave its group. A pidfd cannot reach a later owner of the id."""
+        with contextlib.suppress(ProcessLookupError):
+            descriptor = os.pidfd_open(pid)
+            self.addCleanup(self._kill, descriptor)
+
+    @staticmethod
+    def _kill(descriptor):
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(descriptor, signal.SIGKILL)
+        os.close(descriptor)
+
+    def assert_keeps_running(self, pid, ticks=30):
+        """The process goes on to use that many hundredths of a second of CPU time."""
+        self.assertTrue(is_alive(pid), "the program has ended")
+        wanted = cpu_ticks(pid) + ticks
+        wait_until(lambda: not is_alive(pid) or cpu_ticks(pid) >= wanted, "the program runs on")
+        self.assertTrue(is_alive(pid), "the program has ended")
+
+    def copy_sonde(self, name):
+        """Copies Sonde and its agent into a new folder, and returns the program's path."""
+        for file in SONDE, AGENT:
+            copy = self.folder / name / file.relative_to(SONDE.parents[1])
+            copy.parent.mkdir(parents=True)
+            shutil.copy(file, copy)
+        return self.folder / name / "bin/sonde"
+
+    def unprivileged(self):
+        """Options for `record` that leave root's privileges behind, if the tests have them."""
+        if os.geteuid() != 0:
+            return {}
+        os.chown(self.folder, NOBODY, NOBODY)
+        return {"sonde": self.copy_sonde("public"), "user": NOBODY, "group": NOBODY, "extra_groups": []}
 
 
 main = unittest.main
