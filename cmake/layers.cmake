@@ -18,10 +18,11 @@ function(sonde_include_own_folder target name)
   target_include_directories(${target} PUBLIC ${include_dir})
 endfunction()
 
-# Code that runs in the profiled program: no exceptions, no runtime library.
+# Code that runs in the profiled program: no exceptions, no runtime library. Pairing words into
+# vectors makes loads wait for the stores before them, which slows the stack walk by a third.
 function(sonde_in_target target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         CXX_VISIBILITY_PRESET hidden)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
-                         -fno-stack-protector -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+                         -fno-tree-slp-vectorize -fno-stack-protector -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
 endfunction()

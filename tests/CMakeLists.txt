@@ -9,6 +9,7 @@ foreach(layer ${layers})
     add_executable(${layer}_tests ${sources})
     target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main)
+    target_compile_options(${layer}_tests PRIVATE -O0) # They take longer to build than to run.
     add_dependencies(unit_tests ${layer}_tests)
     add_test(NAME unit/${layer} COMMAND ${layer}_tests --gtest_brief=1)
   endif()

@@ -12,6 +12,16 @@ constexpr size_t huge_page = 2 << 20;
 
 }  // namespace
 
+uint64_t BlockTable::large_size(uint64_t address) const { return large_sizes_.at(address); }
+
+void BlockTable::set_large_size(uint64_t address, uint64_t size) {
+    if (size != 0) {
+        large_sizes_[address] = size;
+    } else {
+        large_sizes_.erase(address);
+    }
+}
+
 void BlockTable::shrink() {
     unsigned bits = 64 - shift_;
     while (bits > 17 && size_ < (size_t{1} << bits) / 16) --bits;

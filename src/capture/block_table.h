@@ -28,10 +28,13 @@ public:
     size_t size() const { return size_; }
     size_t bytes() const { return memory_.size(); }
 
-    void prefetch(uint64_t address) const { __builtin_prefetch(&entries_[home(address)], 1); }
+    // Not the builtin: GCC takes a loop of those for one without effect, and deletes it.
+    void prefetch(uint64_t address) const {
+        asm volatile("prefetcht0 %0" : : "m"(entries_[home(address)]));
+    }
 
     // Returns the block that was at the same address, if any.
-    std::optional<Block> insert(const Block& block) {
+    [[gnu::always_inline]] std::optional<Block> insert(const Block& block) {
         if (size_ == limit_) [[unlikely]] {
             resize(64 - shift_ + 1);
         }
@@ -41,14 +44,14 @@ public:
             replaced = release(entry);
         }
         if (block.size >= large) [[unlikely]] {
-            large_sizes_[block.address] = block.size;
+            set_large_size(block.address, block.size);
         }
         entry = {block.address << 16 | std::min(block.size, large), block.site, block.birth};
         ++size_;
         return replaced;
     }
 
-    std::optional<Block> remove(uint64_t address) {
+    [[gnu::always_inline]] std::optional<Block> remove(uint64_t address) {
         size_t hole = slot_of(address);
         if (entries_[hole].key == 0) return std::nullopt;
         const Block block = release(entries_[hole]);
@@ -100,21 +103,23 @@ private:
         return slot;
     }
 
-    Block unpack(const Entry& entry) const {
+    [[gnu::always_inline]] Block unpack(const Entry& entry) const {
         const uint64_t size = entry.key & large;
-        return {entry.address(), size != large ? size : large_sizes_.at(entry.address()),
-                entry.site, entry.birth};
+        return {entry.address(), size != large ? size : large_size(entry.address()), entry.site,
+                entry.birth};
     }
 
-    Block release(const Entry& entry) {
+    [[gnu::always_inline]] Block release(const Entry& entry) {
         const Block block = unpack(entry);
         if (block.size >= large) [[unlikely]] {
-            large_sizes_.erase(block.address);
+            set_large_size(block.address, 0);
         }
         --size_;
         return block;
     }
 
+    uint64_t large_size(uint64_t address) const;
+    void set_large_size(uint64_t address, uint64_t size);  // 0 forgets it.
     void resize(unsigned bits);
 
     Entry* entries_ = nullptr;

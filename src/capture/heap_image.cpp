@@ -102,7 +102,7 @@ void HeapImage::close_step() {
     if (ledger_) ledger_->close_step();
 }
 
-inline void HeapImage::push(const HeapEvent& event) {
+[[gnu::always_inline]] inline void HeapImage::push(const HeapEvent& event) {
     pending_[pending_count_++] = event;
     if (pending_count_ == pending_.size()) apply_pending();
 }
@@ -147,7 +147,8 @@ void HeapImage::read_run(Thread& thread) {
 }
 
 // Reads the rest of a record whose return addresses start at word `from`.
-inline bool HeapImage::read_frames(Thread& thread, size_t kept, size_t from, size_t count) {
+[[gnu::always_inline]] inline bool HeapImage::read_frames(Thread& thread, size_t kept, size_t from,
+                                                          size_t count) {
     RingReader& ring = thread.ring;
     if (from + count > ring.words_left() || kept > thread.stack.depth() ||
         kept + count > wire::most_frames + 1) [[unlikely]] {
@@ -159,7 +160,7 @@ inline bool HeapImage::read_frames(Thread& thread, size_t kept, size_t from, siz
     return true;
 }
 
-inline void HeapImage::read_allocation(Thread& thread, uint64_t first) {
+[[gnu::always_inline]] inline void HeapImage::read_allocation(Thread& thread, uint64_t first) {
     const uint64_t size_word = thread.ring.word(1);
     const uint64_t kept = wire::kept_of(size_word);
     if (!read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,

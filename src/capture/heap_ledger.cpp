@@ -45,7 +45,7 @@ uint32_t HeapLedger::add_site(profile::SiteId id) {
     return sites_.size() - 1;
 }
 
-inline HeapLedger::Site& HeapLedger::change(uint32_t index) {
+[[gnu::always_inline]] inline HeapLedger::Site& HeapLedger::change(uint32_t index) {
     Site& site = sites_[index];
     if (site.moment != moment_) [[unlikely]] {
         if (site.moment < first_moment_) changed_.push_back(index);
@@ -55,7 +55,7 @@ inline HeapLedger::Site& HeapLedger::change(uint32_t index) {
     return site;
 }
 
-inline void HeapLedger::count_free(const Block& block, bool is_temporary) {
+[[gnu::always_inline]] inline void HeapLedger::count_free(const Block& block, bool is_temporary) {
     moment_ += is_at_peak_ ? 1 : 0;
     is_at_peak_ = false;
     Site& site = change(block.site);
@@ -69,14 +69,14 @@ inline void HeapLedger::count_free(const Block& block, bool is_temporary) {
     live_ -= block.size;
 }
 
-inline void HeapLedger::shelve_newest() {
+[[gnu::always_inline]] inline void HeapLedger::shelve_newest() {
     if (newest_.address == 0) return;
     // An address can only be handed out again if its free went unseen.
     if (const auto replaced = blocks_.insert(newest_)) count_free(*replaced, false);
     newest_.address = 0;
 }
 
-inline void HeapLedger::allocate(const HeapEvent& event) {
+[[gnu::always_inline]] inline void HeapLedger::allocate(const HeapEvent& event) {
     shelve_newest();
     newest_ = {event.address, event.size, event.site, milliseconds_};
     HeapRow& row = change(event.site).row;
@@ -92,7 +92,8 @@ inline void HeapLedger::allocate(const HeapEvent& event) {
     }
 }
 
-inline std::optional<HeapLedger::HeldBlock> HeapLedger::take(uint64_t address) {
+[[gnu::always_inline]] inline std::optional<HeapLedger::HeldBlock> HeapLedger::take(
+    uint64_t address) {
     if (address == newest_.address) {
         const HeldBlock held{newest_, true};
         newest_.address = 0;
@@ -117,7 +118,7 @@ void HeapLedger::settle_held(const HeapEvent& event) {
     held.block.address = 0;
 }
 
-inline void HeapLedger::apply(const HeapEvent& event) {
+[[gnu::always_inline]] inline void HeapLedger::apply(const HeapEvent& event) {
     if (event.kind == Kind::allocate) return allocate(event);
     if (event.kind == Kind::free) {
         if (const auto held = take(event.address)) count_free(held->block, held->was_newest);

@@ -66,8 +66,10 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
 }
 
 void Recorder::note_if_unseen(const Process& process) {
-    if (options_.heap && !process.is_fork && !process.has_said_hello &&
-        !sources_.agent_path.empty()) {
+    // One that calls exec is named through its successor, or is the shell that brings the agent in.
+    const bool is_silent =
+        !process.is_fork && !process.has_said_hello && process.row.ending != profile::Ending::exec;
+    if (is_silent && !sources_.agent_path.empty()) {
         unseen_heaps_.add_silent(process.pid(), process.row.name);
     }
 }

@@ -52,8 +52,8 @@ private:
     };
 
     static uint64_t mix(uint64_t value) {
-        const auto product = static_cast<unsigned __int128>(value) * 0x9e3779b97f4a7c15;
-        return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+        value *= 0x9e3779b97f4a7c15;
+        return value ^ value >> 32;
     }
 
     std::vector<Frame> frames_{1};  // The first is the empty stack.

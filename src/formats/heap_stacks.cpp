@@ -45,9 +45,9 @@ bool is_allocator(std::string_view symbol) {
         symbol = symbol.substr(0, suffix);
     }
     return symbol.starts_with("_Znw") || symbol.starts_with("_Zna") ||
-           symbol.starts_with("operator new") || symbol == "reallocarray" ||
-           symbol == "__libc_reallocarray" || symbol == "__GI___libc_reallocarray" ||
-           is_rust_shim(symbol);
+           symbol.starts_with("operator new") || symbol.starts_with("mi_new") ||
+           symbol == "reallocarray" || symbol == "__libc_reallocarray" ||
+           symbol == "__GI___libc_reallocarray" || is_rust_shim(symbol);
 }
 
 void trim_heap_stacks(profile::Profile& profile) {

@@ -213,7 +213,10 @@ inline CachedWalk::Result CachedWalk::walk(CallSite start, uint64_t stack_end, H
         }
 
         const Rule rule = host.rule_for(at.return_address);
-        *next++ = {at.sp, at.return_address, at.bp, rule};
+        next->sp = at.sp;
+        next->return_address = at.return_address;
+        next->bp = at.bp;
+        next++->rule = rule;
         const uint64_t cfa = at.sp + rule.offset();
         if (rule.kind() == Rule::Kind::from_sp && cfa <= stack_end &&
             is_code_address(load(cfa - 8))) [[likely]] {
