@@ -22,6 +22,9 @@ profile::Function stand_in_for(const profile::Module& module, const profile::Fra
         case ModuleKind::truncated:
             function.symbol = "[truncated]";
             break;
+        case ModuleKind::label:
+            function.symbol = module.path;
+            break;
         case ModuleKind::anonymous:
             function.symbol = "[unknown]";
             function.is_named = false;

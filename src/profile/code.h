@@ -13,6 +13,7 @@ enum class ModuleKind : uint8_t {
     anonymous,  // Code outside any file, such as a JIT's. Its frames' offsets are addresses.
     kernel,     // Its one frame, "[kernel]", stands for system time.
     truncated,  // Its one frame, "[truncated]", is the root of every stack that was cut.
+    label,      // Its one frame is named by its path, such as "[stack]", and stands for no code.
 };
 
 // The best source of names that was found for a module.

@@ -28,11 +28,16 @@ constexpr uint8_t lifetime_class(uint64_t milliseconds) {
 // What Massif adds to a block: 8 bytes of bookkeeping, and rounding up to 16.
 constexpr uint32_t extra_bytes(uint64_t size) { return 8 + (-size & 15); }
 
+// Mapped pages are kept as blocks are, in sites and steps of their own. Their rows count calls and
+// bytes, a partial unmap is a free of so many bytes, and they have no extra bytes or lifetimes.
+enum class Pool : uint8_t { heap, pages };
+
 // Where blocks come from. Keying by size class makes the size histogram a sum over sites.
 struct HeapSite {
     ThreadId thread{};  // The thread that allocated, whichever one frees.
     StackId stack = StackId::empty;
     uint8_t size_class = 0;
+    Pool pool = Pool::heap;
 
     bool operator==(const HeapSite&) const = default;
 };
@@ -67,6 +72,7 @@ struct HeapStep {
     ProcessId process{};
     uint32_t row_count = 0;
     uint32_t lifetime_count = 0;
+    Pool pool = Pool::heap;  // That of all its rows' sites.
 
     bool operator==(const HeapStep&) const = default;
 };

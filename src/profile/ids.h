@@ -13,6 +13,7 @@ enum class ProcessId : uint32_t {};
 enum class ThreadId : uint32_t {};
 enum class MetricId : uint32_t {};
 enum class SiteId : uint32_t {};
+enum class RootId : uint32_t {};
 
 // Nanoseconds since the recording began.
 using Time = int64_t;

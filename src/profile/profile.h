@@ -9,6 +9,7 @@
 #include "profile/code.h"
 #include "profile/cost.h"
 #include "profile/heap.h"
+#include "profile/leaks.h"
 #include "profile/run.h"
 
 namespace sonde::profile {
@@ -28,6 +29,7 @@ struct Profile {
     base::Table<ProcessId, Process> processes;
     base::Table<ThreadId, Thread> threads;
     std::vector<Usage> usage;
+    std::vector<MemorySplit> memory_splits;
     std::vector<Mark> marks;
 
     base::Table<MetricId, Metric> metrics;
@@ -39,6 +41,10 @@ struct Profile {
     std::vector<HeapStep> heap_steps;
     std::vector<HeapRow> heap_rows;
     std::vector<LifetimeRow> lifetime_rows;
+
+    base::Table<RootId, Root> roots;
+    std::vector<LeakScan> leak_scans;
+    std::vector<LeakRow> leak_rows;
 
     // A frame's functions, innermost first.
     std::span<const SourceLine> lines_of(FrameId id) const {

@@ -28,6 +28,12 @@ struct Run {
     std::string sampler;       // "perf", "timer", or empty where the CPU was not sampled.
     uint32_t frequency = 0;    // Samples for each second of CPU time.
     bool tracks_heap = false;  // The heap was asked for, whether or not it could be seen.
+    bool tracks_pages = false;
+    // If not 0, one allocation was seen for about this many bytes, and the heap's rows hold scaled
+    // estimates. They then have no temporaries, and there is no leak scan.
+    uint64_t heap_sample = 0;
+    bool is_attached =
+        false;  // The first process was running already. Its older blocks are unseen.
     // The rest change while recording.
     Time duration = 0;
     int64_t profiler_cpu = 0;          // Sampled time in Sonde's own code, which `cpu` leaves out.
@@ -52,6 +58,9 @@ struct Process {
     Time end = 0;  // Meaningless while `ending` is `none`.
     Ending ending = Ending::none;
     bool heap_seen = false;  // Its allocations were tracked.
+    // Of blocks that it was not seen to allocate: from before a fork or an attach, or no blocks.
+    uint64_t unknown_frees = 0;
+    std::string why_not_scanned;  // A clause, if a leak scan was tried and failed.
 
     bool operator==(const Process&) const = default;
 };
@@ -73,6 +82,23 @@ struct Usage {
     uint64_t resident_highest = 0;  // The most that has been resident so far, of every kind.
 
     bool operator==(const Usage&) const = default;
+};
+
+// A process's resident memory at one moment, by purpose, in bytes. The parts do not overlap. One is
+// taken whenever the heap or the resident size has reached a new height, as far as time allows.
+struct MemorySplit {
+    Time time = 0;
+    ProcessId process{};
+    uint64_t allocator = 0;    // The pages that the allocator holds, in use or free.
+    uint64_t mappings = 0;     // Other anonymous and shared memory.
+    uint64_t static_data = 0;  // The pages of modules that have been written to.
+    uint64_t stacks = 0;
+    uint64_t files = 0;     // Code, and other mapped files.
+    uint64_t profiler = 0;  // Sonde's own library and buffers.
+    // Not a part: the live blocks' bytes. It exceeds `allocator` where they are untouched.
+    uint64_t requested = 0;
+
+    bool operator==(const MemorySplit&) const = default;
 };
 
 // A moment that the program named.

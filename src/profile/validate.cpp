@@ -16,7 +16,7 @@ public:
     explicit Rules(const Profile& profile) : profile_(profile) {}
 
     static const char* invalid_field(const Module& row, size_t /*id*/) {
-        if (row.kind > ModuleKind::truncated) return "kind";
+        if (row.kind > ModuleKind::label) return "kind";
         return row.symbols > SymbolLevel::lines ? "symbol level" : nullptr;
     }
     const char* invalid_field(const Function& row, size_t /*id*/) const {
@@ -62,10 +62,24 @@ public:
         if (row.size_class < size_class(0) || row.size_class > size_class(UINT64_MAX)) {
             return "size class";
         }
-        return first_missing(row.thread, row.stack);
+        return row.pool > Pool::pages ? "pool" : first_missing(row.thread, row.stack);
     }
     const char* invalid_field(const HeapStep& row, size_t /*id*/) const {
+        return row.pool > Pool::pages ? "pool" : missing(row.process);
+    }
+    const char* invalid_field(const MemorySplit& row, size_t /*id*/) const {
         return missing(row.process);
+    }
+    static const char* invalid_field(const Root& row, size_t /*id*/) {
+        return row.kind > Root::Kind::older_heap ? "kind" : nullptr;
+    }
+    const char* invalid_field(const LeakScan& row, size_t /*id*/) const {
+        return row.cause > LeakScan::Cause::request ? "cause" : missing(row.process);
+    }
+    const char* invalid_field(const LeakRow& row, size_t /*id*/) const {
+        if (row.kind > LeakKind::reachable) return "kind";
+        if (row.root && !profile_.roots.has(*row.root)) return "root";
+        return first_missing(row.site, row.holder.value_or(row.site));
     }
     const char* invalid_field(const HeapRow& row, size_t /*id*/) const { return missing(row.site); }
     const char* invalid_field(const LifetimeRow& row, size_t /*id*/) const {
@@ -110,6 +124,13 @@ std::optional<std::string> find_unclaimed_rows(const Profile& profile, const Che
     if (lifetimes != profile.lifetime_rows.size()) {
         return fmt::format("the heap's steps take {} lifetime rows of {}", lifetimes,
                            profile.lifetime_rows.size());
+    }
+    size_t leaks = checked.leak_rows;
+    for (const LeakScan& scan : std::span(profile.leak_scans).subspan(checked.leak_scans)) {
+        leaks += scan.row_count;
+    }
+    if (leaks != profile.leak_rows.size()) {
+        return fmt::format("the leak scans take {} rows of {}", leaks, profile.leak_rows.size());
     }
     return std::nullopt;
 }
@@ -156,6 +177,10 @@ std::optional<std::string> find_fault(const Profile& profile, CheckedRows& check
     check("heap step", profile.heap_steps, checked.heap_steps);
     check("heap row", profile.heap_rows, checked.heap_rows);
     check("lifetime row", profile.lifetime_rows, checked.lifetime_rows);
+    check("memory split", profile.memory_splits, checked.memory_splits);
+    check("root", profile.roots, checked.roots);
+    check("leak scan", profile.leak_scans, checked.leak_scans);
+    check("leak row", profile.leak_rows, checked.leak_rows);
     return fault;
 }
 

@@ -28,11 +28,15 @@ struct CheckedRows {
     size_t heap_steps = 0;
     size_t heap_rows = 0;
     size_t lifetime_rows = 0;
+    size_t memory_splits = 0;
+    size_t roots = 0;
+    size_t leak_scans = 0;
+    size_t leak_rows = 0;
 };
 
 // The first broken rule, as a clause such as "sample 7 has an invalid thread", or nothing.
 // The rules: every id, class and enumerator is in range; a stack follows its caller and a process
-// its parent; and the heap's steps take exactly the rows that there are.
+// its parent; and the heap's steps and scans take exactly the rows that there are.
 std::optional<std::string> find_fault(const Profile& profile);
 
 // The same for a growing profile. Looks only at the rows past `checked`, and advances it.

@@ -24,6 +24,7 @@ struct Batch {
     Updates<profile::ProcessId, profile::Process> processes;
     Updates<profile::ThreadId, profile::Thread> threads;
     std::vector<profile::Usage> usage;
+    std::vector<profile::MemorySplit> memory_splits;
     std::vector<profile::Mark> marks;
     std::vector<profile::Metric> metrics;
     std::vector<profile::Sample> samples;
@@ -33,6 +34,9 @@ struct Batch {
     std::vector<profile::HeapStep> heap_steps;
     std::vector<profile::HeapRow> heap_rows;
     std::vector<profile::LifetimeRow> lifetime_rows;
+    std::vector<profile::Root> roots;
+    std::vector<profile::LeakScan> leak_scans;
+    std::vector<profile::LeakRow> leak_rows;
 };
 
 // Names for frames of earlier batches. They are apart so that slow symbols never hold data back.

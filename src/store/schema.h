@@ -35,6 +35,10 @@ enum class TableNumber : uint32_t {
     functions = 20,
     named_frames = 21,
     lines = 22,
+    memory_splits = 23,
+    roots = 24,
+    leak_scans = 25,
+    leak_rows = 26,
 };
 
 // Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
@@ -52,6 +56,10 @@ void for_each_growing_table(auto& tables, auto&& visit) {
     visit(TableNumber::heap_steps, tables.heap_steps);
     visit(TableNumber::heap_rows, tables.heap_rows);
     visit(TableNumber::lifetime_rows, tables.lifetime_rows);
+    visit(TableNumber::memory_splits, tables.memory_splits);
+    visit(TableNumber::roots, tables.roots);
+    visit(TableNumber::leak_scans, tables.leak_scans);
+    visit(TableNumber::leak_rows, tables.leak_rows);
 }
 
 // The same for Names or a Profile.
@@ -93,6 +101,9 @@ struct Columns<profile::Run> {
         column(13, &Row::duration, plain);
         column(14, &Row::profiler_cpu, plain);
         column(15, &Row::status, plain);
+        column(16, &Row::tracks_pages, plain);
+        column(17, &Row::heap_sample, plain);
+        column(18, &Row::is_attached, plain);
     }
 };
 
@@ -148,6 +159,8 @@ struct Columns<profile::Process> {
         column(9, &Row::end, delta);
         column(10, &Row::ending, plain);
         column(11, &Row::heap_seen, plain);
+        column(12, &Row::unknown_frees, plain);
+        column(13, &Row::why_not_scanned, plain);
     }
 };
 
@@ -242,6 +255,7 @@ struct Columns<profile::HeapSite> {
         column(4, &Row::thread, plain);
         column(5, &Row::stack, delta);
         column(6, &Row::size_class, plain);
+        column(7, &Row::pool, plain);
     }
 };
 
@@ -253,6 +267,7 @@ struct Columns<profile::HeapStep> {
         column(5, &Row::process, plain);
         column(6, &Row::row_count, plain);
         column(7, &Row::lifetime_count, plain);
+        column(8, &Row::pool, plain);
     }
 };
 
@@ -278,6 +293,57 @@ struct Columns<profile::LifetimeRow> {
         column(4, &Row::site, delta);
         column(5, &Row::blocks, plain);
         column(6, &Row::lifetime_class, plain);
+    }
+};
+
+template <>
+struct Columns<profile::MemorySplit> {
+    static void each(auto&& column) {
+        using Row = profile::MemorySplit;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::allocator, delta);
+        column(7, &Row::mappings, delta);
+        column(8, &Row::static_data, delta);
+        column(9, &Row::stacks, delta);
+        column(10, &Row::files, delta);
+        column(11, &Row::profiler, delta);
+        column(12, &Row::requested, delta);
+    }
+};
+
+template <>
+struct Columns<profile::Root> {
+    static void each(auto&& column) {
+        using Row = profile::Root;
+        column(4, &Row::kind, plain);
+        column(5, &Row::name, plain);
+        column(6, &Row::module, plain);
+    }
+};
+
+template <>
+struct Columns<profile::LeakScan> {
+    static void each(auto&& column) {
+        using Row = profile::LeakScan;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::cause, plain);
+        column(7, &Row::row_count, plain);
+        column(8, &Row::duration, plain);
+    }
+};
+
+template <>
+struct Columns<profile::LeakRow> {
+    static void each(auto&& column) {
+        using Row = profile::LeakRow;
+        column(4, &Row::site, delta);
+        column(5, &Row::kind, plain);
+        column(6, &Row::blocks, plain);
+        column(7, &Row::bytes, plain);
+        column(8, &Row::root, plain);
+        column(9, &Row::holder, plain);
     }
 };
 
