@@ -27,6 +27,10 @@ Profile sound_profile() {
     profile.heap_steps.push_back({.row_count = 1, .lifetime_count = 1});
     profile.heap_rows.resize(1);
     profile.lifetime_rows.resize(1);
+    profile.memory_splits.resize(1);
+    profile.roots.add({});
+    profile.leak_scans.push_back({.row_count = 1});
+    profile.leak_rows.push_back({.root = RootId{0}, .holder = SiteId{0}});
     return profile;
 }
 
@@ -73,10 +77,20 @@ TEST_F(Validate, FindsEveryIdThatIsOutOfRange) {
     EXPECT_EQ(fault_with(p.heap_steps[0].process, 1), "heap step 0 has an invalid process");
     EXPECT_EQ(fault_with(p.heap_rows[0].site, 1), "heap row 0 has an invalid site");
     EXPECT_EQ(fault_with(p.lifetime_rows[0].site, 1), "lifetime row 0 has an invalid site");
+    EXPECT_EQ(fault_with(p.memory_splits[0].process, 1), "memory split 0 has an invalid process");
+    EXPECT_EQ(fault_with(p.leak_scans[0].process, 1), "leak scan 0 has an invalid process");
+    EXPECT_EQ(fault_with(p.leak_rows[0].site, 1), "leak row 0 has an invalid site");
+    EXPECT_EQ(fault_with(*p.leak_rows[0].root, 1), "leak row 0 has an invalid root");
+    EXPECT_EQ(fault_with(*p.leak_rows[0].holder, 1), "leak row 0 has an invalid site");
 }
 
 TEST_F(Validate, FindsClassesAndEnumeratorsThatAreOutOfRange) {
-    EXPECT_EQ(fault_with(p.modules.back().kind, 4), "module 0 has an invalid kind");
+    EXPECT_EQ(fault_with(p.modules.back().kind, 5), "module 0 has an invalid kind");
+    EXPECT_EQ(fault_with(p.heap_sites.back().pool, 2), "heap site 0 has an invalid pool");
+    EXPECT_EQ(fault_with(p.heap_steps[0].pool, 2), "heap step 0 has an invalid pool");
+    EXPECT_EQ(fault_with(p.roots.back().kind, 5), "root 0 has an invalid kind");
+    EXPECT_EQ(fault_with(p.leak_scans[0].cause, 3), "leak scan 0 has an invalid cause");
+    EXPECT_EQ(fault_with(p.leak_rows[0].kind, 4), "leak row 0 has an invalid kind");
     EXPECT_EQ(fault_with(p.modules.back().symbols, 5), "module 0 has an invalid symbol level");
     EXPECT_EQ(fault_with(p.processes.back().ending, 3), "process 0 has an invalid ending");
     EXPECT_EQ(fault_with(p.metrics.back().decimals, 19), "metric 0 has an invalid scale");
@@ -98,6 +112,7 @@ TEST_F(Validate, FindsRangesThatDoNotAddUp) {
     EXPECT_EQ(fault_with(p.frames.back().first_line, UINT32_MAX),
               "frame 0 has an invalid line range");
     EXPECT_EQ(fault_with(p.heap_steps[0].row_count, 2), "the heap's steps take 2 rows of 1");
+    EXPECT_EQ(fault_with(p.leak_scans[0].row_count, 2), "the leak scans take 2 rows of 1");
     EXPECT_EQ(fault_with(p.heap_steps[0].lifetime_count, 0),
               "the heap's steps take 0 lifetime rows of 1");
 }

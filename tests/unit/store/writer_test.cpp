@@ -43,6 +43,10 @@ void add(Profile& profile, const Batch& batch) {
     add_all(profile.heap_steps, batch.heap_steps);
     add_all(profile.heap_rows, batch.heap_rows);
     add_all(profile.lifetime_rows, batch.lifetime_rows);
+    add_all(profile.memory_splits, batch.memory_splits);
+    add_all(profile.roots, batch.roots);
+    add_all(profile.leak_scans, batch.leak_scans);
+    add_all(profile.leak_rows, batch.leak_rows);
 }
 
 void add(Profile& profile, const Names& names) {
