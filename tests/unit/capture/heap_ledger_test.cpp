@@ -8,7 +8,7 @@
 namespace sonde::capture {
 namespace {
 
-using Kind = HeapEvent::Kind;
+using Action = HeapEvent::Kind;
 using Blocks = std::map<uint64_t, Block>;
 
 // Mostly small, but on both sides of the 16 and 32 bits that an entry or a column might have.
@@ -112,7 +112,7 @@ public:
             return end_realloc(thread, node.mapped().first, node.mapped().second);
         }
         if (naive.blocks.empty() || (random() % 10 < (is_growing ? 6 : 4))) {
-            return allocate(thread, Kind::allocate, unused_address());
+            return allocate(thread, Action::allocate, unused_address());
         }
         auto chosen = naive.blocks.lower_bound(random() % 3 == 0 ? newest_ : any_address());
         if (chosen == naive.blocks.end()) --chosen;
@@ -120,10 +120,10 @@ public:
         const NaiveLedger::Block block = naive.hold(address);
         if (random() % 4 == 0) {
             held_[thread] = {address, block};
-            return {.address = address, .thread = thread, .kind = Kind::hold};
+            return {.address = address, .thread = thread, .kind = Action::hold};
         }
         naive.release(block);
-        return {.address = address, .thread = thread, .kind = Kind::free};
+        return {.address = address, .thread = thread, .kind = Action::free};
     }
 
     std::mt19937_64 random;
@@ -139,7 +139,7 @@ private:
         return address;
     }
 
-    HeapEvent allocate(uint16_t thread, Kind kind, uint64_t address) {
+    HeapEvent allocate(uint16_t thread, Action kind, uint64_t address) {
         const HeapEvent event{address, random_size(random),
                               static_cast<uint32_t>(random() % Ledger::site_count), thread, kind};
         naive.allocate(address, event.size, event.site);
@@ -152,11 +152,11 @@ private:
         const bool is_reused = naive.blocks.contains(address);
         if (outcome == 0 && !is_reused) {
             naive.keep(address, block);
-            return {.thread = thread, .kind = Kind::keep_held};
+            return {.thread = thread, .kind = Action::keep_held};
         }
         naive.release(block);
-        if (outcome == 1) return {.thread = thread, .kind = Kind::free_held};
-        return allocate(thread, Kind::reallocate,
+        if (outcome == 1) return {.thread = thread, .kind = Action::free_held};
+        return allocate(thread, Action::reallocate,
                         outcome == 2 && !is_reused ? address : unused_address());
     }
 
@@ -183,7 +183,7 @@ TEST(HeapLedger, AgreesWithANaiveLedgerHoweverTheStepsFall) {
     }
 }
 
-HeapEvent free_of(uint64_t address) { return {.address = address, .kind = Kind::free}; }
+HeapEvent free_of(uint64_t address) { return {.address = address, .kind = Action::free}; }
 
 TEST(HeapLedger, AStepEndsAtAPeakHoweverBrief) {
     Ledger ledger;
@@ -202,8 +202,8 @@ TEST(HeapLedger, AStepEndsAtAPeakHoweverBrief) {
 TEST(HeapLedger, ReallocNeverCountsBothBlocksAtOnce) {
     Ledger ledger;
     ledger.apply({{16, 1000, 0},
-                  {.address = 16, .kind = Kind::hold},
-                  {.address = 32, .size = 1500, .site = 1, .kind = Kind::reallocate}});
+                  {.address = 16, .kind = Action::hold},
+                  {.address = 32, .size = 1500, .site = 1, .kind = Action::reallocate}});
     HeapTotals totals = ledger.totals();
     EXPECT_EQ(totals.peak, 1500U);
     EXPECT_EQ(totals.sites[0].frees, 1U);
@@ -214,8 +214,8 @@ TEST(HeapLedger, FreeingAnInheritedBlockChangesNoFigure) {
     Ledger ledger;
     ledger.apply({{16, 100, 0},
                   free_of(800),
-                  {.address = 816, .kind = Kind::hold},
-                  {.address = 816, .size = 7, .kind = Kind::reallocate}});
+                  {.address = 816, .kind = Action::hold},
+                  {.address = 816, .size = 7, .kind = Action::reallocate}});
     HeapTotals totals = ledger.totals();
     EXPECT_EQ(totals.live, 107U);
     EXPECT_EQ(totals.sites[0].frees, 0U);
