@@ -1,4 +1,4 @@
-// The only file that includes CLI11, which is slow to compile. It fills each command's options.
+// Fills each command's options. CLI11 is slow to compile, so the commands' own files leave it out.
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
@@ -24,30 +24,6 @@ void add_input_options(CLI::App& command, InputOptions& options) {
         ->type_name("P");
     command.add_option("--thread", options.filter.thread, "Only this thread: an id or a name")
         ->type_name("T");
-}
-
-CLI::App* add_record(CLI::App& app, RecordOptions& options) {
-    CLI::App* command =
-        app.add_subcommand("record", "Run a program, and record where its time and memory go");
-    command->add_flag("--cpu", options.cpu, "Sample CPU time (default: with --heap)");
-    command->add_flag("--heap", options.heap, "Track every allocation (default: with --cpu)");
-    command->add_option("-F,--frequency", options.frequency, "Samples a second (default: 999)")
-        ->type_name("HZ")
-        ->check(CLI::Range(1, 100'000).description(""));
-    command
-        ->add_option("-o,--output", options.output,
-                     "The file to write, with %p for the process id, %n for the name and %t for "
-                     "the time (default: %n.%p.sonde)")
-        ->type_name("FILE");
-    command->add_option("--duration", options.duration, "Stop after this long, and send SIGTERM")
-        ->type_name("TIME");
-    command->add_flag("--keep-running", options.keep_running, "Send no SIGTERM after --duration");
-    command->add_flag("--no-wait", options.no_wait,
-                      "Stop when the command ends, even if its children go on");
-    command->add_flag("-q,--quiet", options.quiet, "Print warnings, but no summary");
-    command->add_option("command", "The program and its arguments, after an optional --")
-        ->type_name("COMMAND...");
-    return command;
 }
 
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {

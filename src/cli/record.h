@@ -3,6 +3,10 @@
 #include <string>
 #include <vector>
 
+namespace CLI {
+class App;
+}
+
 namespace sonde::cli {
 
 struct RecordOptions {
@@ -16,6 +20,8 @@ struct RecordOptions {
     bool no_wait = false;
     bool quiet = false;
 };
+
+CLI::App* add_record(CLI::App& app, RecordOptions& options);
 
 int record(const RecordOptions& options);
 
