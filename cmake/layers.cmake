@@ -3,7 +3,7 @@
 # to no other, so an include against the flow of data does not compile.
 function(sonde_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES;EXCLUDE")
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   list(REMOVE_ITEM sources "" ${arg_EXCLUDE})
   list(TRANSFORM arg_USES PREPEND sonde_)
   add_library(sonde_${name} STATIC ${sources})

@@ -2,68 +2,12 @@
 
 #include <algorithm>
 
-#include "agent/memory.h"
-#include "agent/modules.h"
+#include "agent/live_stack.h"
 
 namespace sonde::agent {
 namespace {
 
 using Result = unwind::CachedWalk::Result;
-
-// The live process, as both unwinders see it.
-class Host {
-public:
-    Host(Ring& ring, uint64_t sp) : ring_(ring), readable_page_(page_start(sp - 8)) {}
-
-    unwind::Rule rule_for(uint64_t return_address) {
-        const unwind::Rule rule = rule_cache.find(return_address);
-        if (rule.kind() != unwind::Rule::Kind::none) [[likely]] {
-            return rule;
-        }
-        return learn_rule(return_address, ring_);
-    }
-
-    bool is_readable(uint64_t address) {
-        if (page_start(address) == readable_page_) return true;
-        if (!agent::is_readable(address)) return false;
-        readable_page_ = page_start(address);
-        return true;
-    }
-
-private:
-    Ring& ring_;
-    uint64_t readable_page_;
-};
-
-class LiveMemory final : public unwind::Memory {
-public:
-    explicit LiveMemory(Host host) : host_(host) {}
-
-    std::optional<uint64_t> read(uint64_t address) override {
-        if (address % 8 != 0 || !host_.is_readable(address)) return std::nullopt;
-        return *reinterpret_cast<const uint64_t*>(address);
-    }
-
-private:
-    Host host_;
-};
-
-// The registers that a call preserves, as they are in the function that this is inlined into.
-[[gnu::always_inline]] inline unwind::Registers own_registers() {
-    constexpr std::array<unsigned, 8> numbers = {
-        3, unwind::bp_register, unwind::sp_register, 12, 13, 14, 15, unwind::pc_register};
-    std::array<uint64_t, 8> values{};
-    asm volatile(
-        "mov %%rbx, (%0); mov %%rbp, 8(%0); mov %%rsp, 16(%0); mov %%r12, 24(%0);"
-        "mov %%r13, 32(%0); mov %%r14, 40(%0); mov %%r15, 48(%0);"
-        "lea (%%rip), %%rax; mov %%rax, 56(%0)"
-        :
-        : "D"(values.data())
-        : "rax", "memory");
-    unwind::Registers registers;
-    for (size_t i = 0; i < numbers.size(); ++i) registers.set(numbers[i], values[i]);
-    return registers;
-}
 
 // Starts in the agent, to recover every register of the wrapper's caller.
 [[gnu::noinline]] Result walk_with_cursor(Thread& thread, unwind::CallSite start) {
@@ -114,9 +58,8 @@ private:
 
 }  // namespace
 
-void record_allocation(Thread& thread, wire::Kind kind, const void* block, size_t size,
+void record_allocation(Thread& thread, wire::Kind kind, uint64_t block, size_t size,
                        const CallFrame* call) {
-    local.last_block = block;
     const Result result = walk_with_rules(thread, call->site());
     if (result != Result::done) [[unlikely]] {
         finish_walk(thread, call->site(), result);
@@ -131,7 +74,7 @@ void record_allocation(Thread& thread, wire::Kind kind, const void* block, size_
         count = 0;
     }
     if (!ring.begin(2 + count)) return;
-    ring.put(wire::first_word(kind, count, reinterpret_cast<uint64_t>(block)));
+    ring.put(wire::first_word(kind, count, block));
     ring.put(wire::size_word(size, kept));
     ring.put_each(count, [&](size_t i) { return thread.walk.return_address(kept + i); });
     ring.publish();

@@ -1,12 +1,12 @@
 #include "agent/allocator.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "agent/allocation.h"
 #include "agent/allocator_functions.h"
 #include "agent/dynamic_symbols.h"
 #include "agent/modules.h"
+#include "agent/sampling.h"
 #include "agent/start.h"
 
 namespace sonde::agent {
@@ -33,6 +33,7 @@ public:
         } else if constexpr (function.shape == Shape::allocate_new) {
             return allocate_new(call, words...);
         } else {
+            if (is_surely_unsampled(words...)) return original(words...);
             Thread* thread = enter(call);
             if (thread == nullptr) return original(words...);
             constexpr bool replaces =
@@ -61,6 +62,23 @@ private:
         return size;
     }
 
+    // Only for functions that call no other wrapper, which would get a second chance to choose.
+    [[gnu::always_inline]] static bool is_surely_unsampled(Words... words) {
+        if constexpr (function.name == "realloc") {
+            return !may_be_recorded(first(words...)) && skip_allocation(requested(words...));
+        }
+        constexpr bool is_plain = function.name == "malloc" || function.name == "calloc";
+        return is_plain && skip_allocation(requested(words...));
+    }
+
+    [[gnu::always_inline]] static bool record(Thread& thread, wire::Kind kind, Word block,
+                                              Word size, const CallFrame* call) {
+        local.last_block = ~block;
+        if (!choose(thread, block, size)) return false;
+        record_allocation(thread, kind, block, size, call);
+        return true;
+    }
+
     [[gnu::always_inline]] static Word allocate(Thread& thread, const CallFrame* call,
                                                 Words... words) {
         const Word result = original(words...);
@@ -73,18 +91,19 @@ private:
         const size_t size = function.shape == Shape::duplicate
                                 ? __builtin_strlen(static_cast<const char*>(block)) + 1
                                 : requested(words...);
-        record_allocation(thread, wire::Kind::allocate, block, size, call);
+        record(thread, wire::Kind::allocate, reinterpret_cast<Word>(block), size, call);
         return result;
     }
 
     // The original runs outside the guard, which an exception would leave set.
     [[gnu::always_inline]] static Word allocate_new(const CallFrame* call, Words... words) {
-        local.last_block = nullptr;
+        local.last_block = 0;
+        const uint64_t bytes_to_sample = local.bytes_to_sample;
         const Word result = original(words...);
-        const bool ended_in_malloc = local.last_block == as_block(result);
+        const bool ended_in_malloc =
+            local.last_block == ~result || local.bytes_to_sample != bytes_to_sample;
         if (Thread* thread = result == 0 || ended_in_malloc ? nullptr : enter(call)) {
-            record_allocation(*thread, wire::Kind::allocate, as_block(result), requested(words...),
-                              call);
+            record(*thread, wire::Kind::allocate, result, requested(words...), call);
             leave();
         }
         return result;
@@ -93,16 +112,17 @@ private:
     [[gnu::always_inline]] static Word reallocate(Thread& thread, const CallFrame* call,
                                                   Words... words) {
         const Word old_block = first(words...);
-        if (old_block != 0) thread.ring.send(wire::Kind::hold, old_block);
+        const bool is_held = old_block != 0 && may_be_recorded(old_block);
+        if (is_held) thread.ring.send(wire::Kind::hold, old_block);
         const Word result = original(words...);
         const Word size = requested(words...);
         Word block = result;
         if constexpr (function.shape == Shape::resize) block = result >= size ? old_block : 0;
-        if (block != 0) {
-            const auto kind = old_block != 0 ? wire::Kind::reallocate : wire::Kind::allocate;
-            record_allocation(thread, kind, as_block(block), size, call);
-        } else if (old_block != 0) {
-            thread.ring.send(size == 0 ? wire::Kind::free_held : wire::Kind::keep_held, 0);
+        const auto kind = is_held ? wire::Kind::reallocate : wire::Kind::allocate;
+        const bool is_recorded = block != 0 && record(thread, kind, block, size, call);
+        if (is_held && !is_recorded) {
+            const bool has_failed = block == 0 && size != 0;
+            thread.ring.send(has_failed ? wire::Kind::keep_held : wire::Kind::free_held, 0);
         }
         return result;
     }
@@ -113,8 +133,10 @@ private:
             if (originals[index] == nullptr) ensure_started();
             return original(words...);
         }
+        const bool is_by_loader = loader_range.contains(call->return_address);
+        if (!may_be_recorded(block) && !is_by_loader) return original(words...);
         Thread* thread = enter(call);
-        if (loader_range.contains(call->return_address)) [[unlikely]] {
+        if (is_by_loader) [[unlikely]] {
             note_free_by_loader(as_block(block), thread != nullptr ? &thread->ring : nullptr);
         }
         if (thread != nullptr) {
@@ -144,51 +166,19 @@ constexpr std::array<Function*, sizeof...(indices)> wrappers_for(
 
 constexpr auto wrappers = wrappers_for(std::make_index_sequence<allocator_functions.size()>());
 
-// The libraries other than glibc that define malloc. A program seldom has two.
-using Allocators = std::array<const link_map*, 4>;
-
-Allocators find_replacement_allocators(const link_map* glibc) {
-    Allocators found{};
-    size_t count = 0;
-    for (const link_map* module = _r_debug.r_map->l_next; module != nullptr && count < found.size();
-         module = module->l_next) {
-        const bool is_ours = module == glibc || module == own_module();
-        if (!is_ours && find_in(module, "malloc")) found[count++] = module;
-    }
-    return found;
-}
-
 }  // namespace
+
+void* allocator_wrapper(size_t index) { return reinterpret_cast<void*>(wrappers[index]); }
+
+void forward_allocator_function(size_t index, Definition original) {
+    bind(originals[index], original);
+}
 
 void find_allocator() {
     for (size_t i = 0; i < originals.size() && allocator_functions[i].reach == Reach::exported;
          ++i) {
         bind(originals[i], find_next(allocator_functions[i].name));
     }
-}
-
-void redirect_allocator() {
-    const link_map* glibc = find_in_glibc("malloc").module;
-    const Allocators replacements = find_replacement_allocators(glibc);
-    std::array<Rebinding, allocator_functions.size()> rebindings;
-    size_t count = 0;
-    for (size_t i = 0; i < originals.size(); ++i) {
-        const AllocatorFunction& function = allocator_functions[i];
-        auto* replacement = reinterpret_cast<void*>(wrappers[i]);
-        if (function.reach == Reach::exported) {
-            // Any other library might look glibc's up in order to forward to it.
-            const Definition next = find_next(function.name);
-            if (next && next.module == glibc) redirect_lookups(next, replacement);
-        } else if (replacements[0] != nullptr) {
-            const Definition first = find_first(function.name);
-            if (!first || std::ranges::find(replacements, first.module) == replacements.end())
-                continue;
-            bind(originals[i], first);
-            rebindings[count++] = {function.name, first.address(), replacement};
-            redirect_lookups(first, replacement);
-        }
-    }
-    rebind_references({rebindings.data(), count});
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

@@ -1,7 +1,6 @@
 #include "agent/dynamic_symbols.h"
 
-#include "agent/memory.h"
-#include "agent/modules.h"
+#include "agent/patch.h"
 
 namespace sonde::agent {
 namespace {
@@ -114,20 +113,8 @@ Definition find_from(const link_map* module, std::string_view name) {
     return {};
 }
 
-// Runs `change` with the pages of a module's object made writable, unless that is refused.
-template <class Object, class Change>
-void edit(Object* object, Change change) {
-    const auto address = reinterpret_cast<uint64_t>(object);
-    const int protection = protection_at(address);
-    if ((protection & PROT_WRITE) != 0) return change();
-    const uint64_t start = page_start(address);
-    const uint64_t size = page_end(address + sizeof(Object) - 1) - start;
-    if (protection == PROT_NONE ||
-        wire::system_call(SYS_mprotect, start, size, protection | PROT_WRITE) != 0) {
-        return;
-    }
-    change();
-    wire::system_call(SYS_mprotect, start, size, protection);
+void replace(void** reference, void* value) {
+    edit(reference, [&] { __atomic_store_n(reference, value, __ATOMIC_RELEASE); });
 }
 
 void rebind(const link_map* module, const Tables& tables, const Elf64_Rela& relocation,
@@ -138,8 +125,18 @@ void rebind(const link_map* module, const Tables& tables, const Elf64_Rela& relo
     const Elf64_Sym& symbol = tables.symbols[ELF64_R_SYM(relocation.r_info)];
     for (const Rebinding& rebinding : rebindings) {
         if (*reference == rebinding.from && rebinding.name == tables.strings + symbol.st_name) {
-            return edit(reference,
-                        [&] { __atomic_store_n(reference, rebinding.to, __ATOMIC_RELEASE); });
+            return replace(reference, rebinding.to);
+        }
+    }
+}
+
+// The loader looks the allocator up once, and keeps it in variables that have no relocation.
+void rebind_loader(std::span<const Rebinding> rebindings) {
+    const AddressRange data = data_of_module(loader_range.start);
+    for (void*& word : std::span(reinterpret_cast<void**>(data.start & -8), data.size / 8)) {
+        for (const Rebinding& rebinding : rebindings) {
+            const bool is_used = rebinding.name.ends_with("alloc") || rebinding.name == "free";
+            if (is_used && word == rebinding.from) replace(&word, rebinding.to);
         }
     }
 }
@@ -196,8 +193,16 @@ void redirect_lookups(Definition definition, void* replacement) {
     });
 }
 
+void restore_lookups(Definition definition, const Elf64_Sym& original) {
+    edit(definition.symbol, [&] {
+        definition.symbol->st_value = original.st_value;
+        definition.symbol->st_info = original.st_info;
+    });
+}
+
 void rebind_references(std::span<const Rebinding> rebindings) {
     if (rebindings.empty()) return;
+    rebind_loader(rebindings);
     for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
         const Tables tables = tables_of(module);
         for (size_t i = tables.relative_count; i < tables.data_count; ++i) {

@@ -1,6 +1,6 @@
 // Looks symbols up in the loaded modules' own tables. dlsym would do, but it takes a lock, may
 // allocate, changes what dlerror reports and is intercepted by sanitizers. These read the loader's
-// list without its lock, so they are for start-up.
+// list without its lock, so they are for start-up, or for a caller that holds it.
 #pragma once
 
 #include <link.h>
@@ -38,6 +38,7 @@ void bind(Function*& pointer, Definition definition) {
 // lazy bindings, libraries loaded later and those loaded with RTLD_DEEPBIND, without wrapping
 // dlopen.
 void redirect_lookups(Definition definition, void* replacement);
+void restore_lookups(Definition definition, const Elf64_Sym& original);
 
 struct Rebinding {
     std::string_view name;
@@ -45,7 +46,7 @@ struct Rebinding {
     void* to;
 };
 
-// Changes the references that the loader has already bound.
+// Changes the references that the loader has already bound, and its own pointers to the allocator.
 void rebind_references(std::span<const Rebinding> rebindings);
 
 }  // namespace sonde::agent

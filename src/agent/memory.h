@@ -19,11 +19,13 @@ inline void* as_mapping(long result) {
     return result < 0 ? nullptr : reinterpret_cast<void*>(result);
 }
 
-// Zeroed pages, or null.
-inline void* map_pages(size_t size) {
-    return as_mapping(wire::system_call(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-}
+// Zeroed memory, aligned to a cache line, or null.
+void* allocate_own(size_t size);
+void free_own(void* memory);
+
+// The program has called mlockall. Sonde's memory must not use up its allowance.
+void unlock_own(void* memory);
+void keep_own_unlocked();
 
 inline void unmap_pages(void* start, size_t size) { wire::system_call(SYS_munmap, start, size); }
 

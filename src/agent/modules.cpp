@@ -198,8 +198,26 @@ unwind::FrameRow row_in(Module& module, uint64_t pc, Ring& ring) {
 void start_modules() {
     bind(find_object, find_in_glibc("_dl_find_object"));
     bind(each_object, find_in_glibc("dl_iterate_phdr"));
-    each_object(add_if_wanted, nullptr);
-    if (const Module* loader = known_module(_r_debug.r_brk)) loader_range = loader->range;
+    if (modules_used != 0) rule_cache.forget(0, UINT64_MAX);
+    for (Module& module : used_modules()) module.state = wire::SlotState::free;
+    // Otherwise the first sight of each would take the loader's lock.
+    if (find_object == nullptr) each_object(add_if_wanted, nullptr);
+    loader_range = module_range(_r_debug.r_brk);
+}
+
+AddressRange module_range(uint64_t address) {
+    const Module* module = module_at(address);
+    return module != nullptr ? module->range : AddressRange{};
+}
+
+AddressRange data_of_module(uint64_t address) {
+    const Module* module = module_at(address);
+    if (module == nullptr) return {};
+    const auto data = std::ranges::find_if(module->segments, [](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0;
+    });
+    if (data == module->segments.end()) return {};
+    return {module->bias + data->p_vaddr, data->p_memsz};
 }
 
 unwind::FrameRow row_at(uint64_t pc, Ring& ring) {

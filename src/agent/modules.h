@@ -19,7 +19,12 @@ struct AddressRange {
 [[gnu::visibility("hidden")]] extern unwind::RuleCache rule_cache;
 [[gnu::visibility("hidden")]] extern AddressRange loader_range;
 
+// Forgets all that an earlier recording learnt. Other modules than the loader are found on demand.
 void start_modules();
+
+// Those of the module that holds an address. Empty if there is none.
+AddressRange module_range(uint64_t address);
+AddressRange data_of_module(uint64_t address);
 
 // These two first tell the recorder, through `ring`, of a module that it has not heard of.
 unwind::FrameRow row_at(uint64_t pc, Ring& ring);

@@ -8,11 +8,12 @@
 
 namespace sonde::agent {
 
-void Ring::open(wire::Slot& slot, uint64_t* words, size_t bytes, std::atomic<uint64_t>& counter) {
-    slot_ = &slot;
+void Ring::open(wire::Control& control, uint32_t slot, uint64_t* words, uint32_t image_number) {
+    control_ = &control;
+    slot_ = &control.slots[slot];
     words_ = words;
-    mask_ = bytes / sizeof *words - 1;
-    counter_ = &counter;
+    mask_ = wire::ring_bytes(slot) / sizeof *words - 1;
+    counter_ = &control.stamp_of(image_number);
     rewind();
 }
 
@@ -37,7 +38,7 @@ void Ring::send_bytes(wire::Kind kind, const void* data, size_t size, std::strin
 }
 
 void Ring::wait_until_read() {
-    ring_doorbell();
+    ring_doorbell(*control_);
     wait_for_tail(head_);
 }
 
@@ -46,7 +47,7 @@ bool Ring::make_room(size_t count) {
     const uint64_t end = head_ + count;
     limit_ = slot_->tail.load(std::memory_order_acquire) + size / 2;
     if (end <= limit_) return true;
-    ring_doorbell();
+    ring_doorbell(*control_);
     if (end > size && !wait_for_tail(end - size)) return false;
     limit_ = slot_->tail.load(std::memory_order_acquire) + size;
     return true;
@@ -54,7 +55,7 @@ bool Ring::make_room(size_t count) {
 
 bool Ring::wait_for_tail(uint64_t wanted) {
     while (slot_->tail.load() < wanted) {
-        if (!check_recorder()) return false;
+        if (!check_recorder() || !control_->is_recording()) return false;
         slot_->is_waiting.store(1);
         if (slot_->tail.load() >= wanted) break;
         const timespec between_checks{.tv_nsec = 50'000'000};

@@ -10,7 +10,9 @@ namespace sonde::agent {
 // A thread's end of its ring: `begin`, `put` the words, `publish`.
 class Ring {
 public:
-    void open(wire::Slot& slot, uint64_t* words, size_t bytes, std::atomic<uint64_t>& counter);
+    void open(wire::Control& control, uint32_t slot, uint64_t* words, uint32_t image_number);
+
+    wire::Control* control() const { return control_; }
 
     // Makes room for `count` words and stamps them. False if the recorder has gone.
     [[gnu::always_inline]] bool begin(size_t count) {
@@ -69,6 +71,7 @@ private:
     uint64_t stamp_ = 0;
     std::atomic<uint64_t>* counter_ = nullptr;
     wire::Slot* slot_ = nullptr;
+    wire::Control* control_ = nullptr;
 };
 
 }  // namespace sonde::agent

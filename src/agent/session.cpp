@@ -32,20 +32,33 @@ void detect_forks() {
 
 }  // namespace
 
-void connect(const char* path) {
-    const long file = wire::system_call(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return;
+bool connect(int file) {
     uint64_t magic = 0;
     wire::system_call(SYS_pread64, file, &magic, sizeof magic, 0);
-    if (magic == wire::session_magic) {
-        session.control = static_cast<wire::Control*>(as_mapping(wire::system_call(
-            SYS_mmap, nullptr, wire::control_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)));
-    }
+    if (magic != wire::session_magic) return false;
+    auto* control = static_cast<wire::Control*>(as_mapping(wire::system_call(
+        SYS_mmap, nullptr, wire::control_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)));
+    if (control == nullptr) return false;
+    // Rings mapped from this block inherit these, and so stay out of the program's core files and
+    // its allowance of locked memory.
+    wire::system_call(SYS_madvise, control, wire::control_bytes, MADV_DONTDUMP);
+    wire::system_call(SYS_munlock, control, wire::control_bytes);
+    if (session.control == nullptr) detect_forks();
+    // An earlier recording's block stays mapped: threads may still hold its robust mutexes.
+    session.control = control;
+    session.settings = control->settings;
+    session.sampled = session.settings.sample_bytes != 0 ? &control->sampled : nullptr;
+    session.has_been_announced = false;
+    image.stage = Image::Stage::unannounced;
+    return true;
+}
+
+bool connect(const char* path) {
+    const long file = wire::system_call(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    if (file < 0) return false;
+    const bool is_connected = connect(static_cast<int>(file));
     wire::system_call(SYS_close, file);
-    if (session.control == nullptr) return;
-    // Rings mapped from this block inherit the advice, and stay out of the program's core files.
-    wire::system_call(SYS_madvise, session.control, wire::control_bytes, MADV_DONTDUMP);
-    detect_forks();
+    return is_connected;
 }
 
 // Mapping every ring up front would count against the program's limits on address space and locked
@@ -60,17 +73,21 @@ uint64_t* map_ring(uint32_t slot) {
     return static_cast<uint64_t*>(whole) + offset / sizeof(uint64_t);
 }
 
-void begin_epoch() { image.epoch.store(latest_epoch.fetch_add(1) + 1); }
+uint64_t begin_epoch() {
+    const uint64_t epoch = latest_epoch.fetch_add(1) + 1;
+    image.epoch.store(epoch);
+    return epoch;
+}
 
 bool check_recorder() {
     if (session.control != nullptr && session.control->is_recording()) return true;
-    if (session.tracks_heap.exchange(false)) begin_epoch();
+    if (session.is_active.exchange(false)) begin_epoch();
     return false;
 }
 
-void ring_doorbell() {
-    session.control->doorbell.fetch_add(1);
-    wire::system_call(SYS_futex, &session.control->doorbell, FUTEX_WAKE, 1);
+void ring_doorbell(wire::Control& control) {
+    control.doorbell.fetch_add(1);
+    wire::system_call(SYS_futex, &control.doorbell, FUTEX_WAKE, 1);
 }
 
 void send_notice(wire::Notice::Kind kind, wire::Obstacle obstacle, long pid,

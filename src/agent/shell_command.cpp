@@ -5,7 +5,7 @@
 namespace sonde::agent {
 
 ShellCommand::ShellCommand(const wire::Preload& preload, std::string_view command)
-    : text_(static_cast<char*>(map_pages(capacity))) {
+    : text_(static_cast<char*>(allocate_own(capacity))) {
     if (text_ == nullptr) return;
     append("export LD_PRELOAD=\"");
     append(preload.agent_path.data());
@@ -20,7 +20,7 @@ ShellCommand::ShellCommand(const wire::Preload& preload, std::string_view comman
 }
 
 ShellCommand::~ShellCommand() {
-    if (text_ != nullptr) unmap_pages(text_, capacity);
+    if (text_ != nullptr) free_own(text_);
 }
 
 void ShellCommand::append(std::string_view piece) {

@@ -22,7 +22,10 @@ uint64_t thread_pointer() { return reinterpret_cast<uint64_t>(__builtin_thread_p
 void start_stack_bounds() { initial_thread = thread_pointer(); }
 
 void StackBounds::reset() {
-    is_low_final_ = thread_pointer() == initial_thread;
+    // After an attach it is a guess. A wrong one only makes the walks slower.
+    is_low_final_ = initial_thread != 0
+                        ? thread_pointer() == initial_thread
+                        : wire::system_call(SYS_gettid) == wire::system_call(SYS_getpid);
     if (is_low_final_) {
         end_ = page_end(reinterpret_cast<uint64_t>(__libc_stack_end));
         low_ = end_ - initial_stack_room;

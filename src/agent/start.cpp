@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "agent/allocator.h"
-#include "agent/dynamic_symbols.h"
 #include "agent/launch.h"
+#include "agent/memory.h"
 #include "agent/modules.h"
+#include "agent/pages.h"
+#include "agent/redirection.h"
+#include "agent/requests.h"
 #include "agent/thread.h"
-#include "wire/system_call.h"
 
 extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier)
 
@@ -26,34 +28,26 @@ char** current_environment() {
     return initial_arguments() + *static_cast<long*>(__libc_stack_end) + 1;
 }
 
-bool executable_defines_malloc() {
-    for (const link_map* module = own_module()->l_prev; module != nullptr;
-         module = module->l_prev) {
-        if (find_in(module, "malloc")) return true;
-    }
-    return false;
-}
-
 void start(char** arguments, char** environment) {
     has_started = true;
     find_allocator();
     find_launchers();
-    if (arguments[0] != nullptr) program_name = arguments[0];
+    find_exits();
     const char* session_path = wire::find_variable(environment, wire::session_prefix);
     if (session_path == nullptr) return;
+    if (arguments[0] != nullptr) program_name = arguments[0];
     wire::restore_environment(environment, own_module()->l_name);
-    connect(session_path);
-    if (session.control == nullptr) return;
-
-    // A sanitizer's reports would show the agent's frames, and its allocator is not the program's.
-    if (find_first("__sanitizer_get_allocated_size"))
-        return give_up_heap(wire::Obstacle::sanitizer);
-    start_modules();
-    start_threads();
+    if (!connect(session_path)) return;
+    if (const wire::Obstacle obstacle = prepare_session(); obstacle != wire::Obstacle::none) {
+        return give_up_heap(obstacle);
+    }
     start_stack_bounds();
-    redirect_allocator();
-    session.has_own_malloc = executable_defines_malloc();
-    session.tracks_heap = true;
+    if (session.settings.tracks_heap) {
+        redirect_allocator();
+        watch_for_exit();
+    }
+    if (session.settings.tracks_pages) hook_pages();
+    session.is_active = true;
 }
 
 [[gnu::constructor]] void construct(int /*count*/, char** arguments, char** environment) {
@@ -68,9 +62,33 @@ void ensure_started() {
     if (!has_started) start(initial_arguments(), current_environment());
 }
 
+wire::Obstacle prepare_session() {
+    // A sanitizer's reports would show the agent's frames, and its allocator is not the program's.
+    if (find_first("__sanitizer_get_allocated_size")) return wire::Obstacle::sanitizer;
+    start_modules();
+    start_threads();
+    session.has_own_malloc = executable_defines_malloc();
+    return wire::Obstacle::none;
+}
+
 void give_up_heap(wire::Obstacle obstacle) {
-    session.tracks_heap = false;
+    session.is_active = false;
     send_notice(wire::Notice::Kind::running, obstacle, wire::system_call(SYS_getpid), program_name);
+}
+
+extern "C" [[gnu::visibility("default")]] int mlockall(int flags) noexcept {
+    const long result = wire::system_call(SYS_mlockall, flags);
+    if (result != 0) {
+        errno = static_cast<int>(-result);
+        return -1;
+    }
+    if (session.control == nullptr) return 0;
+    keep_own_unlocked();
+    unlock_threads();
+    wire::system_call(SYS_munlock, session.control, wire::control_bytes);
+    const AddressRange own = module_range(reinterpret_cast<uint64_t>(&session));
+    wire::system_call(SYS_munlock, own.start, own.size);
+    return 0;
 }
 
 }  // namespace sonde::agent

@@ -1,10 +1,14 @@
 #include "agent/thread.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <new>
 
 #include "agent/dynamic_symbols.h"
 #include "agent/memory.h"
 #include "agent/modules.h"
+#include "agent/sampling.h"
 #include "agent/start.h"
 
 namespace sonde::agent {
@@ -24,6 +28,7 @@ struct {
     decltype(pthread_mutexattr_setrobust)* set_robust;
     decltype(pthread_mutex_init)* create;
     decltype(pthread_mutex_lock)* lock;
+    decltype(pthread_mutex_unlock)* unlock;
 } mutexes;
 
 bool mark_presence(wire::Slot& slot) {
@@ -39,10 +44,11 @@ bool mark_presence(wire::Slot& slot) {
 Thread* thread_for_slot(uint32_t index) {
     Thread*& thread = threads[index];
     if (thread == nullptr) {
-        void* memory = map_pages(thread_bytes);
+        void* memory = allocate_own(thread_bytes);
         if (memory == nullptr) return nullptr;
         auto* created = new (memory) Thread();
         created->walk.use(created + 1, first_walk_capacity);
+        created->slot = index;
         thread = created;
     }
     if (thread->ring_words == nullptr) thread->ring_words = map_ring(index);
@@ -67,8 +73,9 @@ Thread* claim_slot() {
         slot.pid = image.pid;
         slot.tid = wire::system_call(SYS_gettid);
         slot.has_presence = mark_presence(slot) ? 1 : 0;
-        thread->ring.open(slot, thread->ring_words, wire::ring_bytes(index),
-                          control.stamp_of(image.number));
+        thread->ring.open(control, index, thread->ring_words, image.number);
+        thread->random =
+            uint64_t{slot.tid} << 32 ^ image.number ^ reinterpret_cast<uint64_t>(thread);
         thread->stack.reset();
         wire::raise_to(control.slots_used, index + 1);
         slot.state.store(wire::SlotState::active);
@@ -78,14 +85,45 @@ Thread* claim_slot() {
     return nullptr;
 }
 
+void free_walk(Thread& thread) {
+    if (thread.walk.capacity() != first_walk_capacity) free_own(thread.walk.memory());
+}
+
+// Gives up what the calling thread has from an earlier recording, and joins this one.
+void claim_own_slot() {
+    Thread* old = local.thread;
+    if (old != nullptr && old->ring.control() != session.control) {
+        wire::Slot& slot = old->ring.control()->slots[old->slot];
+        if (slot.has_presence != 0 && slot.tid == wire::system_call(SYS_gettid)) {
+            mutexes.unlock(&slot.presence);
+        }
+        unmap_pages(old->ring_words, wire::ring_bytes(old->slot));
+        free_walk(*old);
+        free_own(old);
+    }
+    local.image = image.identity;
+    local.thread = claim_slot();
+}
+
+wire::Hello introduce_image() {
+    struct stat pid_namespace {};
+    wire::system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &pid_namespace, 0);
+    return {.parent_pid = static_cast<uint32_t>(wire::system_call(SYS_getppid)),
+            .is_fork = session.has_been_announced,
+            .has_own_malloc = session.has_own_malloc,
+            .has_other_allocator = session.has_other_allocator,
+            .tracks_pages = session.has_page_hooks,
+            .pid_namespace = pid_namespace.st_ino,
+            .number_address = reinterpret_cast<uint64_t>(&image.number)};
+}
+
 void announce_image() {
     image.number = session.control->images.fetch_add(1) + 1;
     image.pid = wire::system_call(SYS_getpid);
-    local.image = image.number;
-    local.thread = claim_slot();
+    image.identity = begin_epoch();
+    claim_own_slot();
     if (local.thread != nullptr) {
-        const wire::Hello hello{static_cast<uint32_t>(wire::system_call(SYS_getppid)),
-                                session.has_been_announced, session.has_own_malloc};
+        const wire::Hello hello = introduce_image();
         local.thread->ring.send_bytes(wire::Kind::hello, &hello, sizeof hello);
         announce_modules_again(local.thread->ring);
         local.thread->ring.wait_until_read();
@@ -93,7 +131,6 @@ void announce_image() {
         give_up_heap(wire::Obstacle::no_memory);
     }
     session.has_been_announced = true;
-    begin_epoch();
 }
 
 void join_image() {
@@ -104,10 +141,8 @@ void join_image() {
     }
     while (image.stage.load() != Image::Stage::announced) wire::system_call(SYS_sched_yield);
     // A vfork child shares its parent's thread-local state, and must not claim a slot in its name.
-    if (local.image != image.number && wire::system_call(SYS_getpid) == image.pid) {
-        local.image = image.number;
-        local.thread = claim_slot();
-    }
+    if (local.image != image.identity && wire::system_call(SYS_getpid) == image.pid)
+        claim_own_slot();
 }
 
 // A signal handler may have jumped out of the call that seems to be running.
@@ -125,33 +160,45 @@ void start_threads() {
     bind(mutexes.set_robust, find_in_glibc("pthread_mutexattr_setrobust"));
     bind(mutexes.create, find_in_glibc("pthread_mutex_init"));
     bind(mutexes.lock, find_in_glibc("pthread_mutex_lock"));
+    bind(mutexes.unlock, find_in_glibc("pthread_mutex_unlock"));
+    // Those of an earlier recording. Only their own threads can know when they are done with them.
+    for (Thread*& thread : threads) {
+        if (thread != nullptr) thread = nullptr;
+    }
+}
+
+void unlock_threads() {
+    for (Thread* thread : threads) {
+        if (thread == nullptr) continue;
+        unlock_own(thread);
+        wire::system_call(SYS_munlock, thread->ring_words, wire::ring_bytes(thread->slot));
+    }
 }
 
 bool grow_walk(Thread& thread) {
     using unwind::CachedWalk;
     const size_t capacity = thread.walk.capacity();
-    void* old_memory = thread.walk.memory();
     void* memory = 4 * capacity <= wire::most_frames
-                       ? map_pages(CachedWalk::bytes_for(4 * capacity))
+                       ? allocate_own(CachedWalk::bytes_for(4 * capacity))
                        : nullptr;
     if (memory == nullptr) return false;
+    free_walk(thread);
     thread.walk.use(memory, 4 * capacity);
-    if (capacity != first_walk_capacity) unmap_pages(old_memory, CachedWalk::bytes_for(capacity));
     return true;
 }
 
 Thread* enter_slowly(const CallFrame* call) {
     ensure_started();
-    if (!session.tracks_heap.load()) return nullptr;
+    if (!session.is_active.load()) return nullptr;
     const bool was_abandoned = local.call != nullptr;
     if (was_abandoned && is_within_call(call)) return nullptr;
 
     mark_entry(call);
     if (check_recorder()) join_image();
     const uint64_t epoch = image.epoch.load();
-    Thread* thread = local.image == image.number ? local.thread : nullptr;
-    if (!session.tracks_heap.load() || thread == nullptr) {
-        if (session.tracks_heap.load()) session.control->events_without_ring.fetch_add(1);
+    Thread* thread = local.image == image.identity ? local.thread : nullptr;
+    if (!session.is_active.load() || thread == nullptr) {
+        if (session.is_active.load()) session.control->events_without_ring.fetch_add(1);
         leave();
         return nullptr;
     }
@@ -160,6 +207,7 @@ Thread* enter_slowly(const CallFrame* call) {
         thread->ring.rewind();
     }
     thread->walk.forget();
+    if (session.sampled != nullptr) draw_next_sample(*thread);
     local.ticket = ~epoch;
     return thread;
 }

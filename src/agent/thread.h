@@ -27,6 +27,8 @@ struct Thread {
     StackBounds stack;
     unwind::CachedWalk walk;
     uint64_t* ring_words;
+    uint32_t slot;
+    uint64_t random;  // The state of the sampler's generator.
 };
 
 // Small, as it comes out of every thread's stack. All zeros in a new thread.
@@ -36,13 +38,18 @@ struct ThreadLocal {
     // The wrapper that is running. Calls within it are the allocator's own, and are not tracked.
     const CallFrame* call;
     uint64_t call_return_address;
-    const void* last_block;  // The latest allocation that was recorded.
-    uint32_t image;          // The number of the image that `thread` belongs to.
+    // The latest allocation that was recorded, complemented so that it keeps no leak reachable.
+    uint64_t last_block;
+    uint64_t bytes_to_sample;  // When sampling: the distance to the next byte that is chosen.
+    uint64_t image;            // The identity of the image that `thread` belongs to.
 };
 
 [[gnu::visibility("hidden")]] extern constinit thread_local ThreadLocal local;
 
 void start_threads();
+
+// As `unlock_own`, for every thread's memory.
+void unlock_threads();
 
 // Gives the walk room for more frames. False at the limit.
 bool grow_walk(Thread& thread);

@@ -24,6 +24,7 @@ public:
     // Whether anything was there.
     bool unmap(uint64_t start, uint64_t end);
 
+    bool is_empty() const { return by_end_.empty(); }
     std::optional<Place> find(uint64_t address) const;
 
 private:

@@ -1,4 +1,4 @@
-// The live blocks of one process, by address: open addressing, 16 bytes an entry, and at least 30%
+// The live blocks of one process, by address: open addressing, 16 bytes an entry, and at least 45%
 // full once it is large. A general hash map would hold its old and new arrays at once while it
 // grows, which is half as much again at the moment when memory is scarcest.
 #pragma once
@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "base/mapping.h"
 
@@ -23,7 +24,7 @@ struct Block {
 
 class BlockTable {
 public:
-    BlockTable() { resize(least_bits); }
+    BlockTable() { resize(least_capacity); }
 
     size_t size() const { return size_; }
     size_t bytes() const { return memory_.size(); }
@@ -36,7 +37,7 @@ public:
     // Returns the block that was at the same address, if any.
     [[gnu::always_inline]] std::optional<Block> insert(const Block& block) {
         if (size_ == limit_) [[unlikely]] {
-            resize(64 - shift_ + 1);
+            grow();
         }
         Entry& entry = entries_[slot_of(block.address)];
         std::optional<Block> replaced;
@@ -56,8 +57,8 @@ public:
         if (entries_[hole].key == 0) return std::nullopt;
         const Block block = release(entries_[hole]);
         // Pull back each later entry of the run that may sit in the hole, to leave no tombstone.
-        for (size_t next = (hole + 1) & mask_; entries_[next].key != 0; next = (next + 1) & mask_) {
-            if (((next - home(entries_[next].address())) & mask_) >= ((next - hole) & mask_)) {
+        for (size_t next = after(hole); entries_[next].key != 0; next = after(next)) {
+            if (distance(home(entries_[next].address()), next) >= distance(hole, next)) {
                 entries_[hole] = entries_[next];
                 hole = next;
             }
@@ -71,14 +72,18 @@ public:
 
     template <class Visit>
     void for_each(Visit visit) const {
-        for (size_t i = 0; i <= mask_; ++i) {
+        for (size_t i = 0; i < capacity_; ++i) {
             if (entries_[i].key != 0) visit(unpack(entries_[i]));
         }
     }
 
-private:
-    static constexpr unsigned least_bits = 10;
+    // Every large block, and up to `count` small ones, which are as good as random.
+    std::vector<Block> some(size_t count) const;
+
     static constexpr uint64_t large = 0xffff;  // Sizes from here up are in `large_sizes_`.
+
+private:
+    static constexpr size_t least_capacity = 1024;
 
     struct Entry {
         uint64_t key;  // The address, then 16 bits of size. 0 if the entry is empty.
@@ -91,14 +96,19 @@ private:
     // The top bits of the hash, so that entries keep their order from one size to the next.
     size_t home(uint64_t address) const {
         address *= 0x9e3779b97f4a7c15;
-        return (address ^ address >> 32) * 0xd6e8feb86659fd93 >> shift_;
+        return ((address ^ address >> 32) * 0xd6e8feb86659fd93 >> 32) * capacity_ >> 32;
+    }
+
+    size_t after(size_t slot) const { return slot + 1 != capacity_ ? slot + 1 : 0; }
+    size_t distance(size_t from, size_t to) const {
+        return to >= from ? to - from : to + capacity_ - from;
     }
 
     // Where the address is, or the empty entry where it would go.
     size_t slot_of(uint64_t address) const {
         size_t slot = home(address);
         while (entries_[slot].key != 0 && entries_[slot].address() != address) {
-            slot = (slot + 1) & mask_;
+            slot = after(slot);
         }
         return slot;
     }
@@ -120,11 +130,11 @@ private:
 
     uint64_t large_size(uint64_t address) const;
     void set_large_size(uint64_t address, uint64_t size);  // 0 forgets it.
-    void resize(unsigned bits);
+    void grow();
+    void resize(size_t capacity);
 
     Entry* entries_ = nullptr;
-    size_t mask_ = 0;
-    unsigned shift_ = 0;
+    size_t capacity_ = 0;
     size_t size_ = 0;
     size_t limit_ = 0;
     base::Mapping memory_;

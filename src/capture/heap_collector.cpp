@@ -12,6 +12,34 @@ HeapCollector::HeapCollector(Session& session, HeapContext context, UnseenHeaps&
     : session_(session), context_(std::move(context)), unseen_(unseen) {}
 
 uint64_t HeapCollector::drain() {
+    const uint64_t words = read_rings();
+    serve_requests();
+    retire_images();
+    return words;
+}
+
+void HeapCollector::serve_requests() {
+    using Cause = profile::LeakScan::Cause;
+    for (const auto& [number, image] : images_) {
+        while (const auto request = image->next_request()) {
+            const bool is_exit = request->contents.kind == wire::Request::Kind::exit;
+            inspector_.inspect(*image, is_exit ? Cause::exit : Cause::request, request);
+            image->finish_request(request->tid);
+        }
+        if (context_.settings.tracks_heap) inspector_.watch(*image);
+    }
+}
+
+void HeapCollector::inspect_all(profile::LeakScan::Cause cause) {
+    if (!context_.settings.tracks_heap) return;
+    for (const auto& [number, image] : images_) {
+        const ProcessPointer& process = image->process();
+        if (process && !process->has_ended() && is_running(process->pid()))
+            inspector_.inspect(*image, cause);
+    }
+}
+
+uint64_t HeapCollector::read_rings() {
     adopt_rings();
     for (const auto& [number, image] : images_) image->set_horizon();
     // A thread that has just started may have published what the others' events depend on.
@@ -24,7 +52,6 @@ uint64_t HeapCollector::drain() {
     };
     uint64_t words = 0;
     for (const auto& [number, image] : images_) words += image->drain(free_slot);
-    retire_images();
     return words;
 }
 
@@ -40,7 +67,8 @@ void HeapCollector::adopt_rings() {
         const uint32_t number = slot.image;
         std::unique_ptr<HeapImage>& image = images_[number];
         if (!image)
-            image = std::make_unique<HeapImage>(context_, control.stamp_of(number), slot.pid);
+            image =
+                std::make_unique<HeapImage>(context_, control.stamp_of(number), slot.pid, number);
         image->add_ring(index, slot, session_.ring(index));
     }
 }
@@ -78,6 +106,7 @@ void HeapCollector::read_notices() {
 
 void HeapCollector::flush() {
     for (const auto& [number, image] : images_) {
+        image->reconcile_pages();
         image->close_step();
         image->look_for_exits();
     }
@@ -90,7 +119,14 @@ std::vector<profile::Warning> HeapCollector::warnings() const {
             unseen.add(wire::Obstacle::own_allocator, 0, image->process()->row.name);
         }
     }
+    if (!context_.settings.tracks_heap) return {};
     std::vector<profile::Warning> warnings = unseen.warnings();
+    if (context_.has_lost_pages) {
+        warnings.push_back(
+            {"lost-events",
+             "calls that map memory could not be seen, because glibc's code may not be changed.",
+             "A security module forbids it: record where it does not apply."});
+    }
     const auto add = [&](uint64_t count, std::string_view text, std::string remedy) {
         if (count == 0) return;
         const std::string number = base::format_count(static_cast<int64_t>(count));
@@ -99,15 +135,15 @@ std::vector<profile::Warning> HeapCollector::warnings() const {
     };
     const wire::Control& control = session_.control();
     add(control.events_without_ring.load(),
-        "{} heap events were lost, from threads for which Sonde had no room.",
+        "heap events were lost ({}), from threads for which Sonde had no room.",
         fmt::format("Keep under {} allocating threads at once, and lift any limit on address "
                     "space (ulimit -v).",
                     wire::slot_count));
     add(control.events_interrupted.load(),
-        "up to {} heap events were lost, because the program jumped out of the allocator.",
+        "heap events were lost (up to {}), because the program jumped out of the allocator.",
         "Look for a signal handler that calls longjmp.");
     add(context_.damaged_rings,
-        "heap events were lost {} times, because the program wrote over Sonde's buffers.",
+        "heap events were lost, because the program wrote over Sonde's buffers (places: {}).",
         "Look for a write through a wild pointer.");
     return warnings;
 }

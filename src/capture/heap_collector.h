@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "capture/heap_image.h"
+#include "capture/memory/inspector.h"
 #include "capture/session.h"
 #include "capture/unseen_heaps.h"
 
@@ -15,8 +16,12 @@ class HeapCollector {
 public:
     HeapCollector(Session& session, HeapContext context, UnseenHeaps& unseen);
 
-    // Applies all that was published before the call. Returns the number of words read.
+    // Applies all that was published before the call, and serves the threads that wait. Returns the
+    // number of words read.
     uint64_t drain();
+
+    // Scans every running process for leaks.
+    void inspect_all(profile::LeakScan::Cause cause);
 
     // Takes in the agents' notices of programs that they could not follow.
     void read_notices();
@@ -27,12 +32,15 @@ public:
     std::vector<profile::Warning> warnings() const;
 
 private:
+    uint64_t read_rings();
+    void serve_requests();
     void adopt_rings();
     void retire_images();
 
     Session& session_;
     HeapContext context_;
     UnseenHeaps& unseen_;
+    MemoryInspector inspector_{context_, [this] { read_rings(); }};
     std::map<uint32_t, std::unique_ptr<HeapImage>> images_;
     std::vector<bool> is_adopted_ = std::vector<bool>(wire::slot_count);
     uint32_t claims_seen_ = 0;

@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "capture/memory/survey.h"
+#include "capture/pid_namespaces.h"
 
 namespace sonde::capture {
 namespace {
@@ -15,6 +17,8 @@ namespace {
 using wire::Kind;
 
 constexpr uint32_t exact_events_per_image = 1000;
+constexpr uint32_t exact_page_changes = 100;
+constexpr uint8_t pages_class = 0;  // In place of a size class, none of which is 0.
 
 template <class Struct>
 Struct read_struct(std::string_view bytes) {
@@ -32,16 +36,24 @@ struct AlreadyHashed {
 struct HeapImage::Thread {
     RingReader ring;
     uint16_t index;
-    pid_t tid;
+    pid_t inner_tid;
+    pid_t tid = 0;  // Found on demand.
     bool is_gone = false;
+    std::optional<wire::Request> request;
     ThreadStack stack;
     uint32_t generation = 0;  // Of `site_by_hash`.
     absl::flat_hash_map<uint64_t, uint32_t, AlreadyHashed> site_by_hash;
     absl::flat_hash_map<std::pair<profile::StackId, uint8_t>, uint32_t> site_by_stack;
 };
 
-HeapImage::HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid)
-    : context_(context), counter_(counter), pid_(pid), code_(context.journal, context.catalog) {}
+HeapImage::HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid,
+                     uint32_t number)
+    : context_(context),
+      counter_(counter),
+      pid_(pid),
+      inner_pid_(pid),
+      number_(number),
+      code_(context.journal, context.catalog) {}
 
 HeapImage::~HeapImage() {
     if (ledger_) context_.exact_events_left += ledger_->exact_events_left();
@@ -63,12 +75,12 @@ void HeapImage::set_horizon() {
 void HeapImage::look_for_exits() {
     for (const auto& thread : threads_) {
         if (thread->ring.slot().has_presence != 0) continue;
-        thread->is_gone |= tgkill(pid_, thread->tid, 0) != 0 && errno == ESRCH;
+        thread->is_gone |= tgkill(pid_, outer_tid(*thread), 0) != 0 && errno == ESRCH;
     }
 }
 
 uint64_t HeapImage::drain(const std::function<void(uint32_t)>& on_free) {
-    now_ = context_.clock.now();
+    now_ = std::max(now_, context_.clock.now());
     uint64_t words = 0;
     for (const auto& thread : threads_) {
         thread->ring.refresh(counter_);
@@ -88,9 +100,10 @@ uint64_t HeapImage::drain(const std::function<void(uint32_t)>& on_free) {
     }
     apply_pending();
     if (ledger_) ledger_->close_step_if_due(now_);
+    if (pages_ && pages_->steps().is_step_due(now_)) pages_->steps().close_step();
 
     std::erase_if(threads_, [&](const auto& thread) {
-        thread->ring.release();
+        if (!thread->request || thread->is_gone) thread->ring.release();
         context_.damaged_rings += thread->ring.take_damage_count();
         if (thread->is_gone) on_free(thread->index);
         return thread->is_gone;
@@ -99,7 +112,61 @@ uint64_t HeapImage::drain(const std::function<void(uint32_t)>& on_free) {
 }
 
 void HeapImage::close_step() {
-    if (ledger_) ledger_->close_step();
+    if (!ledger_) return;
+    ledger_->close_step();
+    if (pages_) pages_->steps().close_step();
+    if (std::exchange(process_->row.unknown_frees, ledger_->unknown_frees()) !=
+        ledger_->unknown_frees()) {
+        context_.processes.update(*process_);
+    }
+}
+
+void HeapImage::reconcile_pages() {
+    if (!pages_ || process_->has_ended()) return;
+    std::vector<MapEntry> maps = read_maps(pid_);
+    const std::vector<LoadedModule> modules = find_loaded_modules(pid_, maps, context_.catalog);
+    std::erase_if(maps, [&](const MapEntry& entry) {
+        const LoadedModule* module = module_at(modules, entry.start);
+        return is_session_mapping(entry) || (module != nullptr && module->module->is_agent) ||
+               entry.start >> 47 != 0;
+    });
+    pages_->reconcile(maps, now_, [&](const MapEntry& entry) {
+        const LoadedModule* module = module_at(modules, entry.start);
+        std::string name(
+            base::file_name(module != nullptr ? module->module->row.path : entry.path));
+        if (name.empty()) name = "[anonymous]";
+        const auto [site, is_new] = unexplained_page_sites_.try_emplace(name);
+        if (!is_new) return site->second;
+        Journal& journal = context_.journal;
+        profile::StackId stack = profile::StackId::empty;
+        for (const std::string& label : {std::string("[no call seen]"), name}) {
+            stack = journal.stack(stack, journal.frame({&context_.catalog.label(label)}));
+        }
+        return site->second = pages_->add_site(
+                   journal.add_site({context_.processes.thread_id(*process_, pid_), stack,
+                                     profile::size_class(0), profile::Pool::pages}));
+    });
+}
+
+std::optional<HeapImage::Request> HeapImage::next_request() const {
+    for (const auto& thread : threads_) {
+        if (thread->request) return Request{outer_tid(*thread), *thread->request};
+    }
+    return std::nullopt;
+}
+
+void HeapImage::finish_request(pid_t tid) {
+    for (const auto& thread : threads_) {
+        if (thread->tid != tid) continue;
+        thread->request.reset();
+        thread->ring.release();
+    }
+}
+
+pid_t HeapImage::outer_tid(Thread& thread) const {
+    if (thread.tid == 0)
+        thread.tid = pid_ == inner_pid_ ? thread.inner_tid : find_thread(pid_, thread.inner_tid);
+    return thread.tid;
 }
 
 [[gnu::always_inline]] inline void HeapImage::push(const HeapEvent& event) {
@@ -127,7 +194,7 @@ void HeapImage::read_run(Thread& thread) {
         const uint64_t value = wire::value_of(first);
         if (kind == Kind::free && value != 0) {
             push_word(HeapEvent::Kind::free, value);
-        } else if (kind == Kind::allocate || kind == Kind::reallocate) {
+        } else if (kind == Kind::allocate || kind == Kind::reallocate || kind == Kind::map) {
             read_allocation(thread, first);
             ring.release_if_worthwhile();
         } else if (kind == Kind::stamp) {
@@ -140,6 +207,8 @@ void HeapImage::read_run(Thread& thread) {
             push_word(HeapEvent::Kind::keep_held, 0);
         } else if (kind == Kind::frames) {
             read_frames(thread, value, 1, wire::count_of(first));
+        } else if (kind == Kind::unmap) {
+            read_unmap(thread, value);
         } else {
             read_message(thread, first);
         }
@@ -172,11 +241,16 @@ void HeapImage::read_run(Thread& thread) {
         thread.site_by_hash.clear();
     }
     const uint64_t size = wire::value_of(size_word);
-    const uint8_t size_class = profile::size_class(size);
+    const bool is_map = wire::kind_of(first) == Kind::map;
+    if (is_map && !pages_) return;
+    const uint8_t size_class = is_map ? pages_class : profile::size_class(size);
     const uint64_t hash = thread.stack.hash() + size_class * 0x9e3779b97f4a7c15;
     auto site = thread.site_by_hash.find(hash);
     if (site == thread.site_by_hash.end()) [[unlikely]] {
         site = thread.site_by_hash.emplace(hash, add_site(thread, size_class)).first;
+    }
+    if (is_map) [[unlikely]] {
+        return pages_->map(wire::value_of(first), wire::value_of(first) + size, site->second, now_);
     }
     if (wire::value_of(first) == 0) return thread.ring.discard();
     push({wire::value_of(first), size, site->second, thread.index,
@@ -189,27 +263,72 @@ uint32_t HeapImage::add_site(Thread& thread, uint8_t size_class) {
     const profile::StackId stack = thread.stack.intern(code_);
     const auto [entry, is_new] = thread.site_by_stack.try_emplace({stack, size_class});
     if (is_new) {
-        const profile::ThreadId id = context_.processes.thread_id(*process_, thread.tid);
-        entry->second = ledger_->add_site(context_.journal.add_site({id, stack, size_class}));
+        const profile::ThreadId id = context_.processes.thread_id(*process_, outer_tid(thread));
+        Journal& journal = context_.journal;
+        entry->second = size_class == pages_class
+                            ? pages_->add_site(journal.add_site(
+                                  {id, stack, profile::size_class(0), profile::Pool::pages}))
+                            : ledger_->add_site(journal.add_site({id, stack, size_class}));
     }
     return entry->second;
+}
+
+void HeapImage::read_unmap(Thread& thread, uint64_t start) {
+    if (thread.ring.words_left() < 2) return thread.ring.discard();
+    if (pages_)
+        pages_->unmap(start, start + wire::value_of(thread.ring.word(1)), thread.index, now_);
+    thread.ring.skip(2);
 }
 
 void HeapImage::read_message(Thread& thread, uint64_t first) {
     const Kind kind = wire::kind_of(first);
     const size_t count = wire::count_of(first);
-    if (kind < Kind::hello || kind > Kind::unload || 1 + count > thread.ring.words_left()) {
+    if (kind < Kind::hello || kind > Kind::request || 1 + count > thread.ring.words_left()) {
         return thread.ring.discard();
     }
     const std::string bytes = thread.ring.bytes(1, count);
     thread.ring.skip(1 + count);
-    if (kind != Kind::hello) return read_module(kind, bytes);
+    if (kind == Kind::hello) return read_hello(bytes);
+    if (kind == Kind::request) return read_request(thread, bytes);
+    read_module(kind, bytes);
+}
+
+void HeapImage::read_hello(std::string_view bytes) {
     if (ledger_) return;
-    const auto hello = read_struct<wire::Hello>(bytes);
+    hello_ = read_struct<wire::Hello>(bytes);
     context_.catch_up();
-    open_ledger(context_.processes.on_hello(pid_, static_cast<pid_t>(hello.parent_pid),
-                                            hello.is_fork != 0, now_));
-    has_own_malloc_ = hello.has_own_malloc != 0 && hello.is_fork == 0;
+    pid_ = find_sender(context_.root, inner_pid_, number_, hello_);
+    const pid_t parent = pid_ == inner_pid_
+                             ? static_cast<pid_t>(hello_.parent_pid)
+                             : read_task_stat(pid_, pid_).value_or(TaskStat()).parent;
+    open_ledger(context_.processes.on_hello(pid_, parent, hello_.is_fork != 0, now_,
+                                            context_.settings.tracks_heap));
+    if (!context_.settings.tracks_pages) return;
+    context_.has_lost_pages |= hello_.tracks_pages == 0;
+    pages_ =
+        std::make_unique<PageLedger>(context_.journal, context_.processes.id_of(*process_), now_,
+                                     context_.exact_events_left != 0 ? exact_page_changes : 0);
+    reconcile_pages();
+}
+
+void HeapImage::read_request(Thread& thread, std::string_view bytes) {
+    if (!ledger_) return;
+    const auto request = read_struct<wire::Request>(bytes);
+    if (request.kind != wire::Request::Kind::mark) {
+        thread.request = request;
+        return;
+    }
+    if (context_.exact_marks_left != 0) {
+        --context_.exact_marks_left;
+        apply_pending();
+        close_step();
+    }
+    const std::string_view name =
+        bytes.substr(std::min(bytes.size(), sizeof request), wire::longest_mark);
+    // What follows the mark is dated after it, also within this round.
+    context_.journal.batch().marks.push_back(
+        {now_++, context_.processes.thread_id(*process_, outer_tid(thread)),
+         std::string(name.substr(0, name.find('\0')))});
 }
 
 void HeapImage::read_module(Kind kind, std::string_view bytes) {
@@ -230,8 +349,9 @@ void HeapImage::open_ledger(ProcessPointer process) {
     process_ = std::move(process);
     const uint32_t exact_events = std::min(context_.exact_events_left, exact_events_per_image);
     context_.exact_events_left -= exact_events;
-    ledger_ = std::make_unique<HeapLedger>(context_.journal, context_.processes.id_of(*process_),
-                                           now_, exact_events);
+    ledger_ = std::make_unique<HeapLedger>(
+        context_.journal, context_.processes.id_of(*process_), now_, exact_events,
+        HeapSampling{context_.settings.sample_bytes, context_.sample_filter});
 }
 
 }  // namespace sonde::capture

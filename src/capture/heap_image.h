@@ -8,6 +8,7 @@
 
 #include "capture/clock.h"
 #include "capture/heap_ledger.h"
+#include "capture/page_ledger.h"
 #include "capture/processes.h"
 #include "capture/ring_reader.h"
 #include "capture/thread_stack.h"
@@ -22,14 +23,34 @@ struct HeapContext {
     const Clock& clock;
     // Brings `processes` up to date with all that the kernel has reported.
     std::function<void()> catch_up;
+    wire::Settings settings{.tracks_heap = true};
+    wire::SampleFilter* sample_filter = nullptr;
+    pid_t root = 0;  // Every image descends from it, or is it.
+    bool is_attached = false;
     // Small programs get a step for every event, but a build of thousands of them does not.
     uint32_t exact_events_left = 20'000;
+    uint32_t exact_marks_left = 10'000;  // A mark ends a step.
     uint64_t damaged_rings = 0;
+    bool has_lost_pages = false;
 };
 
 class HeapImage {
 public:
-    HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid);
+    // A thread that waits for its process to be looked at.
+    struct Request {
+        pid_t tid = 0;
+        wire::Request contents{};
+    };
+
+    // For the inspector's own use.
+    struct Watch {
+        uint64_t highest_live = 0;
+        uint64_t highest_resident = 0;
+        profile::Time last_split = 0;
+        profile::Time next_allowed = 0;
+    };
+
+    HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid, uint32_t number = 0);
     ~HeapImage();
 
     void add_ring(uint32_t index, wire::Slot& slot, std::span<const uint64_t> words);
@@ -43,11 +64,25 @@ public:
     void look_for_exits();
     void close_step();
 
+    // Makes the mapped pages agree with the kernel's list.
+    void reconcile_pages();
+
+    std::optional<Request> next_request() const;
+    void finish_request(pid_t tid);
+
+    // Null until the image has said anything.
+    const HeapLedger* ledger() const { return ledger_.get(); }
+    bool uses_glibc() const { return hello_.has_other_allocator == 0; }
+    bool has_older_blocks() const { return hello_.is_fork != 0 || context_.is_attached; }
+    Watch& watch() { return watch_; }
+
     bool has_rings() const { return !threads_.empty(); }
     // Null until the image has said anything.
     const ProcessPointer& process() const { return process_; }
     // It defines malloc itself, and has made no call to another.
-    bool hides_allocations() const { return has_own_malloc_ && ledger_->allocations() == 0; }
+    bool hides_allocations() const {
+        return hello_.has_own_malloc != 0 && hello_.is_fork == 0 && ledger_->allocations() == 0;
+    }
 
 private:
     struct Thread;
@@ -56,6 +91,10 @@ private:
     void read_allocation(Thread& thread, uint64_t first);
     bool read_frames(Thread& thread, size_t kept, size_t from, size_t count);
     void read_message(Thread& thread, uint64_t first);
+    void read_unmap(Thread& thread, uint64_t start);
+    void read_hello(std::string_view bytes);
+    void read_request(Thread& thread, std::string_view bytes);
+    pid_t outer_tid(Thread& thread) const;
     void read_module(wire::Kind kind, std::string_view bytes);
     uint32_t add_site(Thread& thread, uint8_t size_class);
     void open_ledger(ProcessPointer process);
@@ -65,11 +104,16 @@ private:
     HeapContext& context_;
     std::atomic<uint64_t>& counter_;
     pid_t pid_;
+    pid_t inner_pid_;  // As the process sees it.
+    uint32_t number_;
     uint64_t horizon_ = 0;
     profile::Time now_ = 0;
-    bool has_own_malloc_ = false;
+    wire::Hello hello_{};
+    Watch watch_;
     ProcessPointer process_;
     std::unique_ptr<HeapLedger> ledger_;
+    std::unique_ptr<PageLedger> pages_;
+    absl::flat_hash_map<std::string, uint32_t> unexplained_page_sites_;
     AgentCode code_;
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<Thread*> ready_;

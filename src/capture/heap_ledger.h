@@ -1,17 +1,12 @@
-// Folds one process image's heap events into steps.
-//
-// The exact peak costs O(1) an event. When the heap first shrinks after a new maximum, the moment
-// gets a number; a site that then changes for the first time under that number saves its row. On
-// closing, the saved rows make a step that ends at the peak, and the remainder make another.
+// One process image's live blocks: pairs each free with its allocation.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "capture/block_table.h"
-#include "capture/journal.h"
+#include "capture/step_writer.h"
+#include "wire/session.h"
 
 namespace sonde::capture {
 
@@ -26,36 +21,48 @@ struct HeapEvent {
     Kind kind = Kind::allocate;
 };
 
+// Where events are a sample, each block counts for all those that it stands for.
+struct HeapSampling {
+    uint64_t mean_bytes = 0;  // 0 if every allocation is seen.
+    wire::SampleFilter* filter = nullptr;
+};
+
 class HeapLedger {
 public:
     // Each of the first `exact_events` events is a step of its own.
     HeapLedger(Journal& journal, profile::ProcessId process, profile::Time start,
-               uint32_t exact_events);
+               uint32_t exact_events, HeapSampling sampling = {});
+    HeapLedger(const HeapLedger&) = delete;
+    HeapLedger& operator=(const HeapLedger&) = delete;
+    ~HeapLedger();
 
-    uint32_t add_site(profile::SiteId id);
+    uint32_t add_site(profile::SiteId id) { return steps_.add_site(id); }
 
     void apply(std::span<const HeapEvent> events, profile::Time now);
 
     // Writes all that has happened since the last step.
     void close_step();
+    void close_step_if_due(profile::Time now) {
+        if (steps_.is_step_due(now)) close_step();
+    }
 
-    // Closes the step if it has lasted long enough, or the heap has changed enough.
-    void close_step_if_due(profile::Time now);
+    // Visits every live block, other than those within a realloc.
+    template <class Visit>
+    void for_each_block(Visit visit) const {
+        if (newest_.address != 0) visit(newest_);
+        blocks_.for_each(visit);
+    }
+    // Every large block, and a random thousand or so of the others.
+    std::vector<Block> some_blocks() const;
+    bool is_within_realloc() const;
 
+    const StepWriter& steps() const { return steps_; }
     uint64_t allocations() const { return allocations_; }
     // Of blocks that were never seen: from before a fork or an attach, or not blocks at all.
-    uint64_t unknown_frees() const { return unknown_frees_; }
+    uint64_t unknown_frees() const { return sampling_.mean_bytes == 0 ? unknown_frees_ : 0; }
     uint32_t exact_events_left() const { return exact_events_; }
 
 private:
-    struct alignas(64) Site {
-        profile::HeapRow row;  // Since the step began.
-        uint64_t moment = 0;   // `moment_` when it last changed.
-        profile::HeapRow row_at_peak;
-        // Frees by lifetime class. Those of class 0 are the rest.
-        std::array<uint32_t, profile::lifetime_classes> lifetimes{};
-    };
-
     struct HeldBlock {
         Block block;
         bool was_newest = false;
@@ -63,35 +70,20 @@ private:
 
     void apply(const HeapEvent& event);
     void allocate(const HeapEvent& event);
-    void count_free(const Block& block, bool is_temporary);
-    std::optional<HeldBlock> take(uint64_t address);
+    void free(uint64_t address);
+    void hold(const HeapEvent& event);
     void settle_held(const HeapEvent& event);
+    void count_free(const Block& block, bool is_temporary);
     void shelve_newest();
-    Site& change(uint32_t index);
-    void write_lifetimes(Site& site);
+    StepWriter::Amount estimate(const Block& block) const;
 
-    Journal& journal_;
-    profile::ProcessId process_;
-    std::vector<Site> sites_;
-    std::vector<uint32_t> changed_;
+    StepWriter steps_;
+    HeapSampling sampling_;
     BlockTable blocks_;
     // The latest event's block, if that was an allocation. A temporary never enters the table.
     Block newest_;
     absl::flat_hash_map<uint16_t, HeldBlock> held_;
-
-    uint64_t live_ = 0;
-    uint64_t peak_ = 0;
-    bool is_at_peak_ = false;
-    uint64_t moment_ = 1;
-    uint64_t first_moment_ = 1;  // Of this step.
-    profile::Time peak_time_ = 0;
-
-    profile::Time start_;
-    profile::Time step_start_;
-    profile::Time time_;  // Of the latest event.
     uint32_t milliseconds_ = 0;
-    uint64_t live_at_step_start_ = 0;
-    uint64_t events_in_step_ = 0;
     uint32_t exact_events_;
     uint64_t allocations_ = 0;
     uint64_t unknown_frees_ = 0;

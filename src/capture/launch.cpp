@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 
 #include "base/error.h"
 #include "capture/proc.h"
@@ -38,6 +39,7 @@ namespace {
 [[noreturn]] void run_when_told(int channel, const std::vector<std::string>& command,
                                 const wire::Preload* preload) {
     std::vector<char*> arguments;
+    arguments.reserve(command.size() + 1);
     for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
     arguments.push_back(nullptr);
     std::vector<char*> memory;
@@ -67,7 +69,7 @@ Launch::Launch(const std::vector<std::string>& command, const wire::Preload* pre
                const std::function<void()>& prepare)
     : name_(command.front()) {
     siginfo_t child{};
-    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0) {
         strangers_ = read_children(getpid());
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -101,14 +103,26 @@ void Launch::start() {
 void Launch::reap() {
     int status = 0;
     pid_t child = 0;
-    while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (WIFSTOPPED(status)) continue;
+    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0) {
+        if (WIFSTOPPED(status)) {
+            if (child == pid_) stop_with_command(WSTOPSIG(status));
+            continue;
+        }
         std::erase(strangers_, child);
         if (child != pid_ || status_) continue;
         status_ = WIFSIGNALED(status) ? profile::ExitStatus{.signal = WTERMSIG(status)}
                                       : profile::ExitStatus{.code = WEXITSTATUS(status)};
     }
     has_tree_ended_ = status_ && (child < 0 || (!strangers_.empty() && children().empty()));
+}
+
+// The shell waits for Sonde, and would not notice that the program has stopped itself.
+void Launch::stop_with_command(int signal) const {
+    const bool is_job_control = signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+    if (!is_job_control || getpgid(pid_) != getpgrp()) return;
+    raise(signal);
+    const auto stat = read_task_stat(pid_, pid_);
+    if (stat && stat->state == 'T') kill(pid_, SIGCONT);
 }
 
 std::vector<pid_t> Launch::children() const {
@@ -120,12 +134,6 @@ std::vector<pid_t> Launch::children() const {
 
 std::vector<pid_t> Launch::leaders() const { return status_ ? children() : std::vector{pid_}; }
 
-std::vector<pid_t> Launch::tree() const {
-    std::vector<pid_t> processes = children();
-    for (size_t i = 0; i < processes.size(); ++i) {
-        std::ranges::copy(read_children(processes[i]), std::back_inserter(processes));
-    }
-    return processes;
-}
+std::vector<pid_t> Launch::tree() const { return read_descendants(children()); }
 
 }  // namespace sonde::capture

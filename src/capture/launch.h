@@ -46,10 +46,11 @@ public:
     std::vector<pid_t> tree() const;
 
 private:
+    void stop_with_command(int signal) const;
     std::vector<pid_t> children() const;
 
     std::string name_;
-    std::vector<pid_t> strangers_;  // Children from before Sonde was exec'd.
+    std::vector<pid_t> strangers_;  // Children that are not the command's.
     pid_t pid_ = 0;
     base::Descriptor channel_;
     std::optional<profile::ExitStatus> status_;

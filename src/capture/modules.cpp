@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/proc.h"
+#include "symbols/variables.h"
 
 namespace sonde::capture {
 namespace {
@@ -21,8 +22,8 @@ constexpr std::string_view vdso_name = "[vdso]";
 constexpr uint64_t largest_memory_image = uint64_t{2} << 30;
 
 const MapEntry* entry_at(const std::vector<MapEntry>& maps, uint64_t address) {
-    const auto entry = std::ranges::find_if(
-        maps, [&](const MapEntry& each) { return address >= each.start && address < each.end; });
+    const auto entry =
+        std::ranges::find_if(maps, [&](const MapEntry& each) { return each.contains(address); });
     return entry != maps.end() ? &*entry : nullptr;
 }
 
@@ -141,10 +142,10 @@ private:
 
 }  // namespace
 
-ModuleCatalog::ModuleCatalog(const std::string& agent_path) {
-    if (base::Descriptor file = base::open_for_reading(agent_path)) {
-        agent_build_id_ = symbols::ElfFile(std::move(file), agent_path).build_id();
-    }
+Module& ModuleCatalog::label(const std::string& text) {
+    Module*& module = labels_[text];
+    if (module == nullptr) module = &add({{.path = text, .kind = profile::ModuleKind::label}});
+    return *module;
 }
 
 Module& ModuleCatalog::find(const ModuleSighting& sighting) {
@@ -172,10 +173,9 @@ Module& ModuleCatalog::find(const ModuleSighting& sighting) {
 
 Module& ModuleCatalog::add(Module module) {
     Module& added = modules_.emplace_back(std::move(module));
-    if (!added.row.build_id.empty()) {
-        added.is_agent = added.row.build_id == agent_build_id_;
-        by_build_id_[added.row.build_id] = &added;
-    }
+    if (!added.row.build_id.empty()) by_build_id_[added.row.build_id] = &added;
+    added.is_agent = added.file && added.row.path.find("sonde-agent") != std::string::npos &&
+                     symbols::find_export(*added.file, "sonde_control");
     return added;
 }
 

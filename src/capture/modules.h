@@ -38,22 +38,20 @@ struct ModuleSighting {
 // Modules stay where they are for as long as the catalog lives.
 class ModuleCatalog {
 public:
-    // `agent_path` may be empty.
-    explicit ModuleCatalog(const std::string& agent_path);
-
     Module& find(const ModuleSighting& sighting);
 
     Module& anonymous() { return anonymous_; }
     Module& kernel() { return kernel_; }
     Module& truncated() { return truncated_; }
+    Module& label(const std::string& text);
 
 private:
     Module& add(Module module);
 
-    std::string agent_build_id_;
     std::deque<Module> modules_;
     absl::flat_hash_map<std::string, Module*> by_build_id_;
     absl::flat_hash_map<std::pair<std::string, uint64_t>, Module*> by_path_and_inode_;
+    absl::flat_hash_map<std::string, Module*> labels_;
     Module anonymous_{{.path = "[anonymous]", .kind = profile::ModuleKind::anonymous}};
     Module kernel_{{.path = "[kernel]", .kind = profile::ModuleKind::kernel}};
     Module truncated_{{.path = "[truncated]", .kind = profile::ModuleKind::truncated}};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -13,9 +15,12 @@ namespace sonde::capture {
 
 struct Options {
     std::vector<std::string> command;
+    pid_t pid = 0;       // A running process, in place of a command.
     std::string output;  // A pattern for `output_path`.
     bool cpu = true;
     bool heap = true;
+    bool pages = false;
+    uint64_t heap_sample = 0;
     uint32_t frequency = 999;
     std::optional<profile::Time> duration;
     bool keep_running = false;  // After `duration`.

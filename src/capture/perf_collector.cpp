@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "capture/loaded_modules.h"
 #include "capture/proc.h"
 
 namespace sonde::capture {
@@ -34,6 +35,24 @@ PerfCollector::PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog
     if (stream.period() != 0) journal.metric("cpu", "ns");
 }
 
+// A thread that starts meanwhile either inherits the events, and is then reported, or is listed.
+void PerfCollector::attach(pid_t pid) {
+    const ProcessPointer process = processes_.find_or_add(pid, 0);
+    for (bool has_new = true; std::exchange(has_new, false);) {
+        const std::vector<pid_t> threads = read_threads(pid);
+        drain();
+        for (const pid_t tid : threads) {
+            if (accounts_.contains(tid)) continue;
+            const TaskStat stat = read_task_stat(pid, tid).value_or(TaskStat());
+            accounts_[tid] = {.process = process, .system_time = stat.system_time};
+            process->threads[tid].name = stat.name;
+            if (stream_.follow(tid)) process->running.insert(tid);
+            has_new = true;
+        }
+        if (has_new) process->code = read_address_space(pid, read_maps(pid), catalog_);
+    }
+}
+
 void PerfCollector::drain() {
     stream_.drain([&](const PerfRecord& record, int64_t time, bool is_sample_ring) {
         read(record, clock_.from_monotonic(time), is_sample_ring);
@@ -52,7 +71,7 @@ void PerfCollector::read(const PerfRecord& record, Time time, bool is_sample_rin
         case PERF_RECORD_EXIT:
             return read_task(record, time);
         case PERF_RECORD_READ:
-            return read_total(record, time);
+            return read_total(record);
         case PERF_RECORD_LOST:
             (is_sample_ring ? lost_samples_ : lost_news_) +=
                 RecordFields(record.body.substr(sizeof(uint64_t))).take<uint64_t>();
@@ -75,7 +94,7 @@ void PerfCollector::read_sample(const PerfRecord& record, Time time) {
         (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     if (pid <= 0 || tid <= 0) return;  // It has been reaped already.
     Account& account = accounts_[tid];
-    if (!account.process || account.flushes_since_exit < 0) {
+    if (!account.process || !account.exit) {
         account.process = processes_.find_or_add(pid, time);
     }
     const AddressSpace& code = account.process->code;
@@ -137,7 +156,7 @@ void PerfCollector::read_name(const PerfRecord& record, Time time) {
     }
     Account& account = accounts_[tid];
     account.process = processes_.on_exec(pid, std::move(name), time);
-    account.flushes_since_exit = -1;
+    account.exit.reset();
 }
 
 void PerfCollector::read_task(const PerfRecord& record, Time time) {
@@ -148,40 +167,62 @@ void PerfCollector::read_task(const PerfRecord& record, Time time) {
     const auto parent_tid = fields.take<pid_t>();
     if (record.header.type == PERF_RECORD_FORK) {
         processes_.on_fork(parent_pid, parent_tid, pid, tid, time);
-        accounts_[tid] = {.process = processes_.find(pid)};
+        Account& account = accounts_[tid];
+        if (account.exit) settle(tid, account);
+        account = {.process = processes_.find(pid)};
         return;
     }
+    // Exec of a program that may not be traced ends its events as an exit would, before any
+    // mapping.
+    const ProcessPointer process = processes_.find(pid);
+    if (process && stream_.period() != 0 && process->code.is_empty())
+        hidden_program_ = process->row.name;
     processes_.on_exit(pid, tid, time);
     if (const auto account = accounts_.find(tid); account != accounts_.end()) {
-        account->second.flushes_since_exit = 0;
+        account->second.exit = time;
     }
 }
 
 // A thread that exits reports its time on each CPU.
-void PerfCollector::read_total(const PerfRecord& record, Time time) {
+void PerfCollector::read_total(const PerfRecord& record) {
     RecordFields fields(record.body);
     fields.take<pid_t>();
     const auto found = accounts_.find(fields.take<pid_t>());
     if (found == accounts_.end()) return;
-    auto& [tid, account] = *found;
-    account.counted += fields.take<int64_t>();
-    const int64_t missing = account.counted - account.charged;
-    if (missing <= 0) return;
-    if (stream_.samples_kernel()) {
-        account.charged += missing;
-        unsampled_ += missing;
-    } else {
-        charge_to_kernel(tid, account, missing, time);
-    }
+    const auto total = fields.take<int64_t>();
+    found->second.counted += total;
+    found->second.remainder += total % stream_.period();
 }
 
-void PerfCollector::flush() {
-    absl::erase_if(accounts_, [](auto& entry) {
-        return entry.second.flushes_since_exit >= 0 && ++entry.second.flushes_since_exit > 1;
+// The timer fires after each whole period on a CPU, and gives no sample if it finds the thread in
+// a kernel that may not be sampled.
+void PerfCollector::settle(pid_t tid, Account& account) {
+    const int64_t missing = account.counted - account.charged;
+    const int64_t remainder = std::min(missing, account.remainder);
+    const Time time = account.exit.value_or(0);
+    if (remainder > 0) {
+        const profile::FrameId frame = journal_.frame({&catalog_.label("[between samples]")});
+        charge(tid, account,
+               {.time = time,
+                .stack = journal_.stack(profile::StackId::empty, frame),
+                .count = 0,
+                .value = remainder});
+        unsampled_ += remainder;
+    }
+    if (missing > remainder && !stream_.samples_kernel())
+        charge_to_kernel(tid, account, missing - remainder, time);
+}
+
+void PerfCollector::flush(bool is_last) {
+    const Time settled = clock_.now() - 50 * millisecond;  // Totals follow the news of an exit.
+    absl::erase_if(accounts_, [&](auto& entry) {
+        const bool is_over = entry.second.exit && (is_last || *entry.second.exit < settled);
+        if (is_over) settle(entry.first, entry.second);
+        return is_over;
     });
     if (stream_.period() == 0 || stream_.samples_kernel()) return;
     for (auto& [tid, account] : accounts_) {
-        if (account.flushes_since_exit >= 0) continue;
+        if (account.exit) continue;
         const auto stat = read_task_stat(account.process->pid(), tid);
         if (!stat || stat->system_time <= account.system_time) continue;
         charge_to_kernel(tid, account, stat->system_time - account.system_time, clock_.now());
@@ -229,12 +270,17 @@ std::vector<profile::Warning> PerfCollector::warnings() const {
                             "the kernel limited the rate of samples, so CPU times are too low.",
                             "Record again with a lower -F."});
     }
-    // A thread's first sample comes after a whole period.
-    if (lost_samples_ == 0 && !was_throttled_ &&
-        unsampled_ > std::max(sampled_ / 10, 20 * stream_.period())) {
+    if (!hidden_program_.empty()) {
+        warnings.push_back({"cpu-not-sampled",
+                            fmt::format("the CPU time of {} and its children is not in this "
+                                        "recording: it is setuid or unreadable.",
+                                        hidden_program_),
+                            "Record a plain, readable copy of it."});
+    }
+    if (unsampled_ > std::max(sampled_ / 10, 20 * stream_.period())) {
         warnings.push_back(
             {"short-lived-threads",
-             fmt::format("{} of CPU time is missing, from threads that ended between samples.",
+             fmt::format("{} of CPU time has no stack, from threads that ended between samples.",
                          base::format_duration(static_cast<double>(unsampled_))),
              "Record again with a higher -F."});
     }

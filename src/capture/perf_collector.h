@@ -13,10 +13,13 @@ public:
     PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog& catalog,
                   ProcessTable& processes, const Clock& clock);
 
+    // Follows a running process. Throws base::Error, with a clause that names the cause.
+    void attach(pid_t pid);
+
     void drain();
 
-    // Charges running threads with the system time that could not be sampled.
-    void flush();
+    // Charges threads with the time that could not be sampled.
+    void flush(bool is_last);
 
     int64_t profiler_cpu() const { return profiler_cpu_; }
     std::vector<profile::Warning> warnings() const;
@@ -28,7 +31,8 @@ private:
         int64_t counted = 0;      // All of it. Known once the thread has exited.
         int64_t charged = 0;      // To samples, Sonde's own included.
         int64_t system_time = 0;  // The part of `charged` that came from /proc.
-        int flushes_since_exit = -1;
+        int64_t remainder = 0;    // The part of `counted` that was too short for another sample.
+        std::optional<profile::Time> exit;
     };
 
     void read(const PerfRecord& record, profile::Time time, bool is_sample_ring);
@@ -36,8 +40,9 @@ private:
     void read_mapping(const PerfRecord& record, profile::Time time);
     void read_name(const PerfRecord& record, profile::Time time);
     void read_task(const PerfRecord& record, profile::Time time);
-    void read_total(const PerfRecord& record, profile::Time time);
+    void read_total(const PerfRecord& record);
     void charge(pid_t tid, Account& account, profile::Sample sample);
+    void settle(pid_t tid, Account& account);
     void charge_to_kernel(pid_t tid, Account& account, int64_t value, profile::Time time);
     profile::StackId under_kernel(profile::StackId stack);
 
@@ -54,6 +59,7 @@ private:
     uint64_t lost_samples_ = 0;
     uint64_t lost_news_ = 0;
     bool was_throttled_ = false;
+    std::string hidden_program_;  // One whose events the kernel took away.
 };
 
 }  // namespace sonde::capture

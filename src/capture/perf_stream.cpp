@@ -1,5 +1,6 @@
 #include "capture/perf_stream.h"
 
+#include <sys/ioctl.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -59,6 +60,7 @@ PerfStream::PerfStream(uint32_t frequency) : period_(frequency != 0 ? second / f
 // False if there is no room for rings of this size.
 bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes) {
     std::vector<PerfRing> rings;
+    events_.resize(rings_.size());
     const int cpus = get_nprocs_conf();
     for (int cpu = 0; cpu < cpus;) {
         base::Descriptor event = open_perf_event(attributes, 0, cpu);
@@ -66,6 +68,7 @@ bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes) {
             auto ring = PerfRing::map(std::move(event), bytes);
             if (!ring) return false;
             rings.push_back(std::move(*ring));
+            events_.emplace_back(attributes, cpu);
         } else if ((errno == EACCES || errno == EPERM) && attributes.exclude_kernel == 0) {
             attributes.exclude_kernel = 1;
             continue;
@@ -137,8 +140,25 @@ void PerfStream::drain(const std::function<void(const PerfRecord&, int64_t, bool
     }
 }
 
-void PerfStream::add_descriptors(std::vector<pollfd>& descriptors) const {
-    for (const PerfRing& ring : rings_) descriptors.push_back({ring.descriptor(), POLLIN, 0});
+std::vector<int> PerfStream::descriptors() const {
+    std::vector<int> descriptors(rings_.size());
+    std::ranges::transform(rings_, descriptors.begin(), &PerfRing::descriptor);
+    return descriptors;
+}
+
+bool PerfStream::follow(pid_t tid) {
+    for (size_t index = 0; index < rings_.size(); ++index) {
+        auto [attributes, cpu] = events_[index];
+        attributes.disabled = attributes.enable_on_exec = 0;
+        base::Descriptor event = open_perf_event(attributes, tid, cpu);
+        if (!event && errno == ESRCH) return false;
+        if (!event ||
+            ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[index].descriptor()) != 0) {
+            fail_to_open(errno);
+        }
+        followers_.push_back(std::move(event));
+    }
+    return true;
 }
 
 }  // namespace sonde::capture

@@ -4,8 +4,6 @@
 // samples can then lose only samples, never the news that gives later ones their meaning.
 #pragma once
 
-#include <poll.h>
-
 #include <functional>
 #include <vector>
 
@@ -31,7 +29,11 @@ public:
         const std::function<void(const PerfRecord&, int64_t time, bool is_sample_ring)>& visit);
 
     // These become readable when a ring needs attention.
-    void add_descriptors(std::vector<pollfd>& descriptors) const;
+    std::vector<int> descriptors() const;
+
+    // Also follows a running thread, and all that it starts. False if it has gone. Throws as the
+    // constructor does.
+    bool follow(pid_t tid);
 
 private:
     bool open_rings(perf_event_attr& attributes, size_t bytes);
@@ -41,7 +43,9 @@ private:
     int64_t period_;
     bool samples_kernel_ = true;
     std::vector<PerfRing> rings_;
-    size_t news_rings_ = 0;  // They come first.
+    size_t news_rings_ = 0;                                // They come first.
+    std::vector<std::pair<perf_event_attr, int>> events_;  // Each ring's, with its CPU.
+    std::vector<base::Descriptor> followers_;
 };
 
 }  // namespace sonde::capture

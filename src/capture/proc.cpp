@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 
@@ -78,15 +79,34 @@ std::optional<MapEntry> parse_map_entry(std::string_view line) {
                     .path = std::string(without_deleted_mark(skip_blanks(line)))};
 }
 
-std::vector<MapEntry> read_maps(pid_t pid) {
-    const std::string file = read_or_empty(proc_path(pid, "maps"));
+std::vector<MapEntry> parse_maps(std::string_view file) {
     std::vector<MapEntry> entries;
-    for (std::string_view rest = file; !rest.empty();) {
-        if (auto entry = parse_map_entry(take_until(rest, '\n'))) {
-            entries.push_back(std::move(*entry));
+    while (!file.empty()) {
+        std::string_view line = take_until(file, '\n');
+        if (line.empty() || std::isupper(static_cast<unsigned char>(line[0])) == 0) {
+            if (auto entry = parse_map_entry(line)) entries.push_back(std::move(*entry));
+            continue;
         }
+        if (entries.empty()) continue;
+        const std::string_view key = take_until(line, ':');
+        const auto bytes = [&] { return 1024 * to_number(skip_blanks(line)).value_or(0); };
+        MapEntry& entry = entries.back();
+        if (key == "Rss") entry.resident = bytes();
+        if (key == "Anonymous") entry.anonymous = bytes();
+        if (key == "Swap") entry.swapped = bytes();
+        // Explicit huge pages are not in Rss, but may hold pointers.
+        if (key == "Private_Hugetlb" || key == "Shared_Hugetlb") entry.huge += bytes();
+        if (key == "VmFlags") entry.is_unreserved = line.find(" nr") != std::string_view::npos;
     }
     return entries;
+}
+
+std::vector<MapEntry> read_maps(pid_t pid) {
+    return parse_maps(read_or_empty(proc_path(pid, "maps")));
+}
+
+std::vector<MapEntry> read_smaps(pid_t pid) {
+    return parse_maps(read_or_empty(proc_path(pid, "smaps")));
 }
 
 std::string_view field_text(std::string_view file, std::string_view key) {
@@ -134,6 +154,8 @@ std::vector<std::string> read_command(pid_t pid) {
     const std::string file = read_or_empty(proc_path(pid, "cmdline"));
     std::vector<std::string> words;
     for (std::string_view rest = file; !rest.empty();) words.emplace_back(take_until(rest, '\0'));
+    // A server that sets its title pads it with nulls.
+    while (!words.empty() && words.back().empty()) words.pop_back();
     return words;
 }
 
@@ -158,6 +180,19 @@ std::vector<pid_t> read_children(pid_t pid) {
         }
     }
     return children;
+}
+
+std::vector<pid_t> read_descendants(std::vector<pid_t> roots) {
+    for (size_t i = 0; i < roots.size(); ++i) {
+        std::ranges::copy(read_children(roots[i]), std::back_inserter(roots));
+    }
+    return roots;
+}
+
+pid_t read_inner_id(pid_t pid, pid_t tid) {
+    const std::string status = read_or_empty(task_path(pid, tid, "status"));
+    const std::string_view ids = field_text(status, "NSpid");
+    return static_cast<pid_t>(to_number(ids.substr(ids.find_last_of(" \t") + 1)).value_or(0));
 }
 
 size_t read_memory(pid_t pid, uint64_t address, std::span<std::byte> bytes) {

@@ -30,10 +30,22 @@ struct MapEntry {
     bool is_executable = false;
     bool is_shared = false;
     std::string path;  // Without " (deleted)". Empty for anonymous memory.
+    // From /proc/PID/smaps. Sizes are in bytes.
+    uint64_t resident = 0;
+    uint64_t anonymous = 0;  // The part of `resident` that no file backs.
+    uint64_t swapped = 0;
+    uint64_t huge = 0;
+    bool is_unreserved = false;  // MAP_NORESERVE.
+
+    uint64_t size() const { return end - start; }
+    bool contains(uint64_t address) const { return address - start < size(); }
 };
 
 std::optional<MapEntry> parse_map_entry(std::string_view line);
+std::vector<MapEntry> parse_maps(std::string_view file);
 std::vector<MapEntry> read_maps(pid_t pid);
+// With the sizes, for which the kernel walks the process's page tables.
+std::vector<MapEntry> read_smaps(pid_t pid);
 
 // The kernel appends " (deleted)" to the path of a file that has been unlinked.
 std::string_view without_deleted_mark(std::string_view path);
@@ -58,8 +70,19 @@ bool is_running(pid_t pid);
 std::vector<std::string> read_command(pid_t pid);
 std::vector<pid_t> read_threads(pid_t pid);
 std::vector<pid_t> read_children(pid_t pid);
+std::vector<pid_t> read_descendants(std::vector<pid_t> roots);  // The roots included.
+
+// A thread's id in its own PID namespace, or 0.
+pid_t read_inner_id(pid_t pid, pid_t tid);
 
 // Copies from another process. Returns how many leading bytes could be read.
 size_t read_memory(pid_t pid, uint64_t address, std::span<std::byte> bytes);
+
+template <class Value>
+std::optional<Value> read_value(pid_t pid, uint64_t address) {
+    Value value{};
+    const size_t size = read_memory(pid, address, std::as_writable_bytes(std::span(&value, 1)));
+    return size == sizeof value ? std::optional(value) : std::nullopt;
+}
 
 }  // namespace sonde::capture

@@ -79,7 +79,8 @@ void ProcessTable::on_exit(pid_t pid, pid_t tid, Time time) {
     }
 }
 
-ProcessPointer ProcessTable::on_hello(pid_t pid, pid_t parent_pid, bool is_fork, Time time) {
+ProcessPointer ProcessTable::on_hello(pid_t pid, pid_t parent_pid, bool is_fork, Time time,
+                                      bool tracks_heap) {
     ProcessPointer process = find(pid);
     if (!process || process->has_said_hello || process->is_fork != is_fork) {
         const ProcessPointer parent = process && !is_fork ? process : find(parent_pid);
@@ -88,7 +89,7 @@ ProcessPointer ProcessTable::on_hello(pid_t pid, pid_t parent_pid, bool is_fork,
         process->is_fork = is_fork;
     }
     process->has_said_hello = true;
-    process->row.heap_seen = true;
+    process->row.heap_seen = tracks_heap;
     describe(*process);
     update(*process);
     return process;

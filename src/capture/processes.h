@@ -29,7 +29,9 @@ struct Process {
     std::optional<profile::ProcessId> id;
     bool is_fork = false;
     bool has_said_hello = false;
-    int execs_begun = 0;  // Of programs that will send no news, less those that failed to start.
+    int execs_begun = 0;   // Of programs that will send no news, less those that failed to start.
+    profile::Usage usage;  // The latest.
+    profile::Time usage_due = 0;
     absl::flat_hash_map<pid_t, Thread> threads;
     absl::flat_hash_set<pid_t> running;  // The threads that the kernel has told of.
     AddressSpace code;                   // As the kernel has told of it.
@@ -56,12 +58,16 @@ public:
     void on_exit(pid_t pid, pid_t tid, profile::Time time);
 
     // From the agent, while the process waits.
-    ProcessPointer on_hello(pid_t pid, pid_t parent, bool is_fork, profile::Time time);
+    ProcessPointer on_hello(pid_t pid, pid_t parent, bool is_fork, profile::Time time,
+                            bool tracks_heap = true);
 
     // Asks /proc for what the kernel does not report: exits and threads' names.
     void poll(profile::Time time);
 
     void end(pid_t pid, profile::Ending ending, profile::Time time);
+
+    // Writes its row again.
+    void update(Process& process);
 
     profile::ProcessId id_of(Process& process);
     profile::ThreadId thread_id(Process& process, pid_t tid);
@@ -69,7 +75,6 @@ public:
 private:
     ProcessPointer begin(pid_t pid, const ProcessPointer& parent, profile::Time time);
     void describe(Process& process);
-    void update(Process& process);
     void rename(Process& process, pid_t tid, std::string name);
 
     Journal& journal_;

@@ -7,11 +7,12 @@
 namespace sonde::capture {
 
 struct Outcome {
-    int status = 0;    // For Sonde to exit with.
+    int status = 0;  // For Sonde to exit with.
+    bool should_die_of_sigint = false;
     std::string path;  // Where the recording can be read back. Empty if it cannot.
 };
 
-// Runs the command and records it. Throws base::Error if it does not start.
+// Records the command or the running process. Throws base::Error if that does not start.
 Outcome record(const Options& options);
 
 }  // namespace sonde::capture

@@ -1,7 +1,5 @@
 #include "capture/recorder.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 
 #include "base/text.h"
 #include "capture/proc.h"
+#include "capture/usage.h"
 
 namespace sonde::capture {
 namespace {
@@ -28,48 +27,70 @@ profile::Run describe_run(const Options& options, const Sources& sources, const 
     utsname system{};
     uname(&system);
     std::error_code error;
-    return {.command = options.command,
-            .directory = std::filesystem::current_path(error),
+    return {.command = options.pid != 0 ? read_command(options.pid) : options.command,
+            .directory = std::filesystem::read_symlink(
+                proc_path(options.pid != 0 ? options.pid : getpid(), "cwd"), error),
             .host = system.nodename,
             .cpu_model = cpu_model(),
             .sonde_version = options.version,
             .start_unix_ns = clock.to_unix(0),
             .sampler = sources.samples_cpu() ? "perf" : "",
             .frequency = sources.samples_cpu() ? options.frequency : 0,
-            .tracks_heap = options.heap};
+            .tracks_heap = options.heap,
+            .tracks_pages = options.pages,
+            .heap_sample = options.heap_sample,
+            .is_attached = options.pid != 0};
 }
 
 }  // namespace
 
 Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-                   pid_t pid)
+                   pid_t pid, int wake_on)
     : options_(options),
       sources_(sources),
       clock_(clock),
       run_(describe_run(options, sources, clock)),
-      catalog_(sources.agent_path),
       processes_(journal_, [this](const Process& process) { note_if_unseen(process); }),
-      usage_(journal_, processes_),
       namer_([&options](std::string_view line) { options.say(line, true); }),
-      output_(file) {
-    if (sources.perf) perf_.emplace(*sources.perf, journal_, catalog_, processes_, clock);
-    if (sources.session) {
-        heap_.emplace(*sources.session,
-                      HeapContext{journal_, catalog_, processes_, clock, [this] { catch_up(); }},
-                      unseen_heaps_);
+      output_(file),
+      doorbell_(sources.session ? &sources.session->control().doorbell : nullptr) {
+    doorbell_.watch(wake_on);
+    if (sources.perf) {
+        perf_.emplace(*sources.perf, journal_, sources.catalog, processes_, clock);
+        for (const int descriptor : sources.perf->descriptors()) doorbell_.watch(descriptor);
+    }
+    if (Session* session = sources.session.get()) {
+        heap_.emplace(
+            *session,
+            HeapContext{
+                .journal = journal_,
+                .catalog = sources.catalog,
+                .processes = processes_,
+                .clock = clock,
+                .catch_up = [this] { catch_up(); },
+                .settings = session->settings(),
+                .sample_filter = options.heap_sample != 0 ? &session->control().sampled : nullptr,
+                .root = run_.is_attached ? pid : getpid(),
+                .is_attached = run_.is_attached},
+            unseen_heaps_);
     }
     if (sources.command_obstacle != wire::Obstacle::none) {
         unseen_heaps_.add(sources.command_obstacle, pid,
                           std::string(base::file_name(options.command[0])));
     }
-    if (!perf_ && !heap_) processes_.id_of(*processes_.find_or_add(pid, 0));
+    if (run_.is_attached || (!perf_ && !heap_)) {
+        Process& process = *processes_.find_or_add(pid, 0);
+        process.row.heap_seen = heap_ && options.heap;  // Even if it never allocates.
+        processes_.update(process);
+    }
+    if (run_.is_attached && perf_) perf_->attach(pid);
 }
 
 void Recorder::note_if_unseen(const Process& process) {
     // One that calls exec is named through its successor, or is the shell that brings the agent in.
     const bool is_silent =
-        !process.is_fork && !process.has_said_hello && process.row.ending != profile::Ending::exec;
-    if (is_silent && !sources_.agent_path.empty()) {
+        !process.is_fork && !process.row.heap_seen && process.row.ending != profile::Ending::exec;
+    if (is_silent && !sources_.has_explained_heap) {
         unseen_heaps_.add_silent(process.pid(), process.row.name);
     }
 }
@@ -89,29 +110,29 @@ void Recorder::collect() {
     drain();
     const profile::Time now = clock_.now();
     if (words_in_round_ != 0) last_heap_event_ = now;
-    usage_.poll_if_due(now);
+    if (now >= next_poll_) next_poll_ = poll_usage_if_due(journal_, processes_, now);
     if (now < next_flush_) return;
     next_flush_ = now + flush_interval;
-    flush();
+    flush(false);
     write();
 }
 
-void Recorder::wait(int descriptor) {
+void Recorder::wait() {
     const profile::Time now = clock_.now();
-    if (heap_) {
-        // Heap events are dated by the round that reads them.
-        const bool is_idle = now - last_heap_event_ > second;
-        return sources_.session->wait(is_idle ? 4 * millisecond : millisecond);
-    }
-    std::vector<pollfd> descriptors = {{descriptor, POLLIN, 0}};
-    if (sources_.perf) sources_.perf->add_descriptors(descriptors);
-    const timespec limit = as_timespec(std::max<profile::Time>(usage_.next_due() - now, 0));
-    ppoll(descriptors.data(), descriptors.size(), &limit, nullptr);
+    // Heap events are dated by the round that reads them.
+    const bool is_busy =
+        heap_ && options_.heap && options_.heap_sample == 0 && now - last_heap_event_ < second;
+    doorbell_.wait(is_busy ? millisecond : next_poll_ - now);
 }
 
-void Recorder::flush() {
+void Recorder::scan_for_leaks(profile::LeakScan::Cause cause) {
+    drain();
+    if (heap_) heap_->inspect_all(cause);
+}
+
+void Recorder::flush(bool is_last) {
     if (perf_) {
-        perf_->flush();
+        perf_->flush(is_last);
         run_.profiler_cpu = perf_->profiler_cpu();
     } else {
         processes_.poll(clock_.now());
@@ -124,7 +145,7 @@ void Recorder::flush() {
     const auto add = [&](const std::vector<profile::Warning>& more) {
         warnings.insert(warnings.end(), more.begin(), more.end());
     };
-    add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
+    if (options_.heap) add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
     if (perf_) add(perf_->warnings());
     if (warnings != warnings_) journal_.batch().warnings = warnings_ = warnings;
 }
@@ -145,7 +166,7 @@ void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
         const bool has_had_time = clock_.now() - process->row.start > 100 * millisecond;
         if (has_had_time) note_if_unseen(*process);
     }
-    flush();
+    flush(true);
     write();
 }
 

@@ -3,25 +3,31 @@
 
 #include <optional>
 
+#include "capture/doorbell.h"
 #include "capture/heap_collector.h"
 #include "capture/namer.h"
 #include "capture/output.h"
 #include "capture/perf_collector.h"
 #include "capture/sources.h"
-#include "capture/usage.h"
 
 namespace sonde::capture {
 
 class Recorder {
 public:
+    // `wake_on` is a descriptor whose news ends a `wait`.
     Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-             pid_t pid);
+             pid_t pid, int wake_on);
 
     // Reads what is ready. Throws base::Error if the file cannot be written.
     void collect();
 
-    // Sleeps until there is work, `descriptor` is readable, or a moment has passed.
-    void wait(int descriptor);
+    // Sleeps until there is work, or a moment has passed.
+    void wait();
+
+    // Scans every running process.
+    void scan_for_leaks(profile::LeakScan::Cause cause);
+
+    bool has_running_process() const { return !processes_.running().empty(); }
 
     // Reads what is left, and lets any process that still runs go.
     void stop(const std::optional<profile::ExitStatus>& status);
@@ -33,7 +39,7 @@ private:
     void note_if_unseen(const Process& process);
     void catch_up();
     void drain();
-    void flush();
+    void flush(bool is_last);
     void write();
 
     const Options& options_;
@@ -41,16 +47,16 @@ private:
     const Clock& clock_;
     profile::Run run_;
     Journal journal_;
-    ModuleCatalog catalog_;
     UnseenHeaps unseen_heaps_;
     ProcessTable processes_;
-    UsagePoller usage_;
     std::optional<PerfCollector> perf_;
     std::optional<HeapCollector> heap_;
     Namer namer_;
     Output output_;
     std::vector<profile::Warning> warnings_;  // As last written.
+    Doorbell doorbell_;
     profile::Time next_flush_ = 0;
+    profile::Time next_poll_ = 0;
     profile::Time last_heap_event_ = 0;
     uint64_t words_in_round_ = 0;
 };

@@ -11,7 +11,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "capture/clock.h"
 #include "capture/proc.h"
 
 namespace sonde::capture {
@@ -43,14 +42,11 @@ void set_size(const base::Descriptor& file, size_t size) {
 
 }  // namespace
 
-std::string find_agent() {
+std::string find_agent(AgentKind kind) {
     std::error_code error;
     const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-    if (error) {
-        throw base::Error("/proc is not mounted, and Sonde cannot record without it",
-                          base::status_recording_failed);
-    }
-    std::string path = program.parent_path().parent_path() / "lib/sonde/libsonde-agent.so";
+    std::string path = program.parent_path().parent_path() / "lib/sonde" /
+                       (kind == AgentKind::light ? "libsonde-agent-light.so" : "libsonde-agent.so");
     if (access(path.c_str(), R_OK) != 0) {
         throw base::Error(
             fmt::format("cannot read {}: {}. Keep Sonde's bin and lib folders together.", path,
@@ -60,8 +56,24 @@ std::string find_agent() {
     return path;
 }
 
-Session::Session(const std::string& agent_path)
-    : file_(memfd_create("sonde-session", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
+// The list is in the recorder's own memory, unlike a robust mutex's links. It replaces libc's list,
+// which is empty: Sonde uses no robust mutexes.
+Session::Session(const wire::Settings& settings) : settings_(settings), owner_(gettid()) {
+    held_locks_.list.next = held_lock_.next = &held_locks_.list;
+    syscall(SYS_set_robust_list, &held_locks_, sizeof held_locks_);
+}
+
+Session::~Session() {
+    syscall(SYS_set_robust_list, nullptr, sizeof held_locks_);
+    if (!memory_) return;
+    close();
+    // A process that lives on keeps its mapping, but need not keep the pages.
+    fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, wire::control_bytes,
+              wire::session_bytes - wire::control_bytes);
+}
+
+void Session::open(base::Descriptor file) {
+    file_ = std::move(file);
     if (!file_) base::fail("shared memory cannot be made: {}", base::describe_errno(errno));
     set_size(file_, wire::session_bytes);
     // Otherwise a target could shrink it, and the recorder would die of SIGBUS.
@@ -69,6 +81,17 @@ Session::Session(const std::string& agent_path)
     memory_ = base::Mapping(wire::session_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get());
     if (!memory_) base::fail("shared memory cannot be mapped: {}", base::describe_errno(errno));
 
+    control().settings = settings_;
+    control().attach_result = wire::Obstacle::unknown;
+    control().recorder = owner_;
+    held_locks_.futex_offset =
+        reinterpret_cast<long>(&control().recorder) - reinterpret_cast<long>(&held_lock_);
+    held_locks_.list.next = &held_lock_;
+    control().magic = wire::session_magic;
+}
+
+void Session::open_for_launch(const std::string& agent_path) {
+    open(base::Descriptor(memfd_create(session_name, MFD_CLOEXEC | MFD_ALLOW_SEALING)));
     std::string loader_path = agent_path;
     if (!is_plain(agent_path) || agent_path.size() >= preload_.agent_path.size()) {
         agent_ = base::open_for_reading(agent_path);
@@ -80,35 +103,11 @@ Session::Session(const std::string& agent_path)
     preload_.uid = geteuid();
     preload_.gid = getegid();
     control().preload = preload_;
-    control().magic = wire::session_magic;
-    mark_presence();
-}
-
-Session::~Session() {
-    close();
-    syscall(SYS_set_robust_list, nullptr, sizeof held_locks_);
-}
-
-// The list is in the recorder's own memory, unlike a robust mutex's links. It replaces libc's list,
-// which is empty: Sonde uses no robust mutexes.
-void Session::mark_presence() {
-    control().recorder = gettid();
-    held_locks_.list.next = &held_lock_;
-    held_lock_.next = &held_locks_.list;
-    held_locks_.futex_offset =
-        reinterpret_cast<long>(&control().recorder) - reinterpret_cast<long>(&held_lock_);
-    syscall(SYS_set_robust_list, &held_locks_, sizeof held_locks_);
 }
 
 std::span<const uint64_t> Session::ring(uint32_t slot) const {
     return {reinterpret_cast<const uint64_t*>(memory_.data() + wire::ring_offset(slot)),
             wire::ring_bytes(slot) / sizeof(uint64_t)};
-}
-
-void Session::wait(profile::Time limit) {
-    const timespec timeout = as_timespec(limit);
-    syscall(SYS_futex, &control().doorbell, FUTEX_WAIT, rings_heard_, &timeout);
-    rings_heard_ = control().doorbell.load();
 }
 
 void Session::close() {

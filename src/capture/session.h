@@ -8,42 +8,44 @@
 
 #include "base/descriptor.h"
 #include "base/mapping.h"
-#include "profile/ids.h"
 #include "wire/session.h"
 
 namespace sonde::capture {
 
-// The agent that belongs to this executable, wherever the two have been moved. Throws base::Error.
-std::string find_agent();
+// An agent that belongs to this executable, wherever the two have been moved. Throws base::Error.
+enum class AgentKind : bool { light, with_allocator };
+std::string find_agent(AgentKind kind);
 
-// For the main thread only, which the agent takes as the sign that the recorder lives.
+inline constexpr const char* session_name = "sonde-session";
+
+// The thread that makes a session must destroy it: the agent takes its life for the recorder's.
 class Session {
 public:
-    // Throws base::Error, with a clause that names the cause.
-    explicit Session(const std::string& agent_path);
+    explicit Session(const wire::Settings& settings);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();
 
+    // One of these two comes first. They throw base::Error, with a clause that names the cause.
+    void open_for_launch(const std::string& agent_path);
+    void open(base::Descriptor file);  // An empty memory file that allows seals.
+
     wire::Control& control() const { return *reinterpret_cast<wire::Control*>(memory_.data()); }
     std::span<const uint64_t> ring(uint32_t slot) const;
-    // The recorder's own copy, which no target can change.
+    // The recorder's own copies, which no target can change.
     const wire::Preload& preload() const { return preload_; }
-
-    // Sleeps until the doorbell rings, unless it has rung since the last call.
-    void wait(profile::Time limit);
+    const wire::Settings& settings() const { return settings_; }
 
     // Every process stops tracking, and goes on as if Sonde had never been there.
     void close();
 
 private:
-    void mark_presence();
-
     base::Descriptor file_;
     base::Descriptor agent_;
     base::Mapping memory_;
     wire::Preload preload_{};
-    uint32_t rings_heard_ = 0;
+    wire::Settings settings_;
+    pid_t owner_;
     robust_list_head held_locks_{};
     robust_list held_lock_{};
 };

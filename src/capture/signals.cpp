@@ -1,18 +1,22 @@
 #include "capture/signals.h"
 
+#include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/error.h"
+#include "capture/clock.h"
 
 namespace sonde::capture {
 
 Signals::Signals() {
     sigset_t wanted;
     sigemptyset(&wanted);
-    sigaddset(&wanted, SIGCHLD);
+    for (const int number : {SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN})
+        sigaddset(&wanted, number);
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
         // As under nohup: what was ignored stays so.
         struct sigaction action {};
@@ -37,18 +41,22 @@ Signals::Signals() {
 Signals::~Signals() {
     while (next()) continue;
     sigset_t mask = inherited_mask_;
-    sigaddset(&mask, SIGPIPE);
-    sigaddset(&mask, SIGXFSZ);
+    for (const int number : {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN})
+        sigaddset(&mask, number);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
 }
 
 std::optional<Signals::Arrival> Signals::next() {
     signalfd_siginfo info{};
     if (read(descriptor_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
-    const auto number = static_cast<int>(info.ssi_signo);
-    // A hang-up goes to a session's leader alone.
-    const bool is_for_leader = number == SIGHUP && getsid(0) == getpid();
-    return Arrival{number, info.ssi_code == SI_KERNEL && !is_for_leader};
+    return Arrival{static_cast<int>(info.ssi_signo), static_cast<pid_t>(info.ssi_pid),
+                   info.ssi_code == SI_KERNEL};
+}
+
+void Signals::wait(profile::Time limit) const {
+    pollfd descriptor{descriptor_.get(), POLLIN, 0};
+    const timespec timeout = as_timespec(std::max<profile::Time>(limit, 0));
+    ppoll(&descriptor, 1, &timeout, nullptr);
 }
 
 void Signals::restore() const {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/descriptor.h"
+#include "profile/ids.h"
 
 namespace sonde::capture {
 
@@ -12,7 +13,14 @@ class Signals {
 public:
     struct Arrival {
         int number = 0;
-        bool is_from_terminal = false;  // It went to the whole foreground process group.
+        pid_t sender = 0;
+        bool is_from_terminal = false;
+
+        bool asks_to_stop() const {
+            return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+        }
+        // SIGUSR1 and SIGUSR2 belong to the program.
+        bool asks_for_scan() const { return number == SIGRTMIN; }
     };
 
     Signals();
@@ -22,6 +30,9 @@ public:
 
     int descriptor() const { return descriptor_.get(); }
     std::optional<Arrival> next();
+
+    // Sleeps until one comes.
+    void wait(profile::Time limit) const;
 
     // In a forked child: puts everything back as Sonde inherited it.
     void restore() const;

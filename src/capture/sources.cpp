@@ -4,32 +4,48 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "capture/attach/injection.h"
 #include "capture/launch.h"
+#include "capture/proc.h"
+#include "capture/tracing.h"
 #include "wire/executable.h"
 
 namespace sonde::capture {
 namespace {
 
+wire::Settings settings_of(const Options& options) {
+    return {.tracks_heap = options.heap,
+            .tracks_pages = options.pages,
+            .sample_bytes = options.heap_sample};
+}
+
+void go_without_heap(Sources& sources, std::string_view cause, std::string remedy) {
+    sources.session.reset();
+    sources.has_explained_heap = true;
+    sources.warnings.push_back({"heap-not-visible",
+                                fmt::format("the heap is not in this recording: {}.", cause),
+                                std::move(remedy)});
+}
+
 void open_session(const Options& options, Sources& sources) {
-    sources.agent_path = find_agent();
+    const std::string agent =
+        find_agent(options.heap ? AgentKind::with_allocator : AgentKind::light);
+    sources.session = std::make_unique<Session>(settings_of(options));
     try {
-        sources.session = std::make_unique<Session>(sources.agent_path);
+        sources.session->open_for_launch(agent);
     } catch (const base::Error& error) {
-        sources.warnings.push_back(
-            {"heap-not-visible",
-             fmt::format("the heap is not in this recording: {}.", error.what()),
-             "Lift that limit, and record again."});
-        sources.agent_path.clear();
+        sources.session.reset();
+        if (options.heap)
+            go_without_heap(sources, error.what(), "Lift that limit, and record again.");
         return;
     }
-    const std::string& name = options.command.front();
     wire::Obstacle obstacle = wire::check_access(sources.session->preload(), environ);
     if (obstacle == wire::Obstacle::none) {
-        obstacle = wire::inspect_executable(AT_FDCWD, find_program(name).c_str());
+        obstacle =
+            wire::inspect_executable(AT_FDCWD, find_program(options.command.front()).c_str());
     }
-    if (obstacle == wire::Obstacle::none) return;
     sources.command_obstacle = obstacle;
-    sources.session.reset();
+    if (obstacle != wire::Obstacle::none) sources.session.reset();
 }
 
 void open_perf(const Options& options, Sources& sources) {
@@ -50,11 +66,34 @@ void open_perf(const Options& options, Sources& sources) {
     }
 }
 
+[[noreturn]] void fail_to_attach(pid_t pid, std::string_view cause) {
+    throw base::Error(fmt::format("cannot attach to process {}: {}", pid, cause),
+                      base::status_recording_failed);
+}
+
 }  // namespace
 
-Sources::Sources(const Options& options) {
-    if (options.heap) open_session(options, *this);
-    open_perf(options, *this);
+void open_for_launch(const Options& options, Sources& sources) {
+    open_session(options, sources);
+    open_perf(options, sources);
+}
+
+void open_for_attach(const Options& options, Sources& sources) {
+    if (!base::open_for_reading(proc_path(options.pid, "maps"))) {
+        const Refusal refusal = explain_refusal(options.pid);
+        fail_to_attach(options.pid, fmt::format("{}. {}", refusal.cause, refusal.remedy));
+    }
+    if (options.cpu) open_perf(options, sources);
+    if (!options.heap) return;
+    try {
+        sources.session = inject_agent(options.pid, settings_of(options), sources.catalog);
+    } catch (const base::Error& error) {
+        const std::string_view text = error.what();
+        if (!sources.samples_cpu()) fail_to_attach(options.pid, text);
+        const size_t end = std::min(text.find(". "), text.size());
+        go_without_heap(sources, text.substr(0, end),
+                        std::string(text.substr(std::min(end + 2, text.size()))));
+    }
 }
 
 }  // namespace sonde::capture

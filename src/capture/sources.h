@@ -1,9 +1,10 @@
-// The channels through which a target reports, opened before it runs. Where one is refused the
-// recording goes on without it, and a warning says why.
+// The channels through which a target reports. Where one is refused the recording goes on without
+// it, and a warning says why.
 #pragma once
 
 #include <memory>
 
+#include "capture/modules.h"
 #include "capture/options.h"
 #include "capture/perf_stream.h"
 #include "capture/session.h"
@@ -12,16 +13,19 @@
 namespace sonde::capture {
 
 struct Sources {
-    // Throws base::Error if nothing that was asked for can be recorded.
-    explicit Sources(const Options& options);
-
-    std::string agent_path;            // Empty if no process could have had the agent.
-    std::unique_ptr<Session> session;  // Null unless the command gets the agent.
+    ModuleCatalog catalog;
+    std::unique_ptr<Session> session;  // Null unless the target gets the agent.
     std::unique_ptr<PerfStream> perf;
     wire::Obstacle command_obstacle = wire::Obstacle::none;
+    bool has_explained_heap = false;  // A warning covers every process's unseen heap.
     std::vector<profile::Warning> warnings;
 
     bool samples_cpu() const { return perf && perf->period() != 0; }
 };
+
+// Both throw base::Error if nothing that was asked for can be recorded. The first comes before the
+// command runs.
+void open_for_launch(const Options& options, Sources& sources);
+void open_for_attach(const Options& options, Sources& sources);
 
 }  // namespace sonde::capture

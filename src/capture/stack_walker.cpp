@@ -1,7 +1,6 @@
 #include "capture/stack_walker.h"
 
 #include <cstring>
-#include <ranges>
 
 #include "unwind/cursor.h"
 
@@ -34,8 +33,8 @@ StackWalker::Walk StackWalker::walk(const unwind::Registers& registers, unwind::
     }
     if (step != unwind::Step::end) places_.push_back({&catalog_.truncated()});
     Walk result;
-    for (const Place place : places_ | std::views::reverse) {
-        result.stack = journal_.stack(result.stack, journal_.frame(place));
+    for (auto place = places_.rbegin(); place != places_.rend(); ++place) {
+        result.stack = journal_.stack(result.stack, journal_.frame(*place));
     }
     return result;
 }

@@ -1,8 +1,9 @@
 #include "capture/supervisor.h"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "capture/proc.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 // `timeout` and shells send one request both to Sonde and to its process group.
 constexpr profile::Time same_request = 100 * millisecond;
+// Ctrl-C in a REPL and SIGHUP for a reload are everyday, and two of them far apart are no plea.
+constexpr profile::Time patience = 5 * second;
 // Helpers often end just after the command. Only those that stay are worth a word.
 constexpr profile::Time survivor_grace = 200 * millisecond;
 constexpr profile::Time time_to_end = 2 * second;
@@ -37,8 +40,10 @@ bool Supervisor::goes_on() {
         }
     } else if (options_.duration && clock_.now() >= *options_.duration) {
         end_ = End::duration_over;
-    } else if (requests_ > 1) {
+    } else if (is_insistent_) {
         end_ = End::interrupted;
+        options_.say(describe(launch_.leaders()) + " is left running, unless that signal ends it",
+                     true);
     } else if (launch_.status()) {
         mention_survivors();
     }
@@ -60,22 +65,33 @@ void Supervisor::read_signals() {
     while (const auto arrival = signals_.next()) {
         if (arrival->number == SIGCHLD) {
             launch_.reap();
-            continue;
+        } else if (arrival->asks_for_scan()) {
+            wants_scan_ = true;
+        } else {
+            pass_on(*arrival);
         }
-        const profile::Time now = clock_.now();
-        if (requests_ != 0 && now - last_request_ < same_request) continue;
-        ++requests_;
-        last_request_ = now;
-        last_signal_ = arrival->number;
-        pass_on(*arrival);
     }
 }
 
 void Supervisor::pass_on(Signals::Arrival arrival) {
+    const bool went_to_group = witness_.also_got(arrival.number);
+    // As with `kill 0`, or a server that tells its parent that it is ready.
+    if (arrival.sender != 0 && std::ranges::count(launch_.tree(), arrival.sender) != 0) return;
+    const bool is_repeat = requests_ != 0 && arrival.number == last_signal_.number &&
+                           clock_.now() - last_request_ < same_request;
+    if (is_repeat) return;
+    if (arrival.asks_to_stop()) count_request(arrival);
     for (const pid_t pid : launch_.leaders()) {
-        const bool has_it_already = arrival.is_from_terminal && getpgid(pid) == getpgrp();
-        if (!has_it_already) kill(pid, arrival.number);
+        if (!went_to_group || getpgid(pid) != getpgrp()) kill(pid, arrival.number);
     }
+}
+
+void Supervisor::count_request(Signals::Arrival arrival) {
+    const bool is_everyday = arrival.is_from_terminal || arrival.number == SIGHUP;
+    is_insistent_ = requests_ != 0 && (!is_everyday || clock_.now() - last_request_ < patience);
+    ++requests_;
+    last_request_ = clock_.now();
+    last_signal_ = arrival;
 }
 
 bool Supervisor::is_hurried() {
@@ -95,7 +111,7 @@ void Supervisor::await_ended_program() {
     if (!has_sent_term_) return;
     const profile::Time limit = clock_.now() + time_to_end;
     while (!is_hurried() && !launch_.has_tree_ended() && clock_.now() < limit) {
-        sleep_until_signal(limit - clock_.now());
+        signals_.wait(limit - clock_.now());
     }
     if (!launch_.has_tree_ended()) {
         options_.say(describe(launch_.leaders()) + " was sent SIGTERM, and is still running", true);
@@ -108,20 +124,21 @@ void Supervisor::go_on_without_recording(const std::exception& cause) {
                              is_memory ? "the recorder ran out of memory" : cause.what(),
                              goes_on() ? " The program runs on, unrecorded." : ""),
                  true);
-    while (goes_on()) sleep_until_signal(50 * millisecond);
+    while (goes_on()) signals_.wait(50 * millisecond);
     end_program_if_due();
     await_ended_program();
 }
 
-void Supervisor::sleep_until_signal(profile::Time limit) const {
-    pollfd descriptor{signals_.descriptor(), POLLIN, 0};
-    const timespec timeout = as_timespec(std::max<profile::Time>(limit, 0));
-    ppoll(&descriptor, 1, &timeout, nullptr);
+bool Supervisor::was_ended_from_terminal() const {
+    return last_signal_.is_from_terminal && last_signal_.number == SIGINT &&
+           launch_.status().value_or(profile::ExitStatus{.signal = SIGINT}).signal == SIGINT;
 }
 
 int Supervisor::exit_status() const {
     if (end_ == End::duration_over) return 0;
-    return launch_.status().value_or(profile::ExitStatus{.signal = last_signal_}).shell_code();
+    return launch_.status()
+        .value_or(profile::ExitStatus{.signal = last_signal_.number})
+        .shell_code();
 }
 
 }  // namespace sonde::capture

@@ -7,16 +7,21 @@
 #include "capture/launch.h"
 #include "capture/options.h"
 #include "capture/signals.h"
+#include "capture/witness.h"
 
 namespace sonde::capture {
 
 class Supervisor {
 public:
-    Supervisor(const Options& options, Launch& launch, Signals& signals, const Clock& clock)
-        : options_(options), launch_(launch), signals_(signals), clock_(clock) {}
+    Supervisor(const Options& options, Launch& launch, Signals& signals, const Witness& witness,
+               const Clock& clock)
+        : options_(options), launch_(launch), signals_(signals), witness_(witness), clock_(clock) {}
 
     // Handles the signals that have come. False once the recording should end.
     bool goes_on();
+
+    bool take_scan_request() { return std::exchange(wants_scan_, false); }
+    bool was_interrupted() const { return end_ == End::interrupted; }
 
     // Whether the user has asked to stop since the recording ended.
     bool is_hurried();
@@ -30,23 +35,28 @@ public:
     void go_on_without_recording(const std::exception& cause);
 
     int exit_status() const;
+    // Whether Ctrl-C ended the command. A shell's loop stops only if its child dies of that too.
+    bool was_ended_from_terminal() const;
 
 private:
     enum class End : uint8_t { not_yet, program_ended, duration_over, interrupted };
 
     void read_signals();
     void pass_on(Signals::Arrival arrival);
-    void sleep_until_signal(profile::Time limit) const;
+    void count_request(Signals::Arrival arrival);
     void mention_survivors();
 
     const Options& options_;
     Launch& launch_;
     Signals& signals_;
+    const Witness& witness_;
     const Clock& clock_;
     End end_ = End::not_yet;
     int requests_ = 0;  // To stop.
     int requests_at_end_ = 0;
-    int last_signal_ = 0;
+    bool is_insistent_ = false;
+    bool wants_scan_ = false;
+    Signals::Arrival last_signal_;
     profile::Time last_request_ = 0;
     std::optional<profile::Time> command_end_;
     bool has_mentioned_survivors_ = false;

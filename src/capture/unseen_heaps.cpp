@@ -2,15 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace sonde::capture {
 namespace {
 
 using wire::Obstacle;
 
-struct Explanation {
-    std::string_view cause;
-    std::string_view remedy;
-};
+std::string list_names(const std::map<std::string, int64_t>& counts) {
+    constexpr size_t most_named = 3;
+    std::string list;
+    size_t total = 0;
+    for (const auto& [name, count] : counts) {
+        if (name.starts_with("ld-linux")) continue;  // As ldd runs it, to test a file.
+        if (count > 0 && ++total <= most_named) list += (list.empty() ? "" : ", ") + name;
+    }
+    return total > most_named ? fmt::format("{} and {} more", list, total - most_named) : list;
+}
+
+}  // namespace
 
 Explanation explain(Obstacle obstacle) {
     switch (obstacle) {
@@ -48,18 +58,6 @@ Explanation explain(Obstacle obstacle) {
     }
 }
 
-std::string list_names(const std::map<std::string, int64_t>& counts) {
-    constexpr size_t most_named = 3;
-    std::string list;
-    size_t total = 0;
-    for (const auto& [name, count] : counts) {
-        if (count > 0 && ++total <= most_named) list += (list.empty() ? "" : ", ") + name;
-    }
-    return total > most_named ? fmt::format("{} and {} more", list, total - most_named) : list;
-}
-
-}  // namespace
-
 void UnseenHeaps::add(Obstacle obstacle, pid_t pid, const std::string& name, int change) {
     names_[std::min(obstacle, Obstacle::unknown)][name] += change;
     if ((explained_[pid] += change) == 0) explained_.erase(pid);
@@ -69,7 +67,14 @@ std::vector<profile::Warning> UnseenHeaps::warnings() const {
     auto names = names_;
     names.erase(Obstacle::only_listing);
     for (const auto& [pid, name] : silent_) {
-        if (!explained_.contains(pid)) ++names[Obstacle::unknown][name];
+        // The kernel keeps 15 bytes of a name. A notice from a PID namespace has another id.
+        const auto has_name = [&, &name = name](const auto& entry) {
+            const auto next = entry.second.lower_bound(name);
+            return next != entry.second.end() && next->second > 0 &&
+                   next->first.substr(0, 15) == name;
+        };
+        if (!explained_.contains(pid) && std::ranges::none_of(names_, has_name))
+            ++names[Obstacle::unknown][name];
     }
     std::vector<profile::Warning> warnings;
     for (const auto& [obstacle, counts] : names) {

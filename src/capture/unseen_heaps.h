@@ -11,6 +11,13 @@
 
 namespace sonde::capture {
 
+struct Explanation {
+    std::string_view cause;  // A clause.
+    std::string_view remedy;
+};
+
+Explanation explain(wire::Obstacle obstacle);
+
 // The programs whose heaps could not be tracked, and why.
 class UnseenHeaps {
 public:

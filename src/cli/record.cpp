@@ -1,5 +1,7 @@
 #include "cli/record.h"
 
+#include <csignal>
+
 #include "base/error.h"
 #include "base/quantity.h"
 #include "capture/record.h"
@@ -10,20 +12,32 @@ namespace sonde::cli {
 namespace {
 
 capture::Options capture_options(const RecordOptions& options) {
-    if (options.command.empty()) {
-        base::fail("there is nothing to record. Give a command: sonde record -- ./app");
+    if (options.command.empty() && options.pid == 0) {
+        base::fail("there is nothing to record. Give a command (sonde record -- ./app) or -p PID");
+    }
+    if (!options.command.empty() && options.pid != 0) {
+        base::fail("give either a command or -p, not both. To attach for a while, use --duration.");
     }
     const bool wants_both = !options.cpu && !options.heap;
+    const bool needs_heap = options.pages || !options.heap_sample.empty();
     capture::Options result{.command = options.command,
+                            .pid = options.pid,
                             .output = options.output,
                             .cpu = options.cpu || wants_both,
-                            .heap = options.heap || wants_both,
+                            .heap = options.heap || wants_both || needs_heap,
+                            .pages = options.pages,
                             .frequency = options.frequency,
                             .keep_running = options.keep_running,
                             .no_wait = options.no_wait,
                             .version = SONDE_VERSION};
     if (!options.duration.empty())
         result.duration = base::parse_duration("--duration", options.duration);
+    if (!options.heap_sample.empty()) {
+        result.heap_sample = base::parse_bytes("--heap-sample", options.heap_sample);
+        if (result.heap_sample == 0 || result.heap_sample > uint64_t{1} << 27) {
+            base::fail("--heap-sample {}: expected from 1 byte to 128MiB", options.heap_sample);
+        }
+    }
     result.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
         if (is_vital || !quiet) print_error(line);
     };
@@ -39,6 +53,7 @@ int record(const RecordOptions& options) {
     } catch (const base::Error& error) {
         throw base::Error(error.what(), base::status_recording_failed);
     }
+    if (outcome.should_die_of_sigint) raise(SIGINT);
     return outcome.status;
 }
 

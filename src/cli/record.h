@@ -14,6 +14,9 @@ struct RecordOptions {
     std::string output;
     bool cpu = false;
     bool heap = false;
+    bool pages = false;
+    std::string heap_sample;
+    int pid = 0;
     unsigned frequency = 999;
     std::string duration;
     bool keep_running = false;

@@ -10,6 +10,18 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
         app.add_subcommand("record", "Run a program, and record where its time and memory go");
     command->add_flag("--cpu", options.cpu, "Sample CPU time (default: with --heap)");
     command->add_flag("--heap", options.heap, "Track every allocation (default: with --cpu)");
+    command->add_flag("--pages", options.pages,
+                      "With the heap, track mmap, mremap, munmap and brk");
+    command
+        ->add_option(
+            "--heap-sample", options.heap_sample,
+            "Estimate the heap from one allocation in about this many bytes, such as 512KiB")
+        ->type_name("BYTES");
+    command
+        ->add_option("-p,--pid", options.pid,
+                     "Attach to a running process, until --duration or Ctrl-C")
+        ->type_name("PID")
+        ->check(CLI::Range(1, INT_MAX).description(""));
     command->add_option("-F,--frequency", options.frequency, "Samples a second (default: 999)")
         ->type_name("HZ")
         ->check(CLI::Range(1, 100'000).description(""));

@@ -34,10 +34,15 @@ enum class Kind : uint8_t {
     keep_held,
     // value: `kept`. Then `count` return addresses. For stacks too deep for one `allocate`.
     frames,
-    // The rest are followed by `count` words that hold a struct.
+    // These four are followed by `count` words that hold a struct.
     hello,
     load,
     unload,
+    request,
+    // As `allocate`, for pages. It replaces whatever was mapped there.
+    map,
+    // value: the address. Then a word with the length.
+    unmap,
 };
 
 inline constexpr uint64_t value_mask = (uint64_t{1} << 48) - 1;
@@ -64,7 +69,28 @@ struct Hello {
     uint32_t parent_pid;
     uint16_t is_fork;
     uint16_t has_own_malloc;  // The executable defines malloc, and may never call the next one.
+    uint16_t has_other_allocator;  // Than glibc's.
+    uint16_t tracks_pages;
+    // Ids in slots are as the process sees them. These two let the recorder find it all the same.
+    uint64_t pid_namespace;   // An inode number, or 0 if /proc is out of reach.
+    uint64_t number_address;  // Where the process keeps its image's number.
 };
+
+// Something that the program does or asks for. A mark's name follows.
+struct Request {
+    // The sender of `exit` or `scan` waits until it has been served.
+    enum class Kind : uint64_t { exit, scan, mark };
+    Kind kind;
+    // By DWARF number, and 0 where unknown: those of the innermost frame that is the program's.
+    std::array<uint64_t, 17> registers;
+    uint64_t thread_pointer;
+};
+
+inline constexpr size_t longest_mark = 256;
+
+// Set in the address of a block from the program's own allocator, which may lie at the very start
+// of one from malloc.
+inline constexpr uint64_t custom_block = uint64_t{1} << 47;
 
 // A module that stacks are about to mention, or that has been unloaded. For `load` the sender waits
 // until it has been read, so that the recorder opens the file while it is still mapped.

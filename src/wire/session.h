@@ -62,9 +62,45 @@ struct alignas(64) Stamp {
     std::atomic<uint64_t> value;
 };
 
+// What the recorder asks of the agent.
+struct Settings {
+    bool tracks_heap;
+    bool tracks_pages;
+    uint64_t sample_bytes;  // If not 0, only one allocation in about this many bytes is sent.
+};
+
+// When sampling, counts the live sampled blocks by address, so that most frees need not be sent.
+// The agent adds, and the recorder subtracts.
+class SampleFilter {
+public:
+    std::atomic<uint16_t>& count_at(uint64_t address) {
+        return counts_[static_cast<uint16_t>(address >> 6 ^ address >> 22)];
+    }
+
+private:
+    std::array<std::atomic<uint16_t>, 1 << 16> counts_;
+};
+
+// Starts each of the agent's private mappings, so that the recorder can tell them from the
+// program's.
+struct OwnPages {
+    static constexpr uint64_t seal_for(uint64_t address) {
+        return address ^ 0x73'65'67'61'70'64'6e'73;
+    }
+    uint64_t seal;
+    uint64_t size;
+};
+
+// What an attaching recorder has the agent do, through its function `sonde_control`.
+enum class Command : long { attach, hook_pages, begin, detach };
+
+// `hook_pages` overwrites this much at the start of glibc's mmap, munmap, mremap and brk.
+inline constexpr size_t page_hook_bytes = 12;
+
 struct Control {
     uint64_t magic;
     Preload preload;
+    Settings settings;
 
     // A robust futex that the recorder holds: the kernel marks it if the recorder is killed.
     alignas(64) std::atomic<uint32_t> recorder;
@@ -75,12 +111,14 @@ struct Control {
     std::atomic<uint32_t> slots_used;          // No slot at or beyond this has been claimed.
     std::atomic<uint32_t> claims;              // Rises whenever a slot becomes active.
     std::atomic<uint32_t> notices_sent;
+    std::atomic<Obstacle> attach_result;  // `unknown` until an attached agent has answered.
     std::atomic<uint64_t> events_without_ring;
     std::atomic<uint64_t> events_interrupted;  // Calls that the program left by a jump.
 
     std::array<Notice, 256> notices;
     // The counters that order events; see events.h. Images that share one only slow each other.
     std::array<Stamp, 256> stamps;
+    SampleFilter sampled;
     std::array<Slot, slot_count> slots;
 
     std::atomic<uint64_t>& stamp_of(uint32_t image) { return stamps[image % stamps.size()].value; }

@@ -118,7 +118,7 @@ struct Recording {
     std::deque<Writer> threads;
     std::vector<uint32_t> freed_slots;
     Journal journal;
-    ModuleCatalog catalog{""};
+    ModuleCatalog catalog;
     ProcessTable processes{journal, [](const Process&) {}};
     Clock clock;
     HeapContext context{journal, catalog, processes, clock, [] {}};

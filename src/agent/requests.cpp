@@ -1,0 +1,111 @@
+#include "agent/requests.h"
+
+#include <sonde.h>
+
+#include "agent/allocation.h"
+#include "agent/dynamic_symbols.h"
+#include "agent/live_stack.h"
+#include "agent/sampling.h"
+#include "agent/start.h"
+
+namespace sonde::agent {
+namespace {
+
+using wire::Request;
+
+void (*next_exit)(int) = nullptr;
+constinit AddressRange exit_function{};
+
+// The frames within `boundary`, and the agent's, hold stale pointers that would hide leaks. So the
+// scan starts from the registers of its caller, or else of the wrapper's.
+[[gnu::noinline]] void have_scanned(Thread& thread, Request::Kind kind, const CallFrame* call,
+                                    AddressRange boundary) {
+    constexpr int most_frames = 16;
+    Request request{.kind = kind,
+                    .thread_pointer = reinterpret_cast<uint64_t>(__builtin_thread_pointer())};
+    unwind::Cursor cursor(own_registers());
+    LiveMemory memory(Host(thread.ring, call->site().sp));
+    for (int depth = 0; depth < most_frames; ++depth) {
+        const bool leaves_boundary = boundary.contains(cursor.pc());
+        if (cursor.step(row_at(cursor.pc(), thread.ring), memory) != unwind::Step::caller) break;
+        if (!leaves_boundary && cursor.sp() != call->site().sp) continue;
+        for (unsigned number = 0; number < request.registers.size(); ++number) {
+            request.registers[number] = cursor.registers().get(number).value_or(0);
+        }
+        if (leaves_boundary || boundary.size == 0) break;
+    }
+    thread.ring.send_bytes(wire::Kind::request, &request, sizeof request);
+    thread.ring.wait_until_read();
+}
+
+[[gnu::always_inline]] inline void report_exit(const CallFrame* call, AddressRange boundary) {
+    // A vfork child would speak for its parent, and a fork that never allocated has nothing to say.
+    if (!session.settings.tracks_heap || wire::system_call(SYS_getpid) != image.pid) return;
+    if (Thread* thread = enter(call)) {
+        have_scanned(*thread, Request::Kind::exit, call, boundary);
+        leave();
+    }
+}
+
+void at_exit(void* /*unused*/) {
+    report_exit(static_cast<const CallFrame*>(__builtin_frame_address(0)), exit_function);
+}
+
+void send_mark(Thread& thread, const char* name) {
+    const Request request{Request::Kind::mark};
+    const std::string_view text(name != nullptr ? name : "");
+    thread.ring.send_bytes(
+        wire::Kind::request, &request, sizeof request,
+        {text.data(), text.size() < wire::longest_mark ? text.size() : wire::longest_mark});
+    ring_doorbell(*thread.ring.control());  // The recorder dates it.
+}
+
+}  // namespace
+
+void find_exits() { bind(next_exit, find_next("_exit")); }
+
+void watch_for_exit() {
+    const Definition exit = find_in_glibc("exit");
+    exit_function = {reinterpret_cast<uint64_t>(exit.address()), exit.symbol->st_size};
+    int (*add_handler)(void (*)(void*), void*, void*) = nullptr;
+    bind(add_handler, find_in_glibc("__cxa_atexit"));
+    add_handler(at_exit, nullptr, nullptr);
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+[[noreturn]] void _exit(int status) {
+    ensure_started();
+    report_exit(static_cast<const CallFrame*>(__builtin_frame_address(0)), {});
+    next_exit(status);
+    __builtin_unreachable();
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+[[noreturn, gnu::alias("_exit")]] void _Exit(int status) noexcept;
+
+int sonde_entry(int code, const void* pointer, size_t size) {
+    const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));
+    if (code == SONDE_REQUEST_IS_RECORDING) return check_recorder() ? 1 : 0;
+    const bool is_about_heap = code != SONDE_REQUEST_MARK;
+    Thread* thread = is_about_heap && !session.settings.tracks_heap ? nullptr : enter(call);
+    if (thread == nullptr) return 0;
+    const uint64_t block = reinterpret_cast<uint64_t>(pointer) | wire::custom_block;
+    if (code == SONDE_REQUEST_ALLOCATED && pointer != nullptr && choose(*thread, block, size)) {
+        record_allocation(*thread, wire::Kind::allocate, block, size, call);
+    } else if (code == SONDE_REQUEST_FREEING && pointer != nullptr && may_be_recorded(block)) {
+        thread->ring.send(wire::Kind::free, block);
+    } else if (code == SONDE_REQUEST_MARK) {
+        send_mark(*thread, static_cast<const char*>(pointer));
+    } else if (code == SONDE_REQUEST_SCAN_LEAKS) {
+        have_scanned(*thread, Request::Kind::scan, call, {});
+    }
+    leave();
+    return 1;
+}
+}
+#pragma GCC visibility pop
+
+}  // namespace sonde::agent

@@ -1,0 +1,17 @@
+// The program's exit, and what it asks for through sonde.h.
+#pragma once
+
+#include <cstddef>
+
+extern "C" [[gnu::visibility("default")]] int sonde_entry(int code, const void* pointer,
+                                                          size_t size);
+
+namespace sonde::agent {
+
+// Has the recorder look at the process once every exit handler and destructor has run. Call it
+// before any other handler is registered.
+void watch_for_exit();
+
+void find_exits();
+
+}  // namespace sonde::agent

@@ -1,0 +1,176 @@
+#include "capture/attach/target_libc.h"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/clock.h"
+#include "symbols/elf_image.h"
+#include "unwind/cursor.h"
+
+namespace sonde::capture {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr profile::Time longest_search = 10 * second;
+constexpr uint64_t stack_for_calls = 64 << 10;
+
+constexpr std::array unsafe_functions = {
+    "malloc",          "calloc",    "realloc", "free",        "memalign",     "posix_memalign",
+    "aligned_alloc",   "valloc",    "pvalloc", "malloc_trim", "malloc_stats", "malloc_info",
+    "mallinfo",        "mallinfo2", "mallopt", "fork",        "vfork",        "exit",
+    "dl_iterate_phdr", "dlopen",    "dlclose", "dlsym",       "dlerror",      "pthread_create"};
+
+// Those that the allocator makes with a lock held, and those after which a thread is not itself.
+constexpr std::array unsafe_system_calls = {SYS_mmap,     SYS_munmap,  SYS_mremap, SYS_brk,
+                                            SYS_mprotect, SYS_madvise, SYS_clone,  SYS_clone3,
+                                            SYS_vfork,    SYS_execve};
+
+class ProcessMemory final : public unwind::Memory {
+public:
+    explicit ProcessMemory(pid_t pid) : pid_(pid) {}
+    std::optional<uint64_t> read(uint64_t address) override {
+        return read_value<uint64_t>(pid_, address);
+    }
+
+private:
+    pid_t pid_;
+};
+
+std::string_view text_of(unwind::Region region) {
+    return {reinterpret_cast<const char*>(region.data), region.size};
+}
+
+// glibc's __restore_rt: mov $SYS_rt_sigreturn, %rax; syscall.
+uint64_t find_signal_return(const LoadedModule& libc) {
+    const symbols::ElfImage& image = libc.module->file->image();
+    for (const Elf64_Phdr& segment : image.segments()) {
+        if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+        const size_t offset =
+            text_of(image.contents(segment)).find("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv);
+        if (offset != std::string_view::npos) return libc.bias + segment.p_vaddr + offset;
+    }
+    return 0;
+}
+
+// __errno_location starts with mov OFFSET(%rip), %rax, which loads errno's place from the GOT.
+int64_t find_errno_offset(pid_t pid, const LoadedModule& libc) {
+    constexpr std::string_view load = "\x48\x8b\x05";
+    const auto function = find_function(libc, "__errno_location");
+    if (!function) return 0;
+    const std::string_view code =
+        text_of(libc.module->file->image().loaded_from(function->start - libc.bias))
+            .substr(0, function->size);
+    const size_t start = code.find(load);
+    int32_t distance = 0;
+    if (start == std::string_view::npos || start + load.size() + sizeof distance > code.size())
+        return 0;
+    std::memcpy(&distance, &code[start + load.size()], sizeof distance);
+    return read_value<int64_t>(pid,
+                               function->start + start + load.size() + sizeof distance + distance)
+        .value_or(0);
+}
+
+}  // namespace
+
+std::optional<symbols::Extent> find_function(const LoadedModule& module, std::string_view name) {
+    auto extent = symbols::find_export(*module.module->file, name);
+    if (extent) extent->start += module.bias;
+    return extent;
+}
+
+TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
+    : pid_(pid), maps_(read_maps(pid)), modules_(find_loaded_modules(pid, maps_, catalog)) {
+    for (const LoadedModule& module : modules_) {
+        const std::string_view name = base::file_name(module.module->row.path);
+        if (name.starts_with("libc.so") || name.starts_with("libc-2.")) {
+            libc_ = module;
+        } else if (name.starts_with("ld-") || module.module->is_agent ||
+                   (name.starts_with("lib") && find_function(module, "malloc"))) {
+            unsafe_code_.push_back({module.start, module.end - module.start});
+        }
+    }
+    if (libc_.module == nullptr) base::fail("it has no shared glibc");
+    for (const std::string_view name : unsafe_functions) {
+        if (const auto function = find_function(libc_, name)) unsafe_code_.push_back(*function);
+    }
+    const auto address = [&](std::string_view name) {
+        return find_function(libc_, name).value_or(symbols::Extent()).start;
+    };
+    places_ = {
+        .signal_return = find_signal_return(libc_),
+        .system_call = address("syscall"),
+        .open_library = address("dlopen") != 0 ? address("dlopen") : address("__libc_dlopen_mode"),
+        .errno_offset = find_errno_offset(pid, libc_)};
+    if (places_.signal_return == 0 || places_.system_call == 0 || places_.open_library == 0 ||
+        places_.errno_offset >= 0) {
+        base::fail("its glibc is not built as Sonde expects");
+    }
+}
+
+Tracee TargetLibc::stop_at_safe_point() const {
+    const int64_t start = read_clock(CLOCK_MONOTONIC);
+    for (int round = 0; read_clock(CLOCK_MONOTONIC) - start < longest_search; ++round) {
+        if (!is_running(pid_)) base::fail("it ended");
+        for (const pid_t tid : read_threads(pid_)) {
+            std::optional<Tracee> thread = Tracee::seize(tid);
+            const Tracee::Stop stop =
+                thread ? thread->wait(200 * millisecond) : Tracee::Stop::ended;
+            if (stop == Tracee::Stop::job_control)
+                base::fail("it is stopped, and needs SIGCONT first");
+            if (stop == Tracee::Stop::timed_out)
+                base::fail("its thread {} is in a wait that cannot be interrupted", tid);
+            if (stop == Tracee::Stop::interrupt && is_safe(*thread)) return std::move(*thread);
+        }
+        std::this_thread::sleep_for(std::chrono::microseconds(100 + round % 16 * 50));
+    }
+    base::fail("none of its threads left the allocator or the loader for {} s",
+               longest_search / second);
+}
+
+// A fiber's stack may be too small, and have no guard.
+bool TargetLibc::has_room(uint64_t sp) const {
+    const auto area =
+        std::ranges::find_if(maps_, [&](const MapEntry& entry) { return entry.contains(sp); });
+    if (area == maps_.end() || area == maps_.begin()) return false;
+    if (area->path == "[stack]") return sp - area->start >= BorrowedThread::stack_needed;
+    const bool has_guard = area[-1].end == area->start && !area[-1].is_readable;
+    return has_guard && sp - area->start >= BorrowedThread::stack_needed + stack_for_calls;
+}
+
+bool TargetLibc::is_safe(const Tracee& thread) const {
+    const user_regs_struct registers = thread.registers();
+    const auto call = static_cast<long>(registers.orig_rax);
+    if (!has_room(registers.rsp) || std::ranges::count(unsafe_system_calls, call) != 0)
+        return false;
+    ProcessMemory memory(thread.tid());
+    unwind::Cursor cursor(unwind_registers(registers));
+    constexpr int most_frames = 256;
+    for (int depth = 0; depth < most_frames; ++depth) {
+        const uint64_t pc = cursor.pc();
+        if (std::ranges::any_of(unsafe_code_,
+                                [&](symbols::Extent code) { return code.contains(pc); }))
+            return false;
+        const LoadedModule* module = module_at(modules_, pc);
+        const unwind::FrameRow row =
+            module != nullptr
+                ? unwind::find_row(module->module->file->frame_table(), pc - module->bias)
+                : unwind::FrameRow();
+        if (row.is_signal_frame) return false;
+        const unwind::Step step = cursor.step(row, memory);
+        // glibc's inner functions have no names here. One without a frame of its own, called from
+        // outside, is a string routine, or has not yet taken a lock.
+        const bool is_leaf = cursor.sp() == registers.rsp + 8 && !libc_.contains(cursor.pc());
+        if (depth == 0 && call < 0 && libc_.contains(pc) && !is_leaf) return false;
+        if (step != unwind::Step::caller) break;
+    }
+    return true;
+}
+
+}  // namespace sonde::capture

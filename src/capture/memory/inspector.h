@@ -1,0 +1,33 @@
+// Looks into running processes: splits their resident memory by purpose, and scans them for leaks.
+#pragma once
+
+#include "capture/heap_image.h"
+#include "capture/memory/roots.h"
+
+namespace sonde::capture {
+
+class MemoryInspector {
+public:
+    // `read_rings` applies all events that have been published.
+    MemoryInspector(HeapContext& context, std::function<void()> read_rings)
+        : context_(context), read_rings_(std::move(read_rings)), roots_(context.journal) {}
+
+    // Splits the image's memory if it has reached a new height, and there is time to.
+    void watch(HeapImage& image);
+
+    // Stops the image's threads, then splits and scans its memory. A failure goes into the
+    // process's row. `request` is from a thread that already waits.
+    void inspect(HeapImage& image, profile::LeakScan::Cause cause,
+                 const std::optional<HeapImage::Request>& request = std::nullopt);
+
+private:
+    Survey split(HeapImage& image, RemoteMemory& memory);
+    void scan(HeapImage& image, profile::LeakScan::Cause cause,
+              const std::vector<ThreadState>& threads);
+
+    HeapContext& context_;
+    std::function<void()> read_rings_;
+    RootTable roots_;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,144 @@
+#include "capture/memory/survey.h"
+
+#include <algorithm>
+#include <array>
+
+#include "capture/session.h"
+#include "wire/events.h"
+#include "wire/session.h"
+
+namespace sonde::capture {
+namespace {
+
+using Purpose = Area::Purpose;
+
+constexpr uint64_t glibc_heap_size = 64 << 20;
+constexpr uint64_t largest_guard = 64 << 10;
+
+bool is_shared_memory(const MapEntry& entry) {
+    constexpr std::array<std::string_view, 5> prefixes = {"/memfd:", "/dev/zero", "/SYSV",
+                                                          "/dev/shm/", "/anon_hugepage"};
+    return std::ranges::any_of(prefixes,
+                               [&](auto prefix) { return entry.path.starts_with(prefix); });
+}
+
+// glibc aligns the heaps of its other arenas to their largest size, and starts each with a header.
+bool is_glibc_heap(pid_t pid, const MapEntry& entry) {
+    struct Header {
+        uint64_t arena;
+        uint64_t previous;
+        uint64_t size;
+        uint64_t accessible_size;
+    };
+    if (entry.start % glibc_heap_size != 0 || !entry.is_writable || entry.resident == 0)
+        return false;
+    const auto header = read_value<Header>(pid, entry.start);
+    return header && header->arena != 0 && header->arena % glibc_heap_size < 256 &&
+           header->previous % glibc_heap_size == 0 && header->size != 0 &&
+           header->size <= header->accessible_size && header->accessible_size <= entry.size();
+}
+
+// glibc may give any block a mapping of its own, whose first page then starts with its header.
+bool could_be_mapped_alone(const Block& block) {
+    return block.size >= BlockTable::large ||
+           std::has_single_bit(block.address % wire::page_size) ||
+           block.address % wire::page_size == 0;
+}
+
+Purpose purpose_of(pid_t pid, const Area& area, const Area* below, const Survey& survey) {
+    const LoadedModule* module = module_at(survey.modules, area.start);
+    if (is_session_mapping(area) || (module != nullptr && module->module->is_agent))
+        return Purpose::profiler;
+    if (module != nullptr) return Purpose::module;
+    if (area.path == "[heap]") return Purpose::allocator;
+    if (area.path.starts_with("[stack")) return Purpose::stack;
+    if (area.path.starts_with("[v") || (area.inode != 0 && !is_shared_memory(area)))
+        return Purpose::file;
+    if (area.inode != 0) return Purpose::other;
+    if (is_glibc_heap(pid, area)) return Purpose::allocator;
+    const bool has_guard = below != nullptr && below->end == area.start && !below->is_readable &&
+                           below->inode == 0 && below->size() <= largest_guard;
+    return has_guard && area.is_writable ? Purpose::stack : Purpose::other;
+}
+
+// A module's zeroed data is anonymous, and may have been joined to the mapping after it.
+void add_area(RemoteMemory& memory, Area area, Survey& survey) {
+    const LoadedModule* module = module_at(survey.modules, area.start);
+    if (module != nullptr && area.inode == 0 && module->end < area.end) {
+        Area head = area;
+        head.end = area.start = module->end;
+        head.resident = head.anonymous =
+            std::min(area.anonymous, memory.count_resident(head.start, head.end));
+        area.resident -= head.resident;
+        area.anonymous -= head.anonymous;
+        add_area(memory, std::move(head), survey);
+    }
+    area.purpose = purpose_of(memory.pid(), area,
+                              survey.areas.empty() ? nullptr : &survey.areas.back(), survey);
+    survey.areas.push_back(std::move(area));
+}
+
+}  // namespace
+
+bool is_session_mapping(const MapEntry& entry) {
+    return entry.path.starts_with("/memfd:") && entry.path.ends_with(session_name);
+}
+
+const Area* Survey::area_at(uint64_t address) const {
+    const auto next = std::ranges::upper_bound(areas, address, {}, &Area::end);
+    return next != areas.end() && next->contains(address) ? &*next : nullptr;
+}
+
+Survey survey_memory(RemoteMemory& memory, ModuleCatalog& catalog, std::span<const Block> blocks,
+                     bool uses_glibc) {
+    std::vector<MapEntry> maps = read_smaps(memory.pid());
+    Survey survey{.modules = find_loaded_modules(memory.pid(), maps, catalog),
+                  .uses_glibc = uses_glibc};
+    for (MapEntry& entry : maps) add_area(memory, {std::move(entry)}, survey);
+    for (const Block& block : blocks) {
+        const Area* area = survey.area_at(block.address);
+        if (area == nullptr || area->inode != 0) continue;
+        Purpose& purpose = survey.areas[area - survey.areas.data()].purpose;
+        if (purpose != Purpose::other && purpose != Purpose::stack) continue;
+        purpose = uses_glibc && could_be_mapped_alone(block) ? Purpose::other : Purpose::allocator;
+    }
+    return survey;
+}
+
+profile::MemorySplit split_memory(RemoteMemory& memory, const Survey& survey,
+                                  std::span<const Block> blocks) {
+    std::vector<uint64_t> in_blocks(survey.areas.size());
+    for (const Block& block : blocks) {
+        const uint64_t address = block.address & ~wire::custom_block;
+        const Area* area = survey.area_at(address);
+        if (area == nullptr || area->purpose != Purpose::other) continue;
+        // The pool of a custom allocator counts as a whole.
+        in_blocks[area - survey.areas.data()] +=
+            address != block.address ? area->resident
+                                     : memory.count_resident(address, address + block.size);
+    }
+    profile::MemorySplit split;
+    for (size_t i = 0; i < survey.areas.size(); ++i) {
+        const Area& area = survey.areas[i];
+        if (area.purpose == Purpose::module || area.purpose == Purpose::file) {
+            (area.purpose == Purpose::module ? split.static_data : split.mappings) +=
+                area.anonymous;
+            split.files += area.resident - std::min(area.resident, area.anonymous);
+        } else if (area.purpose == Purpose::stack) {
+            split.stacks += area.resident;
+        } else if (area.purpose == Purpose::profiler) {
+            split.profiler += area.resident;
+        } else {
+            // jemalloc and mimalloc reserve no swap, also for areas with no live block in them.
+            const bool is_allocator =
+                area.purpose == Purpose::allocator || (!survey.uses_glibc && area.is_unreserved);
+            const uint64_t heap =
+                is_allocator ? area.resident : std::min(area.resident, in_blocks[i]);
+            split.allocator += heap;
+            split.mappings += area.resident - heap;
+        }
+    }
+    return split;
+}
+
+}  // namespace sonde::capture

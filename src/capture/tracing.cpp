@@ -1,0 +1,201 @@
+#include "capture/tracing.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <thread>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "capture/clock.h"
+#include "capture/proc.h"
+
+namespace sonde::capture {
+namespace {
+
+constexpr uint64_t red_zone = 128;
+constexpr profile::Time time_to_stop = 2 * second;
+constexpr long restart_unless_handled = -514;  // The kernel's ERESTARTNOHAND.
+
+ThreadState state_of(const Tracee& thread) {
+    const user_regs_struct registers = thread.registers();
+    user_fpregs_struct vectors{};
+    ptrace(PTRACE_GETFPREGS, thread.tid(), nullptr, &vectors);
+    ThreadState state{thread.tid(), unwind_registers(registers), registers.rsp - red_zone,
+                      registers.fs_base};
+    state.words.resize(std::size(vectors.xmm_space) / 2);
+    std::memcpy(state.words.data(), vectors.xmm_space, sizeof vectors.xmm_space);
+    for (unsigned number = 0; number < unwind::pc_register; ++number) {
+        state.words.push_back(state.registers.get(number).value_or(0));
+    }
+    return state;
+}
+
+}  // namespace
+
+// A thread can start another until it has stopped, so the list is read until it holds no more.
+std::vector<Tracee> stop_threads(pid_t pid, pid_t spared) {
+    std::vector<Tracee> stopped;
+    absl::flat_hash_set<pid_t> seen = {spared};
+    for (size_t count = 0; std::exchange(count, seen.size()) != seen.size();) {
+        std::vector<Tracee> stopping;
+        for (const pid_t tid : read_threads(pid)) {
+            if (!seen.insert(tid).second) continue;
+            if (auto thread = Tracee::seize(tid)) stopping.push_back(std::move(*thread));
+        }
+        for (Tracee& thread : stopping) {
+            const Tracee::Stop stop = thread.wait(time_to_stop);
+            if (stop == Tracee::Stop::timed_out) {
+                base::fail("its thread {} is in a wait that cannot be interrupted", thread.tid());
+            }
+            if (stop != Tracee::Stop::ended) stopped.push_back(std::move(thread));
+        }
+    }
+    return stopped;
+}
+
+void as_tracer(const std::function<void()>& work) {
+    std::exception_ptr failure;
+    std::thread([&] {
+        try {
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    }).join();
+    if (failure) std::rethrow_exception(failure);
+}
+
+std::optional<Tracee> Tracee::seize(pid_t tid) {
+    if (ptrace(PTRACE_SEIZE, tid, nullptr, PTRACE_O_TRACESYSGOOD) == 0) {
+        ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
+        return Tracee(tid);
+    }
+    const auto stat = read_task_stat(tid, tid);
+    if (!stat || stat->state == 'Z' || stat->state == 'X') return std::nullopt;
+    throw base::Error(explain_refusal(tid).cause);
+}
+
+Tracee::Tracee(Tracee&& other) noexcept
+    : tid_(std::exchange(other.tid_, 0)), signal_(other.signal_), is_fresh_(other.is_fresh_) {}
+
+Tracee::~Tracee() {
+    if (tid_ == 0) return;
+    if (is_fresh_) wait(time_to_stop / 10);
+    ptrace(PTRACE_DETACH, tid_, nullptr, static_cast<long>(signal_));
+}
+
+Tracee::Stop Tracee::wait(profile::Time limit) {
+    const int64_t start = read_clock(CLOCK_MONOTONIC);
+    siginfo_t news{};
+    // Without consuming it: an exit status is for the thread's parent.
+    const int flags =
+        WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD | (limit != 0 ? WNOHANG : 0);
+    const bool was_fresh = std::exchange(is_fresh_, false);
+    while (waitid(P_PID, tid_, &news, flags) == 0 && news.si_pid == 0) {
+        const int64_t waited = read_clock(CLOCK_MONOTONIC) - start;
+        // A main thread that has exited is not reported until the others have.
+        if (waited > millisecond &&
+            read_task_stat(tid_, tid_).value_or(TaskStat{.state = 'Z'}).state == 'Z')
+            break;
+        if (waited > limit) return Stop::timed_out;
+        const timespec pause = as_timespec(waited / 4);
+        if (waited < 50'000) {
+            sched_yield();
+        } else {
+            nanosleep(&pause, nullptr);
+        }
+    }
+    if (news.si_code != CLD_TRAPPED) return Stop::ended;
+    const int number = news.si_status & 0xff;
+    if (news.si_status >> 8 == PTRACE_EVENT_STOP && number != SIGTRAP) return Stop::job_control;
+    if (number == (SIGTRAP | 0x80)) return Stop::system_call;
+    if (was_fresh) undo_interruption();
+    if (news.si_status >> 8 == PTRACE_EVENT_STOP) return Stop::interrupt;
+    signal_ = number;
+    return Stop::signal;
+}
+
+// Most system calls restart by themselves after a stop, but epoll_wait, sigtimedwait, semop and
+// sockets with a timeout fail. This restarts them too, unless a handler is about to run.
+void Tracee::undo_interruption() const {
+    user_regs_struct state = registers();
+    const auto call = static_cast<long>(state.orig_rax);
+    if (call < 0 || call == SYS_close || static_cast<long>(state.rax) != -EINTR) return;
+    state.rax = restart_unless_handled;
+    set_registers(state);
+}
+
+user_regs_struct Tracee::registers() const {
+    user_regs_struct state{};
+    ptrace(PTRACE_GETREGS, tid_, nullptr, &state);
+    return state;
+}
+
+void Tracee::set_registers(const user_regs_struct& registers) const {
+    ptrace(PTRACE_SETREGS, tid_, nullptr, &registers);
+}
+
+unwind::Registers unwind_registers(const user_regs_struct& r) {
+    unwind::Registers registers;
+    unsigned number = 0;
+    for (const uint64_t value : {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+                                 r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip}) {
+        registers.set(number++, value);
+    }
+    return registers;
+}
+
+void with_threads_stopped(pid_t pid, pid_t spared,
+                          const std::function<void(std::vector<ThreadState>)>& work) {
+    if (read_threads(pid) == std::vector{spared}) return work({});
+    as_tracer([&] {
+        const std::vector<Tracee> threads = stop_threads(pid, spared);
+        std::vector<ThreadState> states;
+        std::ranges::transform(threads, std::back_inserter(states), state_of);
+        work(std::move(states));
+    });
+}
+
+Refusal explain_refusal(pid_t pid) {
+    const std::string status = base::read_file(proc_path(pid, "status")).value_or("");
+    if (const auto tracer = static_cast<pid_t>(field_number(status, "TracerPid").value_or(0))) {
+        const auto stat = read_task_stat(tracer, tracer);
+        return {fmt::format("it is already traced by {} (pid {})", stat ? stat->name : "a debugger",
+                            tracer),
+                "Detach that first."};
+    }
+    const uint64_t owner = field_number(status, "Uid").value_or(geteuid());
+    if (owner != geteuid()) {
+        return {fmt::format("it belongs to another user (uid {})", owner),
+                geteuid() == 0 ? "Give the container CAP_SYS_PTRACE."
+                               : "Run Sonde as that user, or as root."};
+    }
+    struct stat memory {};
+    if (stat(proc_path(pid, "mem").c_str(), &memory) == 0 && memory.st_uid != geteuid()) {
+        return {"it has changed its user or forbidden tracing (it is not dumpable)",
+                "Run Sonde as root."};
+    }
+    const std::string scope = base::read_file("/proc/sys/kernel/yama/ptrace_scope").value_or("0");
+    if (scope.starts_with('3')) {
+        return {"Yama forbids all tracing (kernel.yama.ptrace_scope is 3)",
+                "Start the program under Sonde."};
+    }
+    if (!scope.starts_with('0')) {
+        return {fmt::format("Yama restricts tracing (kernel.yama.ptrace_scope is {})",
+                            scope.substr(0, 1)),
+                "Run Sonde as root, run `sudo sysctl kernel.yama.ptrace_scope=0`, or start the "
+                "program under Sonde."};
+    }
+    return {"ptrace is refused, by a seccomp filter or a security module",
+            "In a container, add CAP_SYS_PTRACE. Or start the program under Sonde."};
+}
+
+}  // namespace sonde::capture
