@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analysis/suppressions.h"
 #include "profile/profile.h"
 
 namespace sonde::analysis {
@@ -10,8 +11,13 @@ namespace sonde::analysis {
 struct Filter {
     std::string process;  // A process id, or a name with wildcards.
     std::string thread;   // A thread id, or a name with wildcards.
+    std::string from;     // A time or a mark, as `find_moment` reads them.
+    std::string to;
+    Suppressions suppressions;  // They apply to `unfreed` and to the leak scans' metrics.
 
-    bool keeps_all() const { return process.empty() && thread.empty(); }
+    bool keeps_all() const {
+        return process.empty() && thread.empty() && from.empty() && to.empty();
+    }
 };
 
 // What a filter keeps. A process is kept only if it has a thread that the filter asks for.

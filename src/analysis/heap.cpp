@@ -1,57 +1,50 @@
 #include "analysis/heap.h"
 
-#include <span>
-
 #include "analysis/arithmetic.h"
 
 namespace sonde::analysis {
-namespace {
 
-int64_t growth(const profile::HeapRow& row) {
-    return static_cast<int64_t>(row.allocated - row.freed);
-}
-
-}  // namespace
-
-HeapTotals sum_heap(const profile::Profile& profile) {
+HeapTotals sum_heap(const profile::Profile& profile, const Window& window) {
     HeapTotals totals;
     totals.sites.resize(profile.heap_sites.size());
     totals.peaks.resize(profile.processes.size());
-    base::Table<profile::ProcessId, HeapPeak> current(profile.processes.size());
-    std::span rows(profile.heap_rows);
-    size_t steps = 0;
-    for (const profile::HeapStep& step : profile.heap_steps) {
-        HeapPeak now = current[step.process];
-        for (const profile::HeapRow& row : rows.first(step.row_count)) {
+    base::Table<profile::ProcessId, ByPool<HeapPeak>> current(profile.processes.size());
+    for_each_step(profile, [&](const Step& step) {
+        if (step.time > window.to) return;
+        const bool is_inside = window.has(step.time);
+        HeapPeak now = current[step.process][step.pool];
+        for (const profile::HeapRow& row : step.rows) {
             SiteTotals& site = totals.sites[row.site];
-            site.allocations += row.allocations;
-            site.temporaries += row.temporaries;
-            add(site.allocated, static_cast<int64_t>(row.allocated));
-            add(site.live, growth(row));
-            add(now.bytes, growth(row));
+            if (is_inside) {
+                site.allocations += row.allocations;
+                site.temporaries += row.temporaries;
+                add(site.allocated, static_cast<int64_t>(row.allocated));
+            }
+            add(site.live, growth_of(row));
+            add(now.bytes, growth_of(row));
             now.extra += int64_t{row.extra_allocated} - row.extra_freed;
         }
-        rows = rows.subspan(step.row_count);
-        now.time = step.time;
-        now.steps = ++steps;
-        current[step.process] = now;
-        if (now.bytes > totals.peaks[step.process].bytes) totals.peaks[step.process] = now;
+        now.time = is_inside ? step.time : window.from;
+        now.steps = step.number;
+        current[step.process][step.pool] = now;
+        // The heap as the window opens is the first candidate.
+        HeapPeak& peak = totals.peaks[step.process][step.pool];
+        if (!is_inside || now.bytes > peak.bytes) peak = now;
+    });
+    for (const profile::ProcessId id : profile.processes.ids()) {
+        if (end_of(profile, id) < window.from) totals.peaks[id] = {};
     }
     return totals;
 }
 
 base::Table<profile::SiteId, int64_t> live_bytes(const profile::Profile& profile,
-                                                 profile::ProcessId process, size_t steps) {
+                                                 profile::ProcessId process, profile::Pool pool,
+                                                 size_t steps) {
     base::Table<profile::SiteId, int64_t> live(profile.heap_sites.size());
-    std::span rows(profile.heap_rows);
-    for (const profile::HeapStep& step : std::span(profile.heap_steps).first(steps)) {
-        if (step.process == process) {
-            for (const profile::HeapRow& row : rows.first(step.row_count)) {
-                add(live[row.site], growth(row));
-            }
-        }
-        rows = rows.subspan(step.row_count);
-    }
+    for_each_step(profile, [&](const Step& step) {
+        if (step.number > steps || step.process != process || step.pool != pool) return;
+        for (const profile::HeapRow& row : step.rows) add(live[row.site], growth_of(row));
+    });
     return live;
 }
 

@@ -12,11 +12,14 @@ std::vector<ProcessCost> process_costs(const Selection& selection, const Costs& 
     for (const Charge& charge : costs.charges) {
         add(values[profile.threads[charge.thread].process], charge.value);
     }
-    const bool own_peaks = costs.measure.name == "peak" && selection.peak_process();
+    const bool is_mapped = costs.measure.name == "mapped";
+    const profile::Pool pool = is_mapped ? profile::Pool::pages : profile::Pool::heap;
+    const bool own_peaks =
+        (is_mapped || costs.measure.name == "peak") && selection.peak_process(pool);
     std::vector<ProcessCost> rows;
     for (const profile::ProcessId id : profile.processes.ids()) {
         if (!selection.tasks().processes[id]) continue;
-        rows.push_back({id, own_peaks ? selection.peak_of(id).bytes : values[id]});
+        rows.push_back({id, own_peaks ? selection.peak_of(id, pool).bytes : values[id]});
     }
     std::ranges::stable_sort(rows, std::greater(), &ProcessCost::value);
     return rows;

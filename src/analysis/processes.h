@@ -12,7 +12,7 @@ struct ProcessCost {
     int64_t value = 0;
 };
 
-// Every selected process image, by cost descending. Under `peak`, each has its own peak.
+// Every selected process image, by cost descending. Under `peak` and `mapped`, each has its own.
 std::vector<ProcessCost> process_costs(const Selection& selection, const Costs& costs);
 
 }  // namespace sonde::analysis

@@ -10,6 +10,7 @@ namespace sonde::analysis {
 namespace {
 
 using profile::MetricId;
+using profile::Pool;
 
 struct HeapMetric {
     std::string_view name;
@@ -30,6 +31,12 @@ const HeapMetric* find_heap_metric(std::string_view name) {
     return found == heap_metrics.end() ? nullptr : &*found;
 }
 
+std::optional<profile::LeakKind> find_leak_metric(std::string_view name) {
+    const auto found = std::ranges::find(leak_metrics, name);
+    if (found == leak_metrics.end()) return std::nullopt;
+    return static_cast<profile::LeakKind>(found - leak_metrics.begin());
+}
+
 std::optional<MetricId> find_stored(const profile::Profile& profile, std::string_view name) {
     for (const MetricId id : profile.metrics.ids()) {
         if (profile.metrics[id].name == name) return id;
@@ -43,7 +50,9 @@ Selection::Selection(const profile::Profile& profile, const Filter& filter)
     : profile_(profile),
       filter_(filter),
       tasks_(select_tasks(profile, filter)),
-      heap_(sum_heap(profile)) {
+      window_(find_window(profile, tasks_.processes, filter.from, filter.to)),
+      heap_(sum_heap(profile, window_)),
+      scans_(select_scans(profile, tasks_, window_, filter.suppressions, heap_.sites)) {
     add_sampled_measures();
     if (std::ranges::any_of(profile.processes, &profile::Process::heap_seen)) add_heap_measures();
 }
@@ -52,7 +61,7 @@ void Selection::add_sampled_measures() {
     base::Table<MetricId, int64_t> values(profile_.metrics.size());
     base::Table<MetricId, int64_t> counts(profile_.metrics.size());
     for (const profile::Sample& sample : profile_.samples) {
-        if (!tasks_.threads[sample.thread]) continue;
+        if (!tasks_.threads[sample.thread] || !window_.has(sample.time)) continue;
         add(values[sample.metric], sample.value);
         counts[sample.metric] += sample.count;
     }
@@ -67,52 +76,95 @@ void Selection::add_sampled_measures() {
 }
 
 bool Selection::is_replaced(profile::ThreadId thread) const {
-    return profile_.processes[profile_.threads[thread].process].ending == profile::Ending::exec;
+    return analysis::is_replaced(profile_.processes[profile_.threads[thread].process], window_);
 }
 
-std::vector<Charge> Selection::heap_charges(std::string_view metric) const {
-    const auto field = find_heap_metric(metric)->field;
-    if (!field && !peak_process_) return {};
-    base::Table<profile::ThreadId, uint8_t> counts;
-    for (const profile::ThreadId id : profile_.threads.ids()) {
-        counts.add(tasks_.threads[id] && !(field == &SiteTotals::live && is_replaced(id)));
-    }
+std::vector<Charge> Selection::live_charges(profile::ProcessId process, Pool pool,
+                                            size_t steps) const {
+    const auto live = live_bytes(profile_, process, pool, steps);
     std::vector<Charge> charges;
-    charges.reserve(profile_.heap_sites.size());
-    for (const profile::SiteId id : profile_.heap_sites.ids()) {
-        const profile::HeapSite& site = profile_.heap_sites[id];
-        const int64_t value = field ? heap_.sites[id].*field : live_at_peak_[id];
-        if (value != 0 && counts[site.thread]) charges.push_back({site.stack, site.thread, value});
+    for (const profile::SiteId id : live.ids()) {
+        if (live[id] == 0 || !keeps(id, pool)) continue;
+        charges.push_back(
+            {profile_.heap_sites[id].stack, profile_.heap_sites[id].thread, live[id]});
     }
     return charges;
 }
 
-void Selection::add_heap_measures() {
+std::vector<Charge> Selection::derived_charges(std::string_view metric) const {
+    std::vector<Charge> charges;
+    if (const auto kind = find_leak_metric(metric)) {
+        for (const profile::LeakRow& row : scans_.rows) {
+            if (row.kind != kind || row.bytes == 0) continue;
+            const profile::HeapSite& site = profile_.heap_sites[row.site];
+            charges.push_back({site.stack, site.thread, static_cast<int64_t>(row.bytes)});
+        }
+        return charges;
+    }
+    if (metric == "peak" || metric == "mapped") {
+        const Pool pool = metric == "peak" ? Pool::heap : Pool::pages;
+        const auto process = peak_process_[pool];
+        return process ? live_charges(*process, pool, peak_of(*process, pool).steps) : charges;
+    }
+    const auto field = find_heap_metric(metric)->field;
+    base::Table<profile::ThreadId, uint8_t> counts;
+    for (const profile::ThreadId id : profile_.threads.ids()) {
+        counts.add(tasks_.threads[id] && !(field == &SiteTotals::live && is_replaced(id)));
+    }
+    charges.reserve(profile_.heap_sites.size());
+    for (const profile::SiteId id : profile_.heap_sites.ids()) {
+        const profile::HeapSite& site = profile_.heap_sites[id];
+        const int64_t value = heap_.sites[id].*field;
+        if (value != 0 && site.pool == Pool::heap && counts[site.thread]) {
+            charges.push_back({site.stack, site.thread, value});
+        }
+    }
+    return charges;
+}
+
+// Chooses a pool's peak process, and returns the selected threads' part of its peak.
+int64_t Selection::find_peak(Pool pool) {
     int64_t highest = 0;
     for (const profile::ProcessId id : profile_.processes.ids()) {
-        if (!tasks_.processes[id] || heap_.peaks[id].bytes <= highest) continue;
-        highest = heap_.peaks[id].bytes;
-        peak_process_ = id;
+        if (!tasks_.processes[id] || peak_of(id, pool).bytes <= highest) continue;
+        highest = peak_of(id, pool).bytes;
+        peak_process_[pool] = id;
     }
-    if (peak_process_) {
-        live_at_peak_ = live_bytes(profile_, *peak_process_, peak_of(*peak_process_).steps);
+    if (filter_.thread.empty()) return highest;
+    int64_t part = 0;
+    for (const Charge& charge : derived_charges(pool == Pool::heap ? "peak" : "mapped")) {
+        add(part, charge.value);
     }
+    return part;
+}
+
+void Selection::add_derived(std::string_view name, std::string_view unit, int64_t total,
+                            bool is_estimate) {
+    if (find(name)) return;
+    measures_.push_back({std::string(name), std::string(unit), 0, total, is_estimate});
+}
+
+void Selection::add_heap_measures() {
     SiteTotals sums;
-    int64_t peak = 0;
     for (const profile::SiteId id : profile_.heap_sites.ids()) {
-        const profile::ThreadId thread = profile_.heap_sites[id].thread;
-        if (!tasks_.threads[thread]) continue;
+        if (!keeps(id)) continue;
         const SiteTotals& site = heap_.sites[id];
         add(sums.allocations, site.allocations);
         add(sums.allocated, site.allocated);
         add(sums.temporaries, site.temporaries);
-        if (!is_replaced(thread)) add(sums.live, site.live);
-        if (peak_process_) add(peak, live_at_peak_[id]);
+        if (site.live != 0 && !is_replaced(profile_.heap_sites[id].thread)) {
+            add(sums.live, site.live);
+        }
     }
+    const bool is_sampled = profile_.run.heap_sample != 0;
     for (const HeapMetric& metric : heap_metrics) {
-        if (find(metric.name)) continue;
-        measures_.push_back({std::string(metric.name), std::string(metric.unit), 0,
-                             metric.field ? sums.*metric.field : peak});
+        if (is_sampled && metric.field == &SiteTotals::temporaries) continue;
+        add_derived(metric.name, metric.unit,
+                    metric.field ? sums.*metric.field : find_peak(Pool::heap), is_sampled);
+    }
+    if (profile_.run.tracks_pages) add_derived("mapped", "bytes", find_peak(Pool::pages));
+    for (size_t i = 0; i < leak_metrics.size() && !scans_.latest.empty(); ++i) {
+        add_derived(leak_metrics[i], "bytes", scans_.totals[i].bytes);
     }
 }
 
@@ -132,35 +184,42 @@ Costs Selection::costs(std::string_view metric) const {
     if (!measure) fail_unknown(metric);
     Costs costs{*measure};
     std::optional<MetricId> stored = find_stored(profile_, measure->name);
-    if (!stored && find_heap_metric(measure->name)) {
-        costs.charges = heap_charges(measure->name);
+    if (!stored && measure->name != "samples") {
+        costs.charges = derived_charges(measure->name);
         return costs;
     }
     const bool counts_samples = !stored;
     if (counts_samples) stored = find_stored(profile_, "cpu");
     for (const profile::Sample& sample : profile_.samples) {
         const int64_t value = counts_samples ? sample.count : sample.value;
-        if (sample.metric == stored && value != 0 && tasks_.threads[sample.thread]) {
+        if (sample.metric == stored && value != 0 && tasks_.threads[sample.thread] &&
+            window_.has(sample.time)) {
             costs.charges.push_back({sample.stack, sample.thread, value});
         }
     }
     return costs;
 }
 
+std::string_view Selection::remedy_for_missing(std::string_view metric) const {
+    if (metric == "cpu" || metric == "samples") return " Record again with --cpu.";
+    if (metric == "mapped" && !profile_.run.tracks_pages) return " Record again with --pages.";
+    if (metric != "mapped" && !find_heap_metric(metric) && !find_leak_metric(metric)) return "";
+    if (!find("peak")) {
+        return profile_.run.tracks_heap
+                   ? " It was made with --heap, but the heap could not be seen: `sonde report` "
+                     "says why."
+                   : " Record again with --heap.";
+    }
+    return profile_.run.heap_sample != 0
+               ? " Record again without --heap-sample."
+               : " There was no leak scan: `sonde report --view leaks` says why.";
+}
+
 void Selection::fail_unknown(std::string_view metric) const {
     std::string names;
     for (const Measure& measure : measures_) names += (names.empty() ? "" : ", ") + measure.name;
-    std::string_view remedy;
-    if (metric == "cpu" || metric == "samples") {
-        remedy = " Record again with --cpu.";
-    } else if (find_heap_metric(metric)) {
-        remedy = profile_.run.tracks_heap
-                     ? " It was made with --heap, but the heap could not be seen: `sonde report` "
-                       "says why."
-                     : " Record again with --heap.";
-    }
     base::fail("the recording has no metric '{}'. It has: {}.{}", metric,
-               names.empty() ? "none" : names, remedy);
+               names.empty() ? "none" : names, remedy_for_missing(metric));
 }
 
 }  // namespace sonde::analysis

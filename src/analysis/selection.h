@@ -9,6 +9,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/heap.h"
+#include "analysis/scans.h"
 #include "profile/profile.h"
 
 namespace sonde::analysis {
@@ -19,6 +20,7 @@ struct Measure {
     std::string unit;
     uint32_t decimals = 0;
     int64_t total = 0;
+    bool is_estimate = false;  // It was scaled up from a sample of the allocations.
 };
 
 struct Charge {
@@ -42,6 +44,14 @@ public:
     const profile::Profile& profile() const { return profile_; }
     const Filter& filter() const { return filter_; }
     const Tasks& tasks() const { return tasks_; }
+    const Window& window() const { return window_; }
+    const Scans& scans() const { return scans_; }
+    // Whether a site is of that pool and of a selected thread.
+    bool keeps(profile::SiteId site, profile::Pool pool = profile::Pool::heap) const {
+        const profile::HeapSite& row = profile_.heap_sites[site];
+        return row.pool == pool && tasks_.threads[row.thread];
+    }
+    const SiteTotals& totals_of(profile::SiteId site) const { return heap_.sites[site]; }
 
     // Every metric, the default first. There can be none.
     const std::vector<Measure>& measures() const { return measures_; }
@@ -53,23 +63,36 @@ public:
     // listing the metrics that there are, for any other name that is not among them.
     Costs costs(std::string_view metric) const;
 
-    const HeapPeak& peak_of(profile::ProcessId process) const { return heap_.peaks[process]; }
+    const HeapPeak& peak_of(profile::ProcessId process,
+                            profile::Pool pool = profile::Pool::heap) const {
+        return heap_.peaks[process][pool];
+    }
     // The selected process with the highest peak, if any allocated.
-    std::optional<profile::ProcessId> peak_process() const { return peak_process_; }
+    std::optional<profile::ProcessId> peak_process(profile::Pool pool = profile::Pool::heap) const {
+        return peak_process_[pool];
+    }
+    // What the selected sites of one process's pool hold after the profile's first `steps` steps.
+    std::vector<Charge> live_charges(profile::ProcessId process, profile::Pool pool,
+                                     size_t steps) const;
 
 private:
     void add_sampled_measures();
     void add_heap_measures();
+    void add_derived(std::string_view name, std::string_view unit, int64_t total,
+                     bool is_estimate = false);
+    int64_t find_peak(profile::Pool pool);
     bool is_replaced(profile::ThreadId thread) const;
-    std::vector<Charge> heap_charges(std::string_view metric) const;
+    std::vector<Charge> derived_charges(std::string_view metric) const;
+    std::string_view remedy_for_missing(std::string_view metric) const;
     [[noreturn]] void fail_unknown(std::string_view metric) const;
 
     const profile::Profile& profile_;
     Filter filter_;
     Tasks tasks_;
+    Window window_;
     HeapTotals heap_;
-    std::optional<profile::ProcessId> peak_process_;
-    base::Table<profile::SiteId, int64_t> live_at_peak_;
+    Scans scans_;
+    ByPool<std::optional<profile::ProcessId>> peak_process_;
     std::vector<Measure> measures_;
 };
 

@@ -24,6 +24,12 @@ bool is_rust_shim(std::string_view symbol) {
     return false;
 }
 
+// The functions of sonde.h. They are static, so C++ compilers mangle them or not as they like.
+bool is_header_request(std::string_view symbol) {
+    return symbol == "sonde_allocated" || symbol == "sonde_request" || symbol == "sonde_entry" ||
+           symbol.starts_with("_ZL15sonde_allocated") || symbol.starts_with("_ZL13sonde_request");
+}
+
 // For each frame, how many of its innermost functions belong to an allocator.
 base::Table<FrameId, uint32_t> count_allocator_lines(const profile::Profile& profile) {
     base::Table<profile::FunctionId, bool> allocators;
@@ -47,7 +53,8 @@ bool is_allocator(std::string_view symbol) {
     return symbol.starts_with("_Znw") || symbol.starts_with("_Zna") ||
            symbol.starts_with("operator new") || symbol.starts_with("mi_new") ||
            symbol == "reallocarray" || symbol == "__libc_reallocarray" ||
-           symbol == "__GI___libc_reallocarray" || is_rust_shim(symbol);
+           symbol == "__GI___libc_reallocarray" || is_rust_shim(symbol) ||
+           is_header_request(symbol);
 }
 
 void trim_heap_stacks(profile::Profile& profile) {

@@ -7,7 +7,7 @@
 namespace sonde::formats {
 
 // Whether a symbol is one of malloc's kin that call it: the global `operator new` in any form,
-// `reallocarray` or one of Rust's allocator shims.
+// `reallocarray`, one of Rust's allocator shims, or a function of sonde.h that reports a block.
 bool is_allocator(std::string_view symbol);
 
 // Moves each heap site to the caller of the allocators that its stack ends in. Code that was

@@ -84,6 +84,9 @@ void merge_run(Profile& sum, const Profile& other) {
     run.duration += other.run.duration;
     run.profiler_cpu += other.run.profiler_cpu;
     run.tracks_heap |= other.run.tracks_heap;
+    run.tracks_pages |= other.run.tracks_pages;
+    run.heap_sample = std::max(run.heap_sample, other.run.heap_sample);
+    run.is_attached |= other.run.is_attached;
     if (run.sampler.empty()) {
         run.sampler = other.run.sampler;
         run.frequency = other.run.frequency;
@@ -97,6 +100,39 @@ void merge_run(Profile& sum, const Profile& other) {
     }
 }
 
+// Call this before `sum` gets the other's processes and sites.
+void merge_memory(Profile& sum, Profile& other, Time start) {
+    const size_t processes = sum.processes.size();
+    const size_t sites = sum.heap_sites.size();
+    const auto roots = unite(sum.roots, other.roots, [](const Root& root) {
+        return std::tuple(root.kind, root.name, root.module);
+    });
+    const auto move_on = [&](auto& rows) {
+        for (auto& row : rows) {
+            row.time += start;
+            shift(row.process, processes);
+        }
+    };
+    move_on(other.usage);
+    move_on(other.memory_splits);
+    move_on(other.heap_steps);
+    move_on(other.leak_scans);
+    for (HeapRow& row : other.heap_rows) shift(row.site, sites);
+    for (LifetimeRow& row : other.lifetime_rows) shift(row.site, sites);
+    for (LeakRow& row : other.leak_rows) {
+        shift(row.site, sites);
+        if (row.holder) shift(*row.holder, sites);
+        if (row.root) row.root = roots[*row.root];
+    }
+    append(sum.usage, other.usage);
+    append(sum.memory_splits, other.memory_splits);
+    append(sum.heap_steps, other.heap_steps);
+    append(sum.heap_rows, other.heap_rows);
+    append(sum.lifetime_rows, other.lifetime_rows);
+    append(sum.leak_scans, other.leak_scans);
+    append(sum.leak_rows, other.leak_rows);
+}
+
 }  // namespace
 
 void merge(Profile& sum, Profile other) {
@@ -104,13 +140,13 @@ void merge(Profile& sum, Profile other) {
     const size_t frames = sum.frames.size();
     const size_t processes = sum.processes.size();
     const size_t threads = sum.threads.size();
-    const size_t sites = sum.heap_sites.size();
     const auto shift_stack = [stacks = sum.stacks.size() - 1](StackId& id) {
         if (id != StackId::empty) shift(id, stacks);
     };
     const auto metrics = merge_metrics(sum, other);
     merge_run(sum, other);
     merge_code(sum, other);
+    merge_memory(sum, other, start);
 
     other.stacks.erase(other.stacks.begin());
     for (Stack& stack : other.stacks) {
@@ -123,10 +159,6 @@ void merge(Profile& sum, Profile other) {
         process.end += start;
     }
     for (Thread& thread : other.threads) shift(thread.process, processes);
-    for (Usage& usage : other.usage) {
-        usage.time += start;
-        shift(usage.process, processes);
-    }
     for (Mark& mark : other.marks) {
         mark.time += start;
         shift(mark.thread, threads);
@@ -152,25 +184,15 @@ void merge(Profile& sum, Profile other) {
         shift(site.thread, threads);
         shift_stack(site.stack);
     }
-    for (HeapStep& step : other.heap_steps) {
-        step.time += start;
-        shift(step.process, processes);
-    }
-    for (HeapRow& row : other.heap_rows) shift(row.site, sites);
-    for (LifetimeRow& row : other.lifetime_rows) shift(row.site, sites);
 
     append(sum.stacks, other.stacks);
     append(sum.processes, other.processes);
     append(sum.threads, other.threads);
-    append(sum.usage, other.usage);
     append(sum.marks, other.marks);
     append(sum.samples, other.samples);
     append(sum.arcs, other.arcs);
     append(sum.errors, other.errors);
     append(sum.heap_sites, other.heap_sites);
-    append(sum.heap_steps, other.heap_steps);
-    append(sum.heap_rows, other.heap_rows);
-    append(sum.lifetime_rows, other.lifetime_rows);
 }
 
 }  // namespace sonde::formats

@@ -1,0 +1,42 @@
+// Each process's latest leak scan, less what is suppressed.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/filter.h"
+#include "analysis/heap.h"
+
+namespace sonde::analysis {
+
+// The metrics' names, in the order of profile::LeakKind.
+inline constexpr std::array<std::string_view, 4> leak_metrics = {"definite", "indirect", "possible",
+                                                                 "reachable"};
+
+struct Amount {
+    int64_t blocks = 0;
+    int64_t bytes = 0;
+};
+
+struct Scans {
+    std::vector<profile::LeakScan> latest;
+    std::vector<profile::ProcessId> missing;  // Those with a heap, but no scan.
+    std::vector<profile::LeakRow> rows;
+    std::array<Amount, leak_metrics.size()> totals;
+    std::vector<Amount> suppressed;  // By pattern.
+
+    const Amount& total(profile::LeakKind kind) const { return totals[static_cast<size_t>(kind)]; }
+    Amount all_suppressed() const;
+};
+
+// Whether `exec` had replaced a process's image by the end of a window.
+bool is_replaced(const profile::Process& process, const Window& window);
+
+// Also takes the suppressed bytes out of the live ones of `sites`.
+Scans select_scans(const profile::Profile& profile, const Tasks& tasks, const Window& window,
+                   const Suppressions& suppressions,
+                   base::Table<profile::SiteId, SiteTotals>& sites);
+
+}  // namespace sonde::analysis

@@ -1,0 +1,93 @@
+#include "analysis/window.h"
+
+#include <algorithm>
+#include <charconv>
+#include <vector>
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "base/text.h"
+
+namespace sonde::analysis {
+namespace {
+
+using profile::Mark;
+using profile::Time;
+
+std::string describe(Time time) { return base::format_duration(static_cast<double>(time)); }
+
+std::vector<Time> times_of(const std::vector<const Mark*>& marks, std::string_view name) {
+    std::vector<Time> times;
+    for (const Mark* mark : marks) {
+        if (mark->name == name) times.push_back(mark->time);
+    }
+    std::ranges::sort(times);
+    return times;
+}
+
+std::string list_names(const std::vector<const Mark*>& marks) {
+    constexpr size_t most = 12;
+    std::vector<std::string_view> names;
+    std::string text;
+    for (const Mark* mark : marks) {
+        if (std::ranges::find(names, mark->name) != names.end()) continue;
+        if (names.size() == most) return text + " and more";
+        text += (names.empty() ? "" : ", ") + mark->name;
+        names.push_back(mark->name);
+    }
+    return text;
+}
+
+}  // namespace
+
+Time find_moment(const profile::Profile& profile,
+                 const base::Table<profile::ProcessId, bool>& processes, std::string_view option,
+                 const std::string& text, Repeat repeat) {
+    std::vector<const Mark*> marks;
+    for (const Mark& mark : profile.marks) {
+        if (processes[profile.threads[mark.thread].process]) marks.push_back(&mark);
+    }
+    if (const auto times = times_of(marks, text); !times.empty()) {
+        return repeat == Repeat::first ? times.front() : times.back();
+    }
+    if (const size_t sign = text.rfind('#'); sign != text.npos) {
+        const auto times = times_of(marks, std::string_view(text).substr(0, sign));
+        const char* end = text.data() + text.size();
+        size_t number = 0;
+        if (!times.empty() && std::from_chars(text.data() + sign + 1, end, number).ptr == end) {
+            if (number >= 1 && number <= times.size()) return times[number - 1];
+            base::fail("{} {}: the marks of that name are #1 to #{}", option, text, times.size());
+        }
+    }
+    if (text == "start") return 0;
+    if (text == "end") return profile.run.duration;
+    if (const auto time = base::to_duration(text)) return *time;
+    base::fail("{} {}: expected a time such as 500ms, 2s or 5m, or a mark. {}", option, text,
+               marks.empty() ? "There are no marks: sonde_mark() in sonde.h sets them."
+                             : "The marks are: " + list_names(marks) + ".");
+}
+
+Window find_window(const profile::Profile& profile,
+                   const base::Table<profile::ProcessId, bool>& processes, const std::string& from,
+                   const std::string& to) {
+    Window window;
+    Time start = 0;
+    if (!from.empty()) start = find_moment(profile, processes, "--from", from, Repeat::first);
+    if (start > 0) window.from = start;
+    if (start > profile.run.duration) {
+        base::fail("--from {}: the recording ends after {}", from, describe(profile.run.duration));
+    }
+    if (!to.empty()) window.to = find_moment(profile, processes, "--to", to, Repeat::last);
+    if (!from.empty() && window.to <= start) {
+        base::fail("--to {} ({}) must come after --from {} ({})", to, describe(window.to), from,
+                   describe(start));
+    }
+    return window;
+}
+
+Time end_of(const profile::Profile& profile, profile::ProcessId process) {
+    const profile::Process& row = profile.processes[process];
+    return row.ending == profile::Ending::none ? profile.run.duration : row.end;
+}
+
+}  // namespace sonde::analysis
