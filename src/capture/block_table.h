@@ -5,11 +5,12 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "base/mapping.h"
+#include "capture/large_array.h"
 
 namespace sonde::capture {
 
@@ -27,12 +28,9 @@ public:
     BlockTable() { resize(least_capacity); }
 
     size_t size() const { return size_; }
-    size_t bytes() const { return memory_.size(); }
+    size_t bytes() const { return entries_.size_bytes(); }
 
-    // Not the builtin: GCC takes a loop of those for one without effect, and deletes it.
-    void prefetch(uint64_t address) const {
-        asm volatile("prefetcht0 %0" : : "m"(entries_[home(address)]));
-    }
+    void prefetch(uint64_t address) const { capture::prefetch(entries_[home(address)]); }
 
     // Returns the block that was at the same address, if any.
     [[gnu::always_inline]] std::optional<Block> insert(const Block& block) {
@@ -72,8 +70,16 @@ public:
 
     template <class Visit>
     void for_each(Visit visit) const {
-        for (size_t i = 0; i < capacity_; ++i) {
-            if (entries_[i].key != 0) visit(unpack(entries_[i]));
+        // Half the entries are empty, at random: a branch on each would cost more than the rest.
+        std::array<Entry, 256> full;
+        for (size_t start = 0; start < entries_.size(); start += full.size()) {
+            size_t count = 0;
+            for (const Entry& entry :
+                 entries_.subspan(start, std::min(full.size(), entries_.size() - start))) {
+                full[count] = entry;
+                count += entry.key != 0 ? 1 : 0;
+            }
+            for (size_t i = 0; i < count; ++i) visit(unpack(full[i]));
         }
     }
 
@@ -96,12 +102,12 @@ private:
     // The top bits of the hash, so that entries keep their order from one size to the next.
     size_t home(uint64_t address) const {
         address *= 0x9e3779b97f4a7c15;
-        return ((address ^ address >> 32) * 0xd6e8feb86659fd93 >> 32) * capacity_ >> 32;
+        return ((address ^ address >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size() >> 32;
     }
 
-    size_t after(size_t slot) const { return slot + 1 != capacity_ ? slot + 1 : 0; }
+    size_t after(size_t slot) const { return slot + 1 != entries_.size() ? slot + 1 : 0; }
     size_t distance(size_t from, size_t to) const {
-        return to >= from ? to - from : to + capacity_ - from;
+        return to >= from ? to - from : to + entries_.size() - from;
     }
 
     // Where the address is, or the empty entry where it would go.
@@ -133,11 +139,9 @@ private:
     void grow();
     void resize(size_t capacity);
 
-    Entry* entries_ = nullptr;
-    size_t capacity_ = 0;
+    LargeArray<Entry> entries_;
     size_t size_ = 0;
     size_t limit_ = 0;
-    base::Mapping memory_;
     absl::flat_hash_map<uint64_t, uint64_t> large_sizes_;
 };
 

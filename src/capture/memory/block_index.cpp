@@ -1,10 +1,8 @@
 #include "capture/memory/block_index.h"
 
-#include <absl/container/flat_hash_set.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 
 #include "base/error.h"
@@ -15,84 +13,116 @@ namespace {
 
 uint64_t start_of(const Block& block) { return block.address & ~wire::custom_block; }
 
-// The builtin would be deleted along with its loop.
-void prefetch(const auto& object) { asm volatile("prefetcht0 %0" : : "m"(object)); }
+using Entry = BlockIndex::Entry;
+
+constexpr unsigned part_bits = 20;
+constexpr size_t padding = 8;
+
+uint32_t key_in_part(const Entry& entry) {
+    return (entry.start & ((1 << part_bits) - 1)) << 1 | entry.is_custom;
+}
+
+// Moves entries in order of some bits of their key, keeping the order of equals.
+template <unsigned shift, unsigned bits>
+void sort_by_digit(std::span<const Entry> from, std::span<Entry> to) {
+    const auto digit = [](const Entry& entry) {
+        return key_in_part(entry) >> shift & ((1 << bits) - 1);
+    };
+    std::array<uint32_t, 1 << bits> places{};
+    for (const Entry& entry : from) ++places[digit(entry)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const Entry& entry : from) to[places[digit(entry)]++] = entry;
+}
+
+void sort_part(std::span<Entry> part, std::vector<Entry>& spare) {
+    if (part.size() < 200) {
+        std::ranges::sort(part, {}, key_in_part);
+        return;
+    }
+    spare.resize(part.size());
+    sort_by_digit<0, 12>(part, spare);
+    sort_by_digit<12, part_bits + 1 - 12>(spare, part);
+}
+
+// A counter for each megabyte of the zones that are in use.
+template <unsigned zone_bits>
+class PartCounters {
+public:
+    using Zone = std::array<uint32_t, 1 << (zone_bits - part_bits)>;
+
+    uint32_t& at(uint64_t address) {
+        const uint64_t number = address >> zone_bits;
+        auto& [known, zone] = recent_[number % recent_.size()];
+        if (zone == nullptr || known != number) {
+            known = number;
+            zone = &zones_[number];
+        }
+        return (*zone)[(address >> part_bits) % zone->size()];
+    }
+
+    std::map<uint64_t, Zone>& zones() { return zones_; }
+
+private:
+    std::map<uint64_t, Zone> zones_;
+    std::array<std::pair<uint64_t, Zone*>, 1024> recent_{};
+};
 
 }  // namespace
 
-// A counting sort into buckets of a few blocks each, which then serve as the index.
 BlockIndex::BlockIndex(const std::function<void(const Visit&)>& for_each_block) {
-    const size_t count = find_zones(for_each_block);
-    if (count >> 31 != 0) base::fail("it has more than 2^31 live blocks");
-    for (bucket_bits_ = 6; bucket_bits_ < zone_bits; ++bucket_bits_) {
-        if (zones_.size() << (zone_bits - bucket_bits_) <= std::max<size_t>(count / 2, 8192)) break;
-    }
-    bucket_starts_.resize((zones_.size() << (zone_bits - bucket_bits_)) + 2);
-    if (count == 0) return;
-
-    std::vector<uint32_t*> cursors;
-    const auto find_cursors = [&](std::span<const Block> blocks) {
-        cursors.clear();
-        for (const Block& block : blocks) {
-            prefetch(*cursors.emplace_back(&bucket_starts_[bucket_of(start_of(block))]));
-        }
-    };
-    for_each_block([&](std::span<const Block> blocks) {
-        find_cursors(blocks);
-        for (uint32_t* cursor : cursors) ++*cursor;
-    });
-    std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
-
-    memory_ =
-        base::Mapping(count * sizeof(Entry), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
-    if (!memory_) throw std::bad_alloc();
-    madvise(memory_.data(), memory_.size(), MADV_HUGEPAGE);
-    entries_ = {reinterpret_cast<Entry*>(memory_.data()), count};
-    for_each_block([&](std::span<const Block> blocks) {
-        find_cursors(blocks);
-        for (const uint32_t* cursor : cursors) prefetch(entries_[*cursor - 1]);
-        for (size_t i = 0; i < blocks.size(); ++i) {
-            const Block& block = blocks[i];
-            entries_[--*cursors[i]] = {start_of(block), block.address >> 47, block.size >> 32,
-                                       static_cast<uint32_t>(block.size), block.site};
-        }
-    });
-    sort_buckets();
+    sort_blocks(for_each_block);
+    make_buckets();
 }
 
-size_t BlockIndex::find_zones(const std::function<void(const Visit&)>& for_each_block) {
-    absl::flat_hash_set<uint64_t> zones;
-    std::array<uint64_t, 256> recent{};  // Each a zone plus one.
+// First into parts of a megabyte, each of which is then sorted within the processor's cache.
+void BlockIndex::sort_blocks(const std::function<void(const Visit&)>& for_each_block) {
+    PartCounters<zone_bits> parts;
     size_t count = 0;
     for_each_block([&](std::span<const Block> blocks) {
         count += blocks.size();
+        for (const Block& block : blocks) ++parts.at(start_of(block));
+    });
+    if (count >> 30 != 0) base::fail("it has more than 2^30 live blocks");
+    for (auto& [number, zone] : parts.zones()) {
+        zones_.push_back(number);
+        for (uint32_t& part : zone) size_ += std::exchange(part, size_);
+    }
+    entries_ = LargeArray<Entry>(size_ + padding);
+    std::ranges::fill(entries_.last(padding), Entry{.start = wire::custom_block - 1});
+    for_each_block([&](std::span<const Block> blocks) {
         for (const Block& block : blocks) {
-            const uint64_t zone = start_of(block) >> zone_bits;
-            if (std::exchange(recent[zone % recent.size()], zone + 1) != zone + 1)
-                zones.insert(zone);
+            const uint32_t place = parts.at(start_of(block))++;
+            entries_[place] = {start_of(block), block.address >> 47, block.size >> 32,
+                               static_cast<uint32_t>(block.size), block.site};
+            prefetch(entries_[place + padding]);
         }
     });
-    zones_.assign(zones.begin(), zones.end());
-    std::ranges::sort(zones_);
-    return count;
+    std::vector<Entry> spare;
+    uint32_t start = 0;
+    for (const auto& [number, zone] : parts.zones()) {
+        for (const uint32_t end : zone) {
+            sort_part(entries_.subspan(start, end - start), spare);
+            start = end;
+        }
+    }
 }
 
-void BlockIndex::sort_buckets() {
-    for (size_t i = 0; i + 1 < bucket_starts_.size(); ++i) {
-        const auto bucket =
-            entries_.subspan(bucket_starts_[i], bucket_starts_[i + 1] - bucket_starts_[i]);
-        if (bucket.size() < 2) continue;
-        std::ranges::sort(bucket, {}, [](const Entry& entry) {
-            return uint64_t{entry.start} << 1 | entry.is_custom;
-        });
+void BlockIndex::make_buckets() {
+    for (bucket_bits_ = 6; bucket_bits_ < zone_bits; ++bucket_bits_) {
+        if (zones_.size() << (zone_bits - bucket_bits_) <= std::max<size_t>(size_ / 2, 8192)) break;
     }
+    bucket_starts_ = LargeArray<uint32_t>((zones_.size() << (zone_bits - bucket_bits_)) + 2);
     lowest_ = entries_.front().start;
-    for (const Entry& entry : entries_) {
+    for (const Entry& entry : entries_.first(size_)) {
+        ++bucket_starts_[bucket_of(entry.start) + 1];
         span_ = std::max(span_, entry.end() + 1 - lowest_);
         const uint64_t first = entry.start >> cover_bits;
         const uint64_t last = std::min(entry.end() >> cover_bits, first + covered_.size());
-        for (uint64_t part = first; part <= last; ++part) covered_[part % covered_.size()] = true;
+        for (uint64_t part = first; part <= last; ++part) {
+            if (!covered_[part % covered_.size()]) covered_[part % covered_.size()] = true;
+        }
     }
+    std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
 }
 
 // For an address in no zone, the first bucket after it.
@@ -108,6 +138,13 @@ size_t BlockIndex::bucket_of(uint64_t address) const {
 }
 
 uint32_t BlockIndex::count_up_to(uint64_t address, size_t bucket) const {
+    // Nearly every bucket is small, and counting has no branch to mispredict.
+    if (const uint32_t first = bucket_starts_[bucket]; bucket_starts_[bucket + 1] - first <= 4) {
+        uint32_t count = first;
+        for (const Entry& entry : entries_.subspan(first, 4))
+            count += entry.start <= address ? 1 : 0;
+        return std::min(count, size_);
+    }
     const auto next = std::upper_bound(
         entries_.begin() + bucket_starts_[bucket], entries_.begin() + bucket_starts_[bucket + 1],
         address, [](uint64_t wanted, const Entry& entry) { return wanted < entry.start; });
@@ -125,9 +162,8 @@ void BlockIndex::find_all(std::span<const uint64_t> addresses, std::span<uint32_
     for (size_t i = 0; i < addresses.size(); ++i)
         prefetch(bucket_starts_[found[i] = bucket_of(addresses[i])]);
     for (size_t i = 0; i < addresses.size(); ++i) {
-        const uint32_t first = std::min(bucket_starts_[found[i]], size() - 1);
-        prefetch(entries_[first]);
-        prefetch(entries_[std::min(first + 4, size() - 1)]);
+        prefetch(entries_[bucket_starts_[found[i]]]);
+        prefetch(entries_[bucket_starts_[found[i]] + 3]);
     }
     for (size_t i = 0; i < addresses.size(); ++i) found[i] = find(addresses[i], found[i]);
 }

@@ -7,7 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "base/mapping.h"
 #include "capture/block_table.h"
 
 namespace sonde::capture {
@@ -27,11 +26,11 @@ public:
 
     static constexpr uint32_t none = UINT32_MAX;
 
-    // `for_each_block` gives all blocks, a few at a time, in any order. It is called three times.
+    // `for_each_block` gives all blocks, a few at a time, in any order. It is called twice.
     using Visit = std::function<void(std::span<const Block>)>;
     explicit BlockIndex(const std::function<void(const Visit&)>& for_each_block);
 
-    uint32_t size() const { return entries_.size(); }
+    uint32_t size() const { return size_; }
     const Entry& operator[](uint32_t index) const { return entries_[index]; }
 
     // False for most words that point into no block.
@@ -57,15 +56,15 @@ private:
     size_t bucket_of(uint64_t address) const;
     uint32_t find(uint64_t address, size_t bucket) const;
     uint32_t count_up_to(uint64_t address, size_t bucket) const;
-    size_t find_zones(const std::function<void(const Visit&)>& for_each_block);
-    void sort_buckets();
+    void sort_blocks(const std::function<void(const Visit&)>& for_each_block);
+    void make_buckets();
 
     // The address space is sparse, so buckets divide only the zones in which blocks start.
     std::vector<uint64_t> zones_;
-    unsigned bucket_bits_ = 0;             // Of address.
-    std::vector<uint32_t> bucket_starts_;  // Into `entries_`, and then its size twice.
-    base::Mapping memory_;
-    std::span<Entry> entries_;
+    unsigned bucket_bits_ = 0;            // Of address.
+    LargeArray<uint32_t> bucket_starts_;  // Into `entries_`, and then its size twice.
+    LargeArray<Entry> entries_;           // And then a few that start beyond every address.
+    uint32_t size_ = 0;
     uint64_t lowest_ = 0;
     uint64_t span_ = 0;
     std::bitset<1 << 17> covered_;

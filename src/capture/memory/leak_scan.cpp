@@ -69,7 +69,8 @@ public:
     Marker(const BlockIndex& blocks, const PointerGraph& graph, size_t site_count)
         : blocks_(blocks),
           graph_(graph),
-          states_(blocks.size()),
+          is_marked_(blocks.size()),
+          is_suspect_(blocks.size()),
           unmarked_(blocks.size()),
           tally_(site_count) {}
 
@@ -78,10 +79,10 @@ public:
             if (graph_.is_pool(block)) spread({block}, LeakKind::reachable);
         }
         roots.for_each([&](uint32_t block, uint64_t address, const Roots::Name& name) {
-            if (states_[block] == State::marked) return true;
+            if (is_marked_[block]) return true;
             if (graph_.counts_as_start(block, address)) {
                 spread({block, base::index(name())}, LeakKind::reachable);
-            } else if (states_[block] == State::unseen) {
+            } else if (!is_suspect_[block]) {
                 suspect({block, base::index(name())});
             }
             return unmarked_ != 0;
@@ -90,17 +91,17 @@ public:
 
     void mark_possible() {
         for (const Chain& chain : suspects_) {
-            if (states_[chain.block] != State::marked) spread(chain, LeakKind::possible);
+            if (!is_marked_[chain.block]) spread(chain, LeakKind::possible);
         }
     }
 
     // Each lost block in turn leads those that it reaches, until a later one turns out to reach it.
     void mark_lost() {
         if (unmarked_ == 0) return;
-        std::vector<uint32_t> leaders(blocks_.size(), none);
+        const LargeArray<uint32_t> leaders(blocks_.size());
+        std::ranges::fill(leaders, none);
         for (uint32_t leader = 0; leader < blocks_.size(); ++leader) {
-            if (states_[leader] == State::unseen && leaders[leader] == none)
-                gather(leader, leaders);
+            if (!is_marked_[leader] && leaders[leader] == none) gather(leader, leaders);
         }
         for (uint32_t block = 0; block < blocks_.size(); ++block) {
             if (leaders[block] == none) continue;
@@ -115,8 +116,6 @@ public:
     std::vector<LeakRow> rows() { return tally_.rows(); }
 
 private:
-    enum class State : uint8_t { unseen, suspected, marked };
-
     struct Chain {
         uint32_t block = 0;
         uint32_t root = none;
@@ -131,43 +130,55 @@ private:
     };
 
     void suspect(Chain chain) {
-        states_[chain.block] = State::suspected;
+        is_suspect_[chain.block] = true;
         suspects_.push_back(chain);
     }
 
-    // Breadth first, so that the blocks in the queue can be fetched ahead.
+    // Breadth first, so that the blocks of a level can be fetched ahead.
     void spread(Chain start, LeakKind kind) {
-        states_[start.block] = State::marked;
-        queue_.push_back({start.block, blocks_[start.block].site, start.holder});
-        for (; !queue_.empty(); queue_.pop_front(), --unmarked_) {
-            const Visit visit = queue_.front();
-            const BlockIndex::Entry& block = blocks_[visit.block];
-            const uint32_t holder =
-                block.site != visit.parent_site ? visit.parent_site : visit.parent_holder;
-            tally_.add(block, kind, start.root, holder);
-            for (const PointerGraph::Edge edge : graph_.edges_from(visit.block)) {
-                const uint32_t target = edge.target();
-                if (states_[target] == State::marked) continue;
-                if (!edge.is_interior() || kind == LeakKind::possible) {
-                    states_[target] = State::marked;
-                    __builtin_prefetch(&blocks_[target]);
-                    queue_.push_back({target, block.site, holder});
-                } else if (states_[target] == State::unseen) {
-                    suspect({target, start.root,
-                             blocks_[target].site != block.site ? block.site : holder});
-                }
+        constexpr size_t ahead = 12;
+        is_marked_[start.block] = true;
+        next_level_.push_back({start.block, blocks_[start.block].site, start.holder});
+        for (; !next_level_.empty(); level_.clear()) {
+            std::swap(level_, next_level_);
+            for (size_t i = 0; i < level_.size(); ++i) {
+                if (i + ahead < level_.size()) fetch(level_[i + ahead].block);
+                visit(level_[i], start.root, kind);
             }
+            unmarked_ -= level_.size();
         }
     }
 
-    void gather(uint32_t leader, std::vector<uint32_t>& leaders) {
+    void fetch(uint32_t block) const {
+        graph_.prefetch_edges(block);
+        prefetch(blocks_[block]);
+    }
+
+    void visit(Visit at, uint32_t root, LeakKind kind) {
+        const BlockIndex::Entry& block = blocks_[at.block];
+        const uint32_t holder = block.site != at.parent_site ? at.parent_site : at.parent_holder;
+        for (const PointerGraph::Edge edge : graph_.edges_from(at.block)) {
+            const uint32_t target = edge.target();
+            if (next_level_.empty()) fetch(target);  // In a list, this is the only head start.
+            if (is_marked_[target]) continue;
+            if (!edge.is_interior() || kind == LeakKind::possible) {
+                is_marked_[target] = true;
+                next_level_.push_back({target, block.site, holder});
+            } else if (!is_suspect_[target]) {
+                suspect({target, root, blocks_[target].site != block.site ? block.site : holder});
+            }
+        }
+        tally_.add(block, kind, root, holder);
+    }
+
+    void gather(uint32_t leader, std::span<uint32_t> leaders) {
         leaders[leader] = leader;
         for (pending_ = {leader}; !pending_.empty();) {
             const uint32_t block = pending_.back();
             pending_.pop_back();
             for (const PointerGraph::Edge edge : graph_.edges_from(block)) {
                 const uint32_t target = edge.target();
-                if (states_[target] == State::marked) continue;
+                if (is_marked_[target]) continue;
                 if (leaders[target] == none) pending_.push_back(target);
                 if (leaders[target] == none || leaders[target] == target) leaders[target] = leader;
             }
@@ -176,9 +187,12 @@ private:
 
     const BlockIndex& blocks_;
     const PointerGraph& graph_;
-    std::vector<State> states_;
+    // As bits, which fit in the processor's cache.
+    std::vector<bool> is_marked_;
+    std::vector<bool> is_suspect_;
     size_t unmarked_;
-    std::deque<Visit> queue_;
+    std::vector<Visit> level_;
+    std::vector<Visit> next_level_;
     std::deque<Chain> suspects_;  // Blocks with an interior pointer from what is reachable.
     std::vector<uint32_t> pending_;
     Tally tally_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/error.h"
 
@@ -22,10 +21,10 @@ PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const
     : blocks_(blocks),
       memory_(memory),
       survey_(survey),
-      first_edges_(blocks.size() + 1),
+      nodes_(blocks.size()),
       layouts_(blocks.size()) {
     // Pages that stay unused cost nothing, and growing would hold two copies.
-    edges_.reserve(4 * size_t{blocks.size()});
+    long_lists_.reserve(4 * size_t{blocks.size()});
     for (uint32_t first = 0, last = 0; first < blocks.size(); first = last) {
         const BlockIndex::Entry& block = blocks[first];
         last = first + 1;
@@ -44,11 +43,10 @@ PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const
         read_small_blocks(first, last);
     }
     resolve_candidates();
-    std::partial_sum(first_edges_.begin(), first_edges_.end(), first_edges_.begin());
-    for (const auto& [edge, offset] : std::exchange(doubts_, {})) {
-        const uint32_t target = edges_[edge].target();
-        if (counts_as_start(target, blocks[target].start + offset))
-            edges_[edge] = Edge(target, false);
+    for (const Doubt& doubt : std::exchange(doubts_, {})) {
+        auto& edge = const_cast<Edge&>(edges_from(doubt.source)[doubt.edge]);
+        edge = Edge(edge.target(),
+                    !counts_as_start(edge.target(), blocks[edge.target()].start + doubt.offset));
     }
 }
 
@@ -103,22 +101,39 @@ bool PointerGraph::is_vtable(uint64_t word) {
 
 void PointerGraph::resolve_candidates() {
     std::array<uint32_t, batch_size> targets{};
-    if (edges_.size() > UINT32_MAX - batch_size)
-        base::fail("its heap holds more than 2^32 pointers");
+    if ((long_lists_.size() + 3 * batch_size) >> 30 != 0)
+        base::fail("its heap holds more than 2^30 pointers");
     blocks_.find_all(candidates_, targets);
     for (size_t i = 0; i < candidates_.size(); ++i) {
         if (targets[i] == BlockIndex::none || targets[i] == sources_[i]) continue;
         const uint64_t offset = candidates_[i] - blocks_[targets[i]].start;
         // A block that has been read already can be judged at once.
         const bool is_interior = !counts_as_start(targets[i], candidates_[i]);
+        const uint32_t edge = add_edge(sources_[i], {targets[i], is_interior});
         if (is_interior && targets[i] > sources_[i] && offset % 8 == 0 && offset <= UINT32_MAX) {
-            doubts_.emplace_back(edges_.size(), offset);
+            doubts_.push_back({sources_[i], edge, static_cast<uint32_t>(offset)});
         }
-        edges_.emplace_back(targets[i], is_interior);
-        ++first_edges_[sources_[i] + 1];
     }
     candidates_.clear();
     sources_.clear();
+}
+
+// Returns its place among the source's edges, which must all be added together.
+uint32_t PointerGraph::add_edge(uint32_t source, Edge edge) {
+    Node& node = nodes_[source];
+    if (!node[1].exists()) {
+        const uint32_t place = node[0].exists() ? 1 : 0;
+        node[place] = edge;
+        return place;
+    }
+    if (node[0].exists()) {
+        const Edge start(long_lists_.size(), false);
+        long_lists_.insert(long_lists_.end(), node.begin(), node.end());
+        node = {Edge::of_count(2), start};
+    }
+    long_lists_.push_back(edge);
+    node[0] = Edge::of_count(node[0].target() + 1);
+    return node[0].target() - 1;
 }
 
 bool PointerGraph::counts_as_start(uint32_t block, uint64_t address) const {

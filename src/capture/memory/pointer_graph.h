@@ -5,6 +5,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
+#include <bit>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -17,20 +20,28 @@ class PointerGraph {
 public:
     class Edge {
     public:
-        Edge(uint32_t target, bool is_interior) : bits_(target << 1 | (is_interior ? 1 : 0)) {}
-        uint32_t target() const { return bits_ >> 1; }
-        bool is_interior() const { return (bits_ & 1) != 0; }
+        Edge() = default;  // None.
+        Edge(uint32_t target, bool is_interior) : bits_(target << 2 | (is_interior ? 3 : 1)) {}
+
+        uint32_t target() const { return bits_ >> 2; }
+        bool is_interior() const { return (bits_ & 2) != 0; }
+        static Edge of_count(uint32_t count) { return std::bit_cast<Edge>(count << 2); }
+        bool exists() const { return (bits_ & 1) != 0; }
 
     private:
-        uint32_t bits_;
+        uint32_t bits_ = 0;
     };
 
     PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey);
 
     std::span<const Edge> edges_from(uint32_t block) const {
-        return std::span(edges_).subspan(first_edges_[block],
-                                         first_edges_[block + 1] - first_edges_[block]);
+        const Node& node = nodes_[block];
+        if (node[0].exists()) return std::span(node).first(node[1].exists() ? 2 : 1);
+        if (!node[1].exists()) return {};
+        return std::span(long_lists_).subspan(node[1].target(), node[0].target());
     }
+
+    void prefetch_edges(uint32_t block) const { prefetch(nodes_[block]); }
 
     // Whether an address within a block is as good as a pointer to its start.
     bool counts_as_start(uint32_t block, uint64_t address) const;
@@ -39,6 +50,10 @@ public:
     bool is_pool(uint32_t block) const;
 
 private:
+    // Up to two edges in place, so that a step along a list costs one cache miss. For more, the
+    // first does not exist, and their targets give a count and a place in `long_lists_`.
+    using Node = std::array<Edge, 2>;
+
     // Layouts in which the pointer that a program keeps is not the block's start.
     enum Layout : uint8_t {
         length_first = 1,   // A word that gives the size or the count of new[], then the data.
@@ -52,17 +67,23 @@ private:
     uint8_t layout_of(uint64_t size, RemoteMemory::Words words);
     bool is_vtable(uint64_t word);
     void resolve_candidates();
+    uint32_t add_edge(uint32_t source, Edge edge);
 
     const BlockIndex& blocks_;
     RemoteMemory& memory_;
     const Survey& survey_;
-    std::vector<uint32_t> first_edges_;
-    std::vector<Edge> edges_;
-    std::vector<uint8_t> layouts_;
+    LargeArray<Node> nodes_;
+    std::vector<Edge> long_lists_;
+    LargeArray<uint8_t> layouts_;
     std::vector<uint64_t>
         base_classes_;  // Addresses of later vtable pointers in objects, in order.
-    // Interior edges, to be judged when all layouts are known: the edge's index, and its offset.
-    std::vector<std::pair<uint32_t, uint32_t>> doubts_;
+    // An interior edge to a block that has not been read yet.
+    struct Doubt {
+        uint32_t source;
+        uint32_t edge;
+        uint32_t offset;
+    };
+    std::deque<Doubt> doubts_;
     absl::flat_hash_map<uint64_t, bool> vtables_;
     std::vector<uint64_t> candidates_;
     std::vector<uint32_t> sources_;
