@@ -73,6 +73,8 @@ struct HeapStep {
     uint32_t row_count = 0;
     uint32_t lifetime_count = 0;
     Pool pool = Pool::heap;  // That of all its rows' sites.
+    // It starts a part of a rotated run, and its rows allocate all that earlier parts left live.
+    bool is_opening = false;
 
     bool operator==(const HeapStep&) const = default;
 };

@@ -34,7 +34,13 @@ struct Run {
     uint64_t heap_sample = 0;
     bool is_attached =
         false;  // The first process was running already. Its older blocks are unseen.
+    // A run that is rotated has a file for each part, numbered from 1. Times in all of them count
+    // from the start of the run: a part lasts from `begin` to `duration`.
+    uint64_t id = 0;  // Random.
+    uint32_t part = 0;
+    Time begin = 0;
     // The rest change while recording.
+    Time paused = 0;  // For how long, in all, it has been paused or delayed.
     Time duration = 0;
     int64_t profiler_cpu = 0;          // Sampled time in Sonde's own code, which `cpu` leaves out.
     std::optional<ExitStatus> status;  // The command's, if it ended.
@@ -73,13 +79,22 @@ struct Thread {
     bool operator==(const Thread&) const = default;
 };
 
-// A process's memory at one moment, in bytes, as the kernel counts it.
+// A process at one moment, as the kernel counts it. Sizes are in bytes.
 struct Usage {
     Time time = 0;
     ProcessId process{};
     uint64_t resident_anonymous = 0;
     uint64_t resident_files = 0;    // Shared memory included.
     uint64_t resident_highest = 0;  // The most that has been resident so far, of every kind.
+    // The rest are totals for all its threads, since the image began or was attached to.
+    int64_t user_time = 0;
+    int64_t system_time = 0;
+    uint64_t minor_faults = 0;
+    uint64_t major_faults = 0;
+    uint64_t voluntary_switches = 0;
+    uint64_t involuntary_switches = 0;
+    uint64_t bytes_read = 0;  // By system calls, from anything.
+    uint64_t bytes_written = 0;
 
     bool operator==(const Usage&) const = default;
 };

@@ -104,6 +104,10 @@ struct Columns<profile::Run> {
         column(16, &Row::tracks_pages, plain);
         column(17, &Row::heap_sample, plain);
         column(18, &Row::is_attached, plain);
+        column(19, &Row::id, plain);
+        column(20, &Row::part, plain);
+        column(21, &Row::begin, plain);
+        column(22, &Row::paused, plain);
     }
 };
 
@@ -183,6 +187,14 @@ struct Columns<profile::Usage> {
         column(6, &Row::resident_anonymous, delta);
         column(7, &Row::resident_files, delta);
         column(8, &Row::resident_highest, delta);
+        column(9, &Row::user_time, delta);
+        column(10, &Row::system_time, delta);
+        column(11, &Row::minor_faults, delta);
+        column(12, &Row::major_faults, delta);
+        column(13, &Row::voluntary_switches, delta);
+        column(14, &Row::involuntary_switches, delta);
+        column(15, &Row::bytes_read, delta);
+        column(16, &Row::bytes_written, delta);
     }
 };
 
@@ -268,6 +280,7 @@ struct Columns<profile::HeapStep> {
         column(6, &Row::row_count, plain);
         column(7, &Row::lifetime_count, plain);
         column(8, &Row::pool, plain);
+        column(9, &Row::is_opening, plain);
     }
 };
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace sonde::base {
+
+// " Did you mean a, b or c?" for the candidates nearest to a word, or nothing if none is near.
+std::string suggest(std::string_view word, std::span<const std::string_view> candidates);
+
+}  // namespace sonde::base
