@@ -25,6 +25,7 @@ struct Options {
     std::optional<profile::Time> duration;
     bool keep_running = false;  // After `duration`.
     bool no_wait = false;       // End with the command, whatever it leaves behind.
+    bool keeps_source = true;
     std::string version;
     // Receives a line of news for the user, on any thread. `is_vital` ones survive -q.
     std::function<void(std::string_view line, bool is_vital)> say;
