@@ -27,7 +27,7 @@ struct Cursor {
 
 // A node that waits to be expanded. Its cursors are a range of a pool that is used as a stack.
 struct Pending {
-    FunctionId function{};
+    uint32_t line = 0;
     uint32_t depth = 0;
     size_t first = 0;
     size_t count = 0;
@@ -63,13 +63,14 @@ public:
         : profile_(profile),
           options_(options),
           least_(options.threshold * std::abs(static_cast<double>(costs.measure.total))),
-          slots_(profile.functions.size(), no_slot) {
+          slots_(options.by_line ? profile.lines.size() : profile.functions.size(), no_slot) {
+        if (options.by_line) places_ = first_equal_lines(profile);
         TreeNode root{.total = costs.measure.total};
         if (options.inverted) {
-            if (options.fold_self_calls) skips_ = outermost_self_calls(profile);
+            if (options.fold_self_calls && !options.by_line) skips_ = outermost_self_calls(profile);
             root.self = root.total;
             for (const Charge& charge : costs.charges) {
-                if (enter_stack(charge.stack, charge.value)) add(root.self, -charge.value);
+                if (start(charge)) add(root.self, -charge.value);
             }
         } else {
             cost_nodes_ = cost_tree(profile, costs);
@@ -82,7 +83,10 @@ public:
         while (!pending_.empty()) {
             const Pending next = pending_.back();
             pending_.pop_back();
-            TreeNode node{.function = next.function, .depth = next.depth, .total = next.total};
+            TreeNode node{.function = profile_.lines[next.line].function,
+                          .depth = next.depth,
+                          .total = next.total,
+                          .line = next.line};
             for (const Cursor& cursor : std::span(pool_).subspan(next.first, next.count)) {
                 step(cursor, node);
             }
@@ -138,7 +142,21 @@ private:
             return 0;
         }
         const StackId caller = profile_.stacks[StackId{cursor.place}].caller;
-        return enter_stack(caller, cursor.value) ? 0 : cursor.value;
+        if (!enter_stack(caller, cursor.value)) return cursor.value;
+        if (options_.stops_at_main && starts_program(profile_.functions[function_of(moved_.back())],
+                                                     profile_.functions[function_of(cursor)])) {
+            moved_.pop_back();
+            return cursor.value;
+        }
+        return 0;
+    }
+
+    bool start(const Charge& charge) {
+        if (!options_.origins) return enter_stack(charge.stack, charge.value);
+        const StackLines at = options_.origins->position_of(charge.stack);
+        if (at.is_done()) return false;
+        moved_.push_back({base::index(at.stack()), at.remaining(), at.index(), charge.value});
+        return true;
     }
 
     bool enter_stack(StackId stack, int64_t value) {
@@ -154,33 +172,42 @@ private:
         return profile_.lines[cursor.line].function;
     }
 
+    // What the cursors of one node have in common.
+    uint32_t key_of(uint32_t line) const {
+        return options_.by_line ? places_[line] : base::index(profile_.lines[line].function);
+    }
+
     bool comes_before(const Pending& a, const Pending& b) const {
         if (!options_.by_name && a.total != b.total) return a.total > b.total;
-        return std::tie(profile_.functions[a.function].name, a.function) <
-               std::tie(profile_.functions[b.function].name, b.function);
+        const auto order = [&](const Pending& node) {
+            const std::string& name = profile_.functions[profile_.lines[node.line].function].name;
+            return std::pair<std::string_view, uint32_t>(name, key_of(node.line));
+        };
+        return order(a) < order(b);
     }
 
     void group_moved(uint32_t depth) {
         children_.clear();
         for (const Cursor& cursor : moved_) {
-            uint32_t& slot = slots_[function_of(cursor)];
+            uint32_t& slot = slots_[key_of(cursor.line)];
             if (slot == no_slot) {
                 slot = static_cast<uint32_t>(children_.size());
-                children_.push_back({function_of(cursor), depth});
+                children_.push_back({cursor.line, depth});
             }
             ++children_[slot].count;
             add(children_[slot].total, cursor.value);
         }
-        for (const Pending& child : children_) slots_[child.function] = no_slot;
+        for (const Pending& child : children_) slots_[key_of(child.line)] = no_slot;
     }
 
     // Adds a node, and queues its children from `moved_` so that the first is taken next.
     void emit(TreeNode node) {
         group_moved(node.depth + 1);
-        const bool too_deep = options_.inverted && node.depth >= max_inverted_depth;
+        const bool too_deep = options_.inverted && node.depth >= options_.depth;
         std::erase_if(children_, [&](const Pending& child) {
             const bool omit = too_deep || std::abs(static_cast<double>(child.total)) < least_;
             if (omit) add(node.omitted, child.total);
+            node.omitted_count += omit ? 1 : 0;
             return omit;
         });
         std::ranges::sort(children_, [&](auto& a, auto& b) { return comes_before(b, a); });
@@ -189,15 +216,15 @@ private:
         for (Pending& child : children_) {
             child.first = pool_size;
             pool_size += std::exchange(child.count, 0);
-            slots_[child.function] = static_cast<uint32_t>(pending_.size());
+            slots_[key_of(child.line)] = static_cast<uint32_t>(pending_.size());
             pending_.push_back(child);
         }
         pool_.resize(pool_size);
         for (const Cursor& cursor : moved_) {
-            const uint32_t slot = slots_[function_of(cursor)];
+            const uint32_t slot = slots_[key_of(cursor.line)];
             if (slot != no_slot) pool_[pending_[slot].first + pending_[slot].count++] = cursor;
         }
-        for (const Pending& child : children_) slots_[child.function] = no_slot;
+        for (const Pending& child : children_) slots_[key_of(child.line)] = no_slot;
         moved_.clear();
         nodes_.push_back(node);
     }
@@ -214,7 +241,8 @@ private:
     const profile::Profile& profile_;
     const TreeOptions& options_;
     double least_;
-    base::Table<FunctionId, uint32_t> slots_;
+    std::vector<uint32_t> slots_;  // By key.
+    std::vector<uint32_t> places_;
     std::vector<CostNode> cost_nodes_;
     base::Table<StackId, StackId> skips_;
     std::vector<Cursor> pool_;

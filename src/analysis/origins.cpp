@@ -139,6 +139,12 @@ Origins::Origins(const Profile& profile)
     }
 }
 
+StackLines Origins::position_of(StackId stack) const {
+    StackLines walk(profile_, stack);
+    while (!walk.is_done() && walk.line() != profile_.lines[origins_[stack].line]) walk.step();
+    return walk;
+}
+
 std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit) {
     const Profile& profile = origins.profile();
     std::vector<int64_t> by_line(profile.lines.size());
@@ -160,7 +166,7 @@ std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, 
     std::vector<uint32_t> row_of_line(profile.lines.size(), Origins::none);
     for (const uint32_t line : lines) {
         row_of_line[line] = static_cast<uint32_t>(rows.size());
-        rows.push_back({profile.lines[line], by_line[line]});
+        rows.push_back({.place = profile.lines[line], .value = by_line[line], .line = line});
     }
     find_callees(origins, costs, row_of_line, rows);
     return rows;

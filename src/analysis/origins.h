@@ -7,6 +7,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/selection.h"
+#include "analysis/stack_lines.h"
 
 namespace sonde::analysis {
 
@@ -26,6 +27,8 @@ public:
 
     const profile::Profile& profile() const { return profile_; }
     Origin operator[](profile::StackId stack) const { return origins_[stack]; }
+    // Where in a stack its origin is.
+    StackLines position_of(profile::StackId stack) const;
     bool is_own(profile::FunctionId function) const { return own_[function]; }
 
 private:
@@ -40,6 +43,7 @@ struct OriginCost {
     // The callee through which the most of `value` came, if more did than arose in place.
     std::optional<profile::FunctionId> callee;
     int64_t callee_value = 0;
+    uint32_t line = Origins::none;  // From `top_origins`, the `Origin::line` of `place`.
 };
 
 // The costliest origins, by cost descending.

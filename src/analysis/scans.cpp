@@ -13,11 +13,6 @@ using profile::LeakScan;
 using profile::ProcessId;
 using profile::Profile;
 
-void add_row(Amount& amount, const LeakRow& row) {
-    add(amount.blocks, static_cast<int64_t>(row.blocks));
-    add(amount.bytes, static_cast<int64_t>(row.bytes));
-}
-
 // What only a suppressed block holds is suppressed with it.
 uint32_t pattern_of(const LeakRow& row, const Suppressions& suppressions) {
     const uint32_t own = suppressions.pattern_of(row.site);
@@ -44,6 +39,11 @@ void suppress_unfreed(const Profile& profile, const Tasks& tasks, const Window& 
 }
 
 }  // namespace
+
+void Amount::add(const LeakRow& row) {
+    analysis::add(blocks, static_cast<int64_t>(row.blocks));
+    analysis::add(bytes, static_cast<int64_t>(row.bytes));
+}
 
 Amount Scans::all_suppressed() const {
     Amount sum;
@@ -86,12 +86,12 @@ Scans select_scans(const Profile& profile, const Tasks& tasks, const Window& win
             if (!tasks.threads[profile.heap_sites[row.site].thread]) continue;
             if (const uint32_t pattern = pattern_of(row, suppressions);
                 pattern != Suppressions::none) {
-                add_row(scans.suppressed[pattern], row);
+                scans.suppressed[pattern].add(row);
                 int64_t& live = sites[row.site].live;
                 if (live > 0) live -= static_cast<int64_t>(std::min<uint64_t>(live, row.bytes));
                 continue;
             }
-            add_row(scans.totals[static_cast<size_t>(row.kind)], row);
+            scans.totals[static_cast<size_t>(row.kind)].add(row);
             scans.rows.push_back(row);
         }
     }

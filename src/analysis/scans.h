@@ -18,6 +18,8 @@ inline constexpr std::array<std::string_view, 4> leak_metrics = {"definite", "in
 struct Amount {
     int64_t blocks = 0;
     int64_t bytes = 0;
+
+    void add(const profile::LeakRow& row);
 };
 
 struct Scans {

@@ -173,6 +173,12 @@ const Measure* Selection::find(std::string_view metric) const {
     return found == measures_.end() ? nullptr : &*found;
 }
 
+const Measure& Selection::measure(std::string_view metric) const {
+    const Measure* found = find(metric);
+    if (!found) fail_unknown(metric);
+    return *found;
+}
+
 int64_t Selection::total(std::string_view metric) const {
     const Measure* measure = find(metric);
     return measure ? measure->total : 0;

@@ -56,6 +56,8 @@ public:
     // Every metric, the default first. There can be none.
     const std::vector<Measure>& measures() const { return measures_; }
     const Measure* find(std::string_view metric) const;
+    // Throws base::Error as `costs` does.
+    const Measure& measure(std::string_view metric) const;
     // 0 for a metric that the profile lacks.
     int64_t total(std::string_view metric) const;
 

@@ -7,6 +7,7 @@
 
 #include "analysis/arithmetic.h"
 #include "analysis/own_code.h"
+#include "analysis/residency.h"
 #include "base/text.h"
 
 namespace sonde::analysis {
@@ -204,40 +205,86 @@ void check_symbols(const Profile& profile, const std::vector<Evidence>& evidence
     }
 }
 
+// For each process, the anonymous resident memory that needs no warning.
+struct Explained {
+    double seen = 0;       // Its heap or its mapped pages, whichever is larger.
+    double inherited = 0;  // What it had from a fork, or before an attach.
+};
+
+base::Table<profile::ProcessId, Explained> explain_memory(const Selection& selection) {
+    const Profile& profile = selection.profile();
+    base::Table<profile::ProcessId, Explained> explained(profile.processes.size());
+    // --ignore-fn leaves these alone.
+    for (const profile::MemorySplit& split : profile.memory_splits) {
+        double& seen = explained[split.process].seen;
+        seen = std::max(seen, static_cast<double>(split.requested));
+    }
+    for (const profile::Usage& usage : profile.usage) {
+        double& inherited = explained[usage.process].inherited;
+        if (inherited == 0 && profile.run.is_attached && !profile.processes[usage.process].parent) {
+            inherited = static_cast<double>(usage.resident_anonymous);
+        }
+    }
+    for (const profile::ProcessId id : profile.processes.ids()) {
+        const HeapPeak& peak = selection.peak_of(id);
+        const HeapPeak& pages = selection.peak_of(id, profile::Pool::pages);
+        explained[id].seen =
+            std::max({explained[id].seen, static_cast<double>(pages.bytes),
+                      static_cast<double>(peak.bytes) + static_cast<double>(peak.extra)});
+        const auto parent = profile.processes[id].parent;
+        if (!parent || !has_older_blocks(profile, id)) continue;
+        explained[id].seen += explained[*parent].seen;
+        explained[id].inherited = explained[*parent].inherited;
+    }
+    return explained;
+}
+
+std::string remedy_for_resident(const Selection& selection, profile::ProcessId process) {
+    if (const auto split = residency_of(selection, process)) {
+        const auto is_most = [&](Residency::Part part) {
+            return split->parts[part] > (split->highest - split->parts[Residency::files]) / 2;
+        };
+        const std::string_view most = is_most(Residency::static_data) ? "static data"
+                                      : is_most(Residency::stacks)    ? "stacks"
+                                                                      : "";
+        if (!most.empty()) return fmt::format("Most of it is {}: see --view timeline.", most);
+    }
+    return selection.profile().run.tracks_pages
+               ? "Nor do the mapped pages: --view timeline shows what else is resident."
+               : "The program may map memory itself: record again with --pages.";
+}
+
 void check_resident_memory(const Selection& selection, Warnings& warnings) {
     const Profile& profile = selection.profile();
-    // A forked child starts with its parent's heap resident.
-    base::Table<profile::ProcessId, double> explained;
-    for (const profile::ProcessId id : profile.processes.ids()) {
-        const profile::Process& process = profile.processes[id];
-        const bool forked = process.parent && explained.has(*process.parent) &&
-                            profile.processes[*process.parent].pid != process.pid;
-        const HeapPeak& peak = selection.peak_of(id);
-        explained.add(static_cast<double>(peak.bytes) + static_cast<double>(peak.extra) +
-                      (forked ? explained[*process.parent] : 0));
-    }
+    const auto explained = explain_memory(selection);
+    // A heap of this many sampling intervals can escape an estimate, about 1 time in 3,000.
+    constexpr double unsampled_intervals = 8;
     const profile::Usage* worst = nullptr;
-    double widest_gap = resident_gap;
+    double widest_gap =
+        std::max(resident_gap, unsampled_intervals * static_cast<double>(profile.run.heap_sample));
     for (const profile::Usage& usage : profile.usage) {
         if (!selection.tasks().processes[usage.process]) continue;
         if (!profile.processes[usage.process].heap_seen) continue;
-        const auto resident = static_cast<double>(usage.resident_anonymous);
-        const double heap = explained[usage.process];
-        if (resident < resident_ratio * heap || resident - heap <= widest_gap) continue;
-        widest_gap = resident - heap;
+        if (!selection.window().has(usage.time)) continue;
+        const auto [seen, inherited] = explained[usage.process];
+        const double resident = static_cast<double>(usage.resident_anonymous) - inherited;
+        if (resident < resident_ratio * seen || resident - seen <= widest_gap) continue;
+        widest_gap = resident - seen;
         worst = &usage;
     }
     if (!worst) return;
     const std::string whose =
         profile.processes.size() > 1 ? " of " + profile.processes[worst->process].name : "";
+    const double inherited = explained[worst->process].inherited;
     warnings.push_back(
         {"unexplained-memory",
          fmt::format(
-             "the heap{} ({}) explains little of the resident memory ({}).", whose,
+             "the heap{} ({}{}) explains little of the resident memory{} ({}).", whose,
+             profile.run.heap_sample != 0 ? "an estimated " : "",
              base::format_bytes(static_cast<double>(selection.peak_of(worst->process).bytes)),
-             base::format_bytes(static_cast<double>(worst->resident_anonymous))),
-         "Look for mmap, an allocator of the program's own, large static arrays or deep stacks: "
-         "the heap's figures leave those out."});
+             inherited > 0 ? " gained since the attach" : "",
+             base::format_bytes(static_cast<double>(worst->resident_anonymous) - inherited)),
+         remedy_for_resident(selection, worst->process)});
 }
 
 }  // namespace

@@ -18,36 +18,84 @@ void add_input_options(CLI::App& command, InputOptions& options) {
         ->type_name("FILE");
     command
         .add_option("--metric", options.metric,
-                    "cpu, samples, peak, allocations, allocated, temporary or unfreed")
+                    "cpu, samples, peak, allocations, allocated, temporary, unfreed, mapped, "
+                    "definite, indirect, possible or reachable")
         ->type_name("M");
     command.add_option("--process", options.filter.process, "Only this process: an id or a name")
         ->type_name("P");
     command.add_option("--thread", options.filter.thread, "Only this thread: an id or a name")
         ->type_name("T");
+    command.add_option("--from", options.filter.from, "Only what follows this time or mark")
+        ->type_name("WHEN");
+    command.add_option("--to", options.filter.to, "Only up to this time or mark")
+        ->type_name("WHEN");
+    const auto add_repeatable = [&](const char* name, std::vector<std::string>& values,
+                                    const char* type, const char* help) {
+        // One value each time, and as it is: CLI11 would split a list in square brackets.
+        command
+            .add_option_function<std::string>(
+                name, [&values](const std::string& value) { values.push_back(value); }, help)
+            ->trigger_on_parse()
+            ->type_name(type);
+    };
+    add_repeatable("--alloc-fn", options.allocators.allocators, "NAME",
+                   "Charge this function's blocks to its caller (wildcards; repeatable)");
+    add_repeatable("--ignore-fn", options.allocators.ignored, "NAME",
+                   "Leave out the blocks that this function allocates (wildcards; repeatable)");
+    add_repeatable("--suppressions", options.suppression_files, "FILE",
+                   "Leave out the leaks that a LeakSanitizer file names (repeatable)");
+}
+
+void add_view_options(CLI::App& command, ViewWords& words) {
+    command
+        .add_option("--threshold", words.threshold,
+                    "Leave out what has less than this percentage of the total")
+        ->type_name("PCT");
+    command.add_option("--limit", words.limit, "The most lines in a list of the heap's, or all")
+        ->type_name("N");
+    command
+        .add_option("--time-unit", words.time_unit,
+                    "A timeline's clock: ms, or B for bytes allocated and freed")
+        ->type_name("UNIT");
+    command.add_flag("--stacks", words.stacks, "Add the resident stacks to a timeline");
 }
 
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     CLI::App* command = app.add_subcommand("report", "Show a recording in the terminal or as JSON");
-    command->add_option("--view", options.view, "summary (the default), flat, tree or inverted")
+    command
+        ->add_option("--view", options.view,
+                     "summary (the default), flat, tree, inverted, heap, timeline, sizes, "
+                     "lifetimes, growth or leaks")
         ->type_name("VIEW");
     add_input_options(*command, options.input);
+    add_view_options(*command, options.words);
+    command->add_option("--depth", options.words.depth, "The most callers of each line, or all")
+        ->type_name("N");
     command
-        ->add_option("--threshold", options.threshold,
-                     "Leave out what has less than this percentage of the total")
-        ->type_name("PCT");
+        ->add_option("--at", options.words.at,
+                     "A timeline's tree at this time, mark or snapshot (default: the peak)")
+        ->type_name("WHEN");
     command->add_flag("--json", options.json, "Print one JSON object, with every function");
     return command;
 }
 
 CLI::App* add_export(CLI::App& app, ExportOptions& options) {
-    CLI::App* command = app.add_subcommand("export", "Write a flame graph or folded stacks");
+    CLI::App* command =
+        app.add_subcommand("export", "Write a flame graph, folded stacks, a Massif file or CSV");
     command
         ->add_option("-o,--output", options.output, "The file to write, or - for standard output")
         ->type_name("OUT")
         ->required();
-    command->add_option("--format", options.format, "flame or folded (default: by OUT's ending)")
+    command
+        ->add_option("--format", options.format,
+                     "flame, folded, massif or csv (default: by OUT's ending)")
         ->type_name("F");
+    command
+        ->add_option("--view", options.view,
+                     "For csv: flat (the default), timeline, sizes or lifetimes")
+        ->type_name("VIEW");
     add_input_options(*command, options.input);
+    add_view_options(*command, options.words);
     return command;
 }
 

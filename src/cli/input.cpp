@@ -6,9 +6,12 @@
 #include <filesystem>
 #include <optional>
 
+#include "analysis/executables.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "formats/heap_stacks.h"
 #include "formats/load.h"
+#include "formats/lsan_suppressions.h"
 #include "formats/merge.h"
 
 namespace sonde::cli {
@@ -21,6 +24,18 @@ profile::Profile read_one(const std::string& path) {
     const auto bytes = path == "-" ? base::read_all(STDIN_FILENO) : base::read_file(path);
     if (!bytes) base::fail("cannot read {}: {}", name, base::describe_errno(errno));
     return formats::parse(*bytes, name);
+}
+
+std::vector<std::string> read_patterns(const std::vector<std::string>& paths) {
+    std::vector<std::string> patterns;
+    for (const std::string& path : paths) {
+        const auto text = base::read_file(path);
+        if (!text) base::fail("cannot read {}: {}", path, base::describe_errno(errno));
+        for (std::string& pattern : formats::parse_lsan_suppressions(*text, path)) {
+            patterns.push_back(std::move(pattern));
+        }
+    }
+    return patterns;
 }
 
 }  // namespace
@@ -45,12 +60,19 @@ std::vector<std::string> input_files(const InputOptions& options) {
     return options.files.empty() ? std::vector{newest_recording(".")} : options.files;
 }
 
-profile::Profile load(const std::vector<std::string>& files, Names names) {
-    profile::Profile profile = read_one(files.front());
+Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names) {
+    std::vector<std::string> patterns = read_patterns(options.suppression_files);
+    Input input{read_one(files.front()), options.filter};
+    profile::Profile& profile = input.profile;
     for (size_t i = 1; i < files.size(); ++i) formats::merge(profile, read_one(files[i]));
-    formats::prepare(profile);
-    if (names == Names::demangled) formats::demangle_names(profile);
-    return profile;
+    formats::name_frames(profile);
+    if (names != Names::mangled) formats::demangle_names(profile);
+    // Patterns may name the allocators too, so they see the stacks whole.
+    input.filter.suppressions = analysis::Suppressions(profile, std::move(patterns));
+    formats::trim_heap_stacks(profile);
+    apply_allocator_options(profile, options.allocators);
+    if (names == Names::labelled) analysis::label_executables(profile);
+    return input;
 }
 
 }  // namespace sonde::cli

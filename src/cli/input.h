@@ -5,14 +5,17 @@
 #include <vector>
 
 #include "analysis/filter.h"
+#include "cli/allocator_options.h"
 #include "profile/profile.h"
 
 namespace sonde::cli {
 
 struct InputOptions {
     std::vector<std::string> files;
-    std::string metric;  // Empty for the default.
-    analysis::Filter filter;
+    std::string metric;       // Empty for the default.
+    analysis::Filter filter;  // Without suppressions, which need the profile.
+    AllocatorOptions allocators;
+    std::vector<std::string> suppression_files;
 };
 
 // The `.sonde` file in a directory that was written last. Throws base::Error if there is none.
@@ -21,9 +24,16 @@ std::string newest_recording(const std::string& directory);
 // The files that were named, or else the newest recording in the working directory.
 std::vector<std::string> input_files(const InputOptions& options);
 
-enum class Names { mangled, demangled };
+// For people, an executable is also labelled with the name that started it.
+enum class Names { mangled, demangled, labelled };
 
-// Reads and sums the files, of which "-" is standard input. Throws base::Error.
-profile::Profile load(const std::vector<std::string>& files, Names names = Names::demangled);
+struct Input {
+    profile::Profile profile;
+    analysis::Filter filter;
+};
+
+// Reads and sums the files, of which "-" is standard input, and applies the options to them.
+// Throws base::Error.
+Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names);
 
 }  // namespace sonde::cli

@@ -3,13 +3,14 @@
 #include <string>
 
 #include "cli/input.h"
+#include "cli/view_options.h"
 
 namespace sonde::cli {
 
 struct ReportOptions {
     InputOptions input;
     std::string view = "summary";
-    std::string threshold;  // A percentage, with or without its sign. Empty for the view's own.
+    ViewWords words;
     bool json = false;
 };
 

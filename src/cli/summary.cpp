@@ -10,8 +10,8 @@
 namespace sonde::cli {
 
 void print_after_recording(const std::string& path, bool quiet) {
-    const profile::Profile profile = load({path}, quiet ? Names::mangled : Names::demangled);
-    const analysis::Selection selection(profile);
+    const Input input = read_input({path}, {}, quiet ? Names::mangled : Names::labelled);
+    const analysis::Selection selection(input.profile);
     const render::Terminal terminal = terminal_of(STDERR_FILENO);
     if (!quiet) {
         const render::ViewOptions options{

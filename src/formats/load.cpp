@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/heap_stacks.h"
 #include "store/reader.h"
 #include "symbols/demangle.h"
 
@@ -69,15 +68,17 @@ profile::Profile parse(std::string_view bytes, const std::string& path) {
     return store::read_recording(bytes, path);
 }
 
-void prepare(profile::Profile& profile) {
+void name_frames(profile::Profile& profile) {
     name_bare_frames(profile);
     find_missing_files(profile);
-    trim_heap_stacks(profile);
 }
 
 void demangle_names(profile::Profile& profile) {
     for (profile::Function& function : profile.functions) {
         function.name = function.is_named ? symbols::demangle(function.symbol) : function.symbol;
+    }
+    for (profile::Root& root : profile.roots) {
+        if (root.kind == profile::Root::Kind::global) root.name = symbols::demangle(root.name);
     }
 }
 

@@ -11,11 +11,11 @@ namespace sonde::formats {
 // Reads a file of any known format, which is told by content. Throws base::Error, naming `path`.
 profile::Profile parse(std::string_view bytes, const std::string& path);
 
-// Gives every frame at least one function and every function with lines a file, and ends each heap
-// stack at the allocator's caller. Analysis relies on all three.
-void prepare(profile::Profile& profile);
+// Gives every frame at least one function, and every function with lines a file. Analysis relies
+// on both, and on `trim_heap_stacks`.
+void name_frames(profile::Profile& profile);
 
-// Fills in `Function::name`.
+// Fills in `Function::name`, and demangles the names of globals in place.
 void demangle_names(profile::Profile& profile);
 
 }  // namespace sonde::formats

@@ -175,10 +175,11 @@ Header draw_header(const analysis::Selection& selection, const Graph& graph, boo
         header.markup += fmt::format("<text {} x=\"{}\" y=\"{}\">{}</text>\n", attribute, margin,
                                      header.height, xml_text(elide(printable(text), room)));
     };
-    std::string note = describe_measure(selection, graph.measure) + ".";
-    const analysis::Filter& filter = selection.filter();
-    if (!filter.process.empty()) note += " Only process " + filter.process + ".";
-    if (!filter.thread.empty()) note += " Only thread " + filter.thread + ".";
+    std::string note =
+        describe_measure(selection, graph.measure) + describe_filter(selection) + ".";
+    if (selection.profile().run.is_attached && graph.measure.unit == "bytes") {
+        note += " Blocks from before the attach are not seen.";
+    }
     if (graph.has_own_code) note += " Your code is orange, libraries blue.";
     if (graph.threshold > 0)
         note += fmt::format(" Frames under {:g}% are left out.", 100 * graph.threshold);
@@ -196,10 +197,10 @@ Header draw_header(const analysis::Selection& selection, const Graph& graph, boo
 // The `Graph` of flame.js.
 std::string graph_json(const Graph& graph, int header_height) {
     std::string json = fmt::format(
-        R"({{"unit":{},"decimals":{},"margin":{},"rowHeight":{},"characterWidth":{},"narrowest":{},)"
+        R"({{"unit":{},"decimals":{},"isEstimate":{},"margin":{},"rowHeight":{},"characterWidth":{},"narrowest":{},)"
         R"("mostRows":{},"headerHeight":{},"labels":[)",
-        json_string(graph.measure.unit), graph.measure.decimals, margin, row_height,
-        character_width, narrowest, most_rows, header_height);
+        json_string(graph.measure.unit), graph.measure.decimals, graph.measure.is_estimate, margin,
+        row_height, character_width, narrowest, most_rows, header_height);
     const auto out = std::back_inserter(json);
     for (const Label& label : graph.labels) {
         fmt::format_to(out, R"([{},{},{},"{}"],)", json_string(label.name),

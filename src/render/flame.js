@@ -5,6 +5,7 @@
  * @typedef {object} Graph
  * @property {string} unit
  * @property {number} decimals
+ * @property {boolean} isEstimate
  * @property {number} margin
  * @property {number} rowHeight
  * @property {number} characterWidth
@@ -118,12 +119,13 @@
 
   /** @param {number} cost */
   function formatCost(cost) {
+    const about = graph.isEstimate ? "~" : "";
     let value = cost / 10 ** graph.decimals;
-    if (graph.unit !== "ns" && graph.unit !== "bytes") return value.toLocaleString("en-US");
+    if (graph.unit !== "ns" && graph.unit !== "bytes") return about + value.toLocaleString("en-US");
     const units = graph.unit === "ns" ? ["ns", "us", "ms", "s"] : ["B", "kB", "MB", "GB", "TB"];
     let unit = 0;
     for (; value >= 999.5 && unit + 1 < units.length; ++unit) value /= 1000;
-    return `${unit === 0 || value >= 99.95 ? value.toFixed(0) : value.toPrecision(3)} ${units[unit]}`;
+    return `${about}${unit === 0 || value >= 99.95 ? value.toFixed(0) : value.toPrecision(3)} ${units[unit]}`;
   }
 
   /** @param {number} cost */

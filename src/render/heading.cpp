@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <set>
 
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/memory_notes.h"
 #include "render/text.h"
 
 namespace sonde::render {
@@ -17,9 +20,7 @@ std::string describe_ending(const profile::Profile& profile) {
     const auto& status = profile.run.status;
     if (!status) return duration + (profile.complete ? " recorded" : " recorded, unfinished");
     if (status->signal == 0) return fmt::format("{}, exit status {}", duration, status->code);
-    const char* name = sigabbrev_np(status->signal);
-    return name ? fmt::format("{}, ended by SIG{}", duration, name)
-                : fmt::format("{}, ended by signal {}", duration, status->signal);
+    return fmt::format("{}, ended by {}", duration, describe_signal(status->signal));
 }
 
 std::string describe_tasks(const analysis::Selection& selection) {
@@ -32,16 +33,48 @@ std::string describe_tasks(const analysis::Selection& selection) {
     for (const profile::ThreadId id : profile.threads.ids()) {
         if (selection.tasks().threads[id]) tids.insert(profile.threads[id].tid);
     }
-    std::string text;
-    const analysis::Filter& filter = selection.filter();
-    if (!filter.process.empty()) text += ", only process " + filter.process;
-    if (!filter.thread.empty()) text += ", only thread " + filter.thread;
+    std::string text = describe_filter(selection);
     if (pids.size() > 1) text += fmt::format(", {} processes", pids.size());
     if (tids.size() > pids.size()) text += fmt::format(", {} threads", tids.size());
     return text;
 }
 
+Notes notes_for(std::string_view metric) {
+    const auto is_among = [&](const auto& names) {
+        return std::ranges::find(names, metric) != names.end();
+    };
+    if (metric == "unfreed" || is_among(analysis::leak_metrics)) return Notes::leaks;
+    constexpr std::array<std::string_view, 5> others = {"peak", "allocations", "allocated",
+                                                        "temporary", "mapped"};
+    return is_among(others) ? Notes::heap : Notes::none;
+}
+
 }  // namespace
+
+std::string describe_filter(const analysis::Selection& selection) {
+    const analysis::Filter& filter = selection.filter();
+    std::string text;
+    if (!filter.process.empty()) text += ", only process " + filter.process;
+    if (!filter.thread.empty()) text += ", only thread " + filter.thread;
+    const analysis::Window& window = selection.window();
+    if (window.has_start()) text += ", from " + format_time(window.from);
+    if (window.has_end())
+        text += (window.has_start() ? " to " : ", up to ") + format_time(window.to);
+    return text;
+}
+
+std::string describe_signal(int signal) {
+    const char* name = sigabbrev_np(signal);
+    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+std::string describe_process(const profile::Profile& profile, profile::ProcessId process) {
+    return fmt::format("{} ({})", profile.processes[process].name, profile.processes[process].pid);
+}
+
+std::string in_process(const profile::Profile& profile, profile::ProcessId process) {
+    return profile.processes.size() > 1 ? ", in " + describe_process(profile, process) : "";
+}
 
 void add_heading(Page& page, const analysis::Selection& selection, const std::string& source) {
     const profile::Profile& profile = selection.profile();
@@ -53,35 +86,57 @@ void add_heading(Page& page, const analysis::Selection& selection, const std::st
 
 std::string describe_measure(const analysis::Selection& selection,
                              const analysis::Measure& measure) {
-    const std::string total = format_value(measure.total, measure);
+    const std::string total =
+        format_value(measure.total, measure) + (measure.is_estimate ? " (estimated)" : "");
     if (measure.name == "cpu") {
         const int64_t samples = selection.total("samples");
         return fmt::format("CPU time: {} in {} sample{}", total, base::format_count(samples),
                            samples == 1 ? "" : "s");
     }
-    if (const auto id = selection.peak_process(); id && measure.name == "peak") {
-        const profile::Profile& profile = selection.profile();
-        const profile::Process& process = profile.processes[*id];
-        return fmt::format("Heap at its peak: {} after {}{}", total,
-                           base::format_duration(static_cast<double>(selection.peak_of(*id).time)),
-                           profile.processes.size() > 1
-                               ? fmt::format(", in {} ({})", process.name, process.pid)
-                               : "");
+    if (measure.name == "peak" || measure.name == "mapped") {
+        const bool is_heap = measure.name == "peak";
+        const profile::Pool pool = is_heap ? profile::Pool::heap : profile::Pool::pages;
+        const auto id = selection.peak_process(pool);
+        return (is_heap ? "Heap at its peak: " : "Mapped pages at their peak: ") + total +
+               (id ? " after " + format_time(selection.peak_of(*id, pool).time) +
+                         in_process(selection.profile(), *id)
+                   : "");
     }
-    if (measure.name == "allocations") return "Allocations: " + total;
-    if (measure.name == "allocated") return "Allocated in all: " + total;
-    if (measure.name == "temporary") return "Temporary allocations, freed at once: " + total;
-    if (measure.name == "unfreed") return "Not freed by the end: " + total;
+    using Title = std::pair<std::string_view, std::string_view>;
+    for (const auto& [name, title] :
+         {Title("allocations", "Allocations"), Title("allocated", "Allocated in all"),
+          Title("temporary", "Temporary allocations, freed at once"),
+          Title("unfreed", "Not freed by the end"), Title("definite", "Definitely lost"),
+          Title("indirect", "Indirectly lost, held only by lost blocks"),
+          Title("possible", "Possibly lost, held only by pointers into the middle"),
+          Title("reachable", "Still reachable")}) {
+        if (measure.name == name) return fmt::format("{}: {}", title, total);
+    }
     return fmt::format("{}: {}", measure.name, total);
+}
+
+std::string describe_leaks(const analysis::Selection& selection, const analysis::Leaks& leaks) {
+    const analysis::Measure& measure = leaks.sources.measure();
+    if (leaks.kind != profile::LeakKind::definite || selection.total("indirect") == 0) {
+        return describe_measure(selection, measure);
+    }
+    return "Definitely lost, with the blocks that they hold: " + format_size(measure.total);
+}
+
+Page open_page(const analysis::Selection& selection, const ViewOptions& options, Notes notes) {
+    Page page(options.terminal);
+    add_heading(page, selection, format_command(options.files));
+    if (notes >= Notes::leaks) add_leak_totals(page, selection);
+    if (notes >= Notes::heap) add_heap_notes(page, selection);
+    page.gap();
+    page.warnings(analysis::warnings(selection));
+    page.gap();
+    return page;
 }
 
 Page open_view(const analysis::Selection& selection, const analysis::Measure& measure,
                const ViewOptions& options) {
-    Page page(options.terminal);
-    add_heading(page, selection, format_command(options.files));
-    page.gap();
-    page.warnings(analysis::warnings(selection));
-    page.gap();
+    Page page = open_page(selection, options, notes_for(measure.name));
     page.line({{selection.measures().empty() ? "Nothing was measured."
                                              : describe_measure(selection, measure),
                 Style::heading}});

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analysis/leaks.h"
 #include "analysis/selection.h"
 #include "render/terminal.h"
 #include "render/views.h"
@@ -15,7 +16,24 @@ void add_heading(Page& page, const analysis::Selection& selection, const std::st
 std::string describe_measure(const analysis::Selection& selection,
                              const analysis::Measure& measure);
 
-// The start of a view of one metric: the heading, every warning, and the metric's total.
+// Such as "Definitely lost: 64 B".
+std::string describe_leaks(const analysis::Selection& selection, const analysis::Leaks& leaks);
+
+// Such as ", only thread 12, from 1.50 s", or empty.
+std::string describe_filter(const analysis::Selection& selection);
+
+std::string describe_signal(int signal);
+// "app (123)".
+std::string describe_process(const profile::Profile& profile, profile::ProcessId process);
+// ", in app (123)" if there are other processes.
+std::string in_process(const profile::Profile& profile, profile::ProcessId process);
+
+enum class Notes { none, heap, leaks };  // Each has those before it.
+
+// The start of a view: the heading, the notes and every warning.
+Page open_page(const analysis::Selection& selection, const ViewOptions& options, Notes notes);
+
+// The same for a view of one metric, and then the metric's total.
 Page open_view(const analysis::Selection& selection, const analysis::Measure& measure,
                const ViewOptions& options);
 

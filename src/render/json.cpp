@@ -1,5 +1,3 @@
-// The text is written directly: a document tree for 50,000 functions takes longer to build than
-// the rest of the report.
 #include "render/json.h"
 
 #include <fmt/format.h>
@@ -10,6 +8,8 @@
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/json_parts.h"
+#include "render/memory_notes.h"
 #include "render/text.h"
 
 namespace sonde::render {
@@ -17,23 +17,9 @@ namespace {
 
 using profile::Profile;
 
-// One value on each line. `item` gives a row's JSON.
 template <class Rows, class Item>
 void add_array(std::string& out, std::string_view key, const Rows& rows, Item item) {
-    out += fmt::format(",\n  \"{}\": [", key);
-    std::string_view separator = "\n    ";
-    for (const auto& row : rows) {
-        out += std::exchange(separator, ",\n    ");
-        out += item(row);
-    }
-    out += rows.empty() ? "]" : "\n  ]";
-}
-
-template <class Rows, class Item>
-std::string joined(const Rows& rows, Item item) {
-    std::string text;
-    for (const auto& row : rows) text += (text.empty() ? "" : ", ") + item(row);
-    return text;
+    out += json_key(key, json_array(rows, item));
 }
 
 std::string error_json(const Profile& profile, const profile::Error& error) {
@@ -41,13 +27,9 @@ std::string error_json(const Profile& profile, const profile::Error& error) {
     for (auto id = error.stack; id != profile::StackId::empty; id = profile.stacks[id].caller) {
         std::ranges::copy(profile.lines_of(profile.stacks[id].frame), std::back_inserter(lines));
     }
-    const std::string stack = joined(lines, [&](const profile::SourceLine& line) {
-        return fmt::format(R"({{"function": {}, "file": {}, "line": {}}})",
-                           json_string(profile.functions[line.function].name),
-                           json_string(profile.files[line.file]), line.line);
-    });
-    return fmt::format(R"({{"kind": {}, "size": {}, "count": {}, "stack": [{}]}})",
-                       json_string(error.kind), error.size, error.count, stack);
+    return fmt::format(R"({{"kind": {}, "size": {}, "count": {}, "stack": {}}})",
+                       json_string(error.kind), error.size, error.count,
+                       stack_json(profile, lines));
 }
 
 std::string head(const analysis::Selection& selection, const analysis::Measure& measure) {
@@ -66,13 +48,51 @@ std::string head(const analysis::Selection& selection, const analysis::Measure& 
         format_exact(measure.total, measure.decimals), totals);
 }
 
+// What qualifies the heap's figures.
+std::string memory_keys(const analysis::Selection& selection, const analysis::Measure& measure) {
+    const profile::Run& run = selection.profile().run;
+    const analysis::Window& window = selection.window();
+    std::vector<std::string> estimates;
+    for (const analysis::Measure& each : selection.measures()) {
+        if (each.is_estimate) estimates.push_back(each.name);
+    }
+    std::vector<std::string> suppressed;
+    for (const std::string& pattern : selection.filter().suppressions.patterns()) {
+        const analysis::Amount& amount = selection.scans().suppressed[suppressed.size()];
+        suppressed.push_back(fmt::format(R"({{"pattern": {}, "blocks": {}, "bytes": {}}})",
+                                         json_string(pattern), amount.blocks, amount.bytes));
+    }
+    return json_key("estimated", measure.is_estimate ? "true" : "false") +
+           json_key("estimates", '[' + joined(estimates, json_string) + ']') +
+           json_key("heap_sample", std::to_string(run.heap_sample)) +
+           json_key("attached", run.is_attached ? "true" : "false") +
+           json_key("from", window.has_start() ? std::to_string(window.from) : "null") +
+           json_key("to", window.has_end() ? std::to_string(window.to) : "null") +
+           json_key("resident", residency_json(selection, analysis::main_residency(selection))) +
+           json_key("suppressed", json_array(suppressed, std::identity()));
+}
+
 }  // namespace
 
+std::string residency_json(const analysis::Selection& selection,
+                           const std::optional<analysis::Residency>& residency) {
+    if (!residency) return "null";
+    std::string parts;
+    for (size_t i = 0; i < residency->parts.size(); ++i) {
+        parts += fmt::format(R"({}"{}": {})", i == 0 ? "" : ", ", analysis::Residency::part_keys[i],
+                             residency->parts[i]);
+    }
+    return fmt::format(
+        R"({{"pid": {}, "time": {}, "highest": {}, "parts": {{{}}}, "requested": {}, "untouched": {}, "at_heap_peak": {}}})",
+        selection.profile().processes[residency->process].pid, residency->time, residency->highest,
+        parts, residency->requested, residency->untouched, !residency->misses_heap_peak);
+}
+
 std::string json_report(const analysis::Selection& selection, const analysis::Costs& costs,
-                        std::span<const analysis::TreeNode> tree) {
+                        std::span<const analysis::TreeNode> tree, std::string_view view_keys) {
     const Profile& profile = selection.profile();
     const auto exact = [&](int64_t value) { return format_exact(value, costs.measure.decimals); };
-    std::string out = head(selection, costs.measure);
+    std::string out = head(selection, costs.measure) + memory_keys(selection, costs.measure);
 
     add_array(out, "warnings", analysis::warnings(selection), [](const profile::Warning& warning) {
         return fmt::format(R"({{"id": {}, "text": {}, "remedy": {}}})", json_string(warning.id),
@@ -82,9 +102,12 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
               [&](const profile::Error& error) { return error_json(profile, error); });
     add_array(out, "processes", analysis::process_costs(selection, costs), [&](const auto& row) {
         const profile::Process& process = profile.processes[row.process];
-        return fmt::format(R"({{"pid": {}, "name": {}, "command": [{}], "total": {}}})",
-                           process.pid, json_string(process.name),
-                           joined(process.command, json_string), exact(row.value));
+        const bool lacks_scan = std::ranges::binary_search(selection.scans().missing, row.process);
+        return fmt::format(
+            R"({{"pid": {}, "name": {}, "command": [{}], "total": {}, "unknown_frees": {}, "why_not_scanned": {}}})",
+            process.pid, json_string(process.name), joined(process.command, json_string),
+            exact(row.value), process.unknown_frees,
+            lacks_scan ? json_string(why_not_scanned(selection, row.process)) : "null");
     });
 
     const std::vector<analysis::FunctionCost> functions = analysis::function_costs(profile, costs);
@@ -107,7 +130,7 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
                                exact(node.total));
         });
     }
-    return out += "\n}\n";
+    return out.append(view_keys).append("\n}\n");
 }
 
 }  // namespace sonde::render

@@ -4,12 +4,14 @@
 #include <array>
 
 #include "analysis/arithmetic.h"
+#include "analysis/leaks.h"
 #include "analysis/origins.h"
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/code_text.h"
 #include "render/heading.h"
-#include "render/names.h"
+#include "render/memory_notes.h"
 #include "render/text.h"
 #include "render/views.h"
 
@@ -28,6 +30,8 @@ constexpr size_t most_warning_lines = 20;
 constexpr double library_share = 0.1;
 // One of many callers in a library says little about a function.
 constexpr double least_telling_caller = 0.25;
+// Every program ends with a little that its runtime keeps.
+constexpr double least_reachable_share = 0.01;
 
 struct Section {
     std::string title;
@@ -38,26 +42,29 @@ struct Section {
     size_t height() const { return 2 + (columns.front().title.empty() ? 0 : 1) + rows.size(); }
 };
 
-// Such as " (62%)", unless the part is nearly the whole.
-std::string unless_all(int64_t part, int64_t whole) {
-    const double fraction = share(part, whole);
-    return fraction >= 0.95 ? "" : fmt::format(" ({:.0f}%)", 100 * fraction);
-}
-
 class Sections {
 public:
     Sections(const Selection& selection, std::optional<double> threshold)
         : selection_(selection),
           profile_(selection.profile()),
           origins_(profile_),
+          code_(origins_),
           threshold_(threshold) {}
 
     void add_overview() {
         if (selection_.total("cpu") > 0) add_metric("cpu", 12, 6);
         add_heap("peak", 6);
+        add_heap("mapped", 4);
+        add_leaks(profile::LeakKind::definite, 5);
+        add_leaks(profile::LeakKind::possible, 2);
         add_heap("allocations", 5);
         add_heap("temporary", 3);
-        add_heap("unfreed", 3);
+        if (!selection_.scans().missing.empty()) {
+            add_heap("unfreed", 3);
+        } else if (share(selection_.total("reachable"), selection_.total("peak")) >=
+                   least_reachable_share) {
+            add_leaks(profile::LeakKind::reachable, 3);
+        }
     }
 
     void add_metric(std::string_view metric, size_t most_functions, size_t most_origins) {
@@ -71,14 +78,21 @@ public:
 
     void add_processes(std::string_view metric, size_t limit);
 
-    // Rows go from the end of the longest table until all fit.
+    // Rows go from the end of the longest table until all fit, and then whole tables do.
     void add_to(Page& page, size_t height) && {
         size_t needed = 0;
         for (const Section& section : sections_) needed += section.height();
-        for (; needed > height; --needed) {
-            std::ranges::max_element(sections_, {}, [](auto& section) {
-                return section.rows.size();
-            })->rows.pop_back();
+        while (needed > height) {
+            std::vector<Row>& rows = std::ranges::max_element(sections_, {}, [](auto& section) {
+                                         return section.rows.size();
+                                     })->rows;
+            if (rows.size() > 1) {
+                rows.pop_back();
+                --needed;
+            } else {
+                needed -= sections_.back().height();
+                sections_.pop_back();
+            }
         }
         for (Section& section : sections_) {
             page.gap();
@@ -88,18 +102,8 @@ public:
     }
 
 private:
-    Cell name_cell(profile::FunctionId id) const {
-        return {short_name(profile_.functions[id]),
-                origins_.is_own(id) ? Style::own : Style::plain};
-    }
-
-    Cell place_cell(const profile::SourceLine& line) const {
-        return {place_of(profile_, line),
-                origins_.is_own(line.function) ? Style::place : Style::faint};
-    }
-
-    bool matters(int64_t value, int64_t first, const Costs& costs) const {
-        return threshold_ ? share(value, costs.measure.total) >= *threshold_
+    bool matters(int64_t value, int64_t first, const analysis::Measure& measure) const {
+        return threshold_ ? share(value, measure.total) >= *threshold_
                           : share(value, first) >= share_of_first;
     }
 
@@ -120,9 +124,13 @@ private:
     Cell origin_cell(const OriginCost& origin, int64_t whole) const {
         const bool is_own = origins_.is_own(origin.place.function);
         if (!is_own && share(origin.value, whole) < least_telling_caller) return {};
-        std::string text = short_name(profile_.functions[origin.place.function]);
-        if (is_own && origin.place.line != 0) text += ' ' + place_of(profile_, origin.place);
-        return {text + unless_all(origin.value, whole), is_own ? Style::place : Style::faint};
+        const std::string name = code_.name(origin.place.function).text;
+        const std::string part = unless_all(origin.value, whole);
+        if (!is_own || origin.place.line == 0) {
+            return {name + part, is_own ? Style::place : Style::faint};
+        }
+        const std::string place = code_.place(origin.place).text + part;
+        return {name + ' ' + place, Style::place, place};
     }
 
     void add_functions(const Costs& costs, size_t limit) {
@@ -131,38 +139,67 @@ private:
                          {"total", Column::number},
                          {"function"},
                          {"hottest line"},
-                         {"reached from"}}};
+                         {"reached from", Column::precious}}};
         bool has_lines = false;
         const auto functions = analysis::hot_functions(origins_, costs, limit);
         for (const analysis::HotFunction& hot : functions) {
-            if (!matters(hot.cost.self, functions.front().cost.self, costs)) break;
+            if (!matters(hot.cost.self, functions.front().cost.self, costs.measure)) break;
             has_lines |= hot.hottest_line.line != 0;
             section.rows.push_back(
                 {{format_share(hot.cost.self, costs.measure.total)},
                  {format_share(hot.cost.total, costs.measure.total), Style::faint},
-                 name_cell(hot.cost.function),
-                 place_cell(hot.hottest_line),
+                 code_.name(hot.cost.function),
+                 code_.place(hot.hottest_line),
                  hot.origin ? origin_cell(*hot.origin, hot.cost.self) : Cell()});
         }
         if (!has_lines) section.columns[3].title = "module";
         sections_.push_back(std::move(section));
     }
 
+    static Section origins_section(std::string title) {
+        return {std::move(title),
+                {{"", Column::number}, {"", Column::number}, {}, {"", Column::precious}, {}}};
+    }
+
+    Row origin_row(const OriginCost& origin, const analysis::Measure& measure) const {
+        return {{format_share(origin.value, measure.total)},
+                {format_value(origin.value, measure)},
+                code_.name(origin.place.function),
+                code_.place(origin.place),
+                code_.via(origin)};
+    }
+
     void add_origins(std::string title, const Costs& costs, size_t limit, bool only_own) {
-        Section section{std::move(title), {{"", Column::number}, {"", Column::number}, {}, {}, {}}};
+        Section section = origins_section(std::move(title));
         const std::vector<OriginCost> top = analysis::top_origins(origins_, costs, limit);
         for (const OriginCost& origin : top) {
-            if (!matters(origin.value, top.front().value, costs)) break;
+            if (!matters(origin.value, top.front().value, costs.measure)) break;
             if (only_own && !origins_.is_own(origin.place.function)) continue;
-            const std::string callee =
-                origin.callee ? "via " + short_name(profile_.functions[*origin.callee]) +
-                                    unless_all(origin.callee_value, origin.value)
-                              : "";
-            section.rows.push_back({{format_share(origin.value, costs.measure.total)},
-                                    {format_value(origin.value, costs.measure)},
-                                    name_cell(origin.place.function),
-                                    place_cell(origin.place),
-                                    {callee, Style::faint}});
+            section.rows.push_back(origin_row(origin, costs.measure));
+        }
+        if (!section.rows.empty()) sections_.push_back(std::move(section));
+    }
+
+    void add_leaks(profile::LeakKind kind, size_t limit) {
+        if (selection_.scans().total(kind).blocks == 0) return;
+        const analysis::Leaks leaks =
+            analysis::leaks(selection_, origins_, kind, {.most_sources = limit, .most_stacks = 0});
+        const analysis::Measure& measure = leaks.sources.measure();
+        const auto& top = leaks.sources.top();
+        Section section = origins_section(describe_leaks(selection_, leaks));
+        for (size_t i = 0; i < top.size() && matters(top[i].value, top[0].value, measure); ++i) {
+            Row& row = section.rows.emplace_back(origin_row(top[i], measure));
+            const analysis::Leak& leak = leaks.rows[i];
+            if (kind != profile::LeakKind::reachable || leak.keepers.empty()) continue;
+            analysis::Keeper keeper = leak.keepers.front();
+            if (!keeper.root) continue;
+            keeper.block.reset();
+            int64_t kept = 0;
+            for (const analysis::Keeper& other : leak.keepers) {
+                if (other.root == keeper.root) analysis::add(kept, other.amount.bytes);
+            }
+            row.back() = {"kept by " + code_.describe(keeper) + unless_all(kept, top[i].value),
+                          Style::faint};
         }
         if (!section.rows.empty()) sections_.push_back(std::move(section));
     }
@@ -176,6 +213,7 @@ private:
     const Selection& selection_;
     const profile::Profile& profile_;
     analysis::Origins origins_;
+    CodeText code_;
     std::optional<double> threshold_;
     std::vector<Section> sections_;
 };
@@ -220,7 +258,7 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
 
 void add_totals(Page& page, const Selection& selection) {
     const auto bytes = [&](std::string_view metric) {
-        return base::format_bytes(static_cast<double>(selection.total(metric)));
+        return format_value(selection.total(metric), selection.measure(metric));
     };
     if (const analysis::Measure* cpu = selection.find("cpu")) {
         std::string text = format_value(cpu->total, *cpu);
@@ -233,18 +271,29 @@ void add_totals(Page& page, const Selection& selection) {
         page.line(
             {{"Heap       ", Style::faint},
              {fmt::format("{} at the peak, {} allocation{} of {} in all, {} not freed",
-                          bytes("peak"), base::format_count(count->total),
+                          bytes("peak"), format_value(count->total, *count),
                           count->total == 1 ? "" : "s", bytes("allocated"), bytes("unfreed"))}});
     }
+    if (selection.find("mapped")) {
+        page.line(
+            {{"Mapped     ", Style::faint}, {bytes("mapped") + " at the peak, resident or not"}});
+    }
+    add_leak_totals(page, selection);
+    if (const auto residency = analysis::main_residency(selection)) {
+        add_residency_line(page, selection, *residency);
+    }
+    add_heap_notes(page, selection);
     if (selection.measures().empty()) page.line({{"Nothing was measured."}});
 }
 
 void add_suggestions(Page& page, const Selection& selection, const std::string& source) {
-    const bool has_both = selection.find("cpu") && selection.find("peak");
+    const std::string_view view = selection.total("definite") > 0       ? "leaks"
+                                  : !selection.find("peak")             ? "tree"
+                                  : selection.profile().run.is_attached ? "growth"
+                                                                        : "timeline";
     page.gap();
     page.line({{"Next       ", Style::faint}, {"sonde export " + source + " -o flame.svg"}});
-    page.line({{"           "},
-               {"sonde report " + source + " --view tree" + (has_both ? " --metric peak" : "")}});
+    page.line({{"           "}, {fmt::format("sonde report {} --view {}", source, view)}});
 }
 
 }  // namespace

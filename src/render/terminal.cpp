@@ -41,7 +41,9 @@ void shrink_to_fit(std::span<const Column> layout, std::vector<size_t>& widths, 
         for (size_t i = 0; i < widths.size(); ++i) {
             if (layout[i].kind == Column::number || widths[i] <= 1) continue;
             // Indentation takes up much of its column, which so gets three times the room.
-            const size_t claim = layout[i].kind == Column::indented ? widths[i] / 3 + 1 : widths[i];
+            const size_t claim = layout[i].kind == Column::indented   ? widths[i] / 3 + 1
+                                 : layout[i].kind == Column::precious ? widths[i] * 2 / 3 + 1
+                                                                      : widths[i];
             if (claim > most) {
                 widest = &widths[i];
                 most = claim;
@@ -52,7 +54,10 @@ void shrink_to_fit(std::span<const Column> layout, std::vector<size_t>& widths, 
     }
 }
 
-std::string fit(std::string_view text, Column::Kind kind, size_t width) {
+std::string fit(const Cell& cell, Column::Kind kind, size_t width) {
+    const std::string_view text = cell.text;
+    if (!cell.shorter.empty() && columns(text) > width)
+        return elide(printable(cell.shorter), width);
     const size_t indent = kind == Column::indented ? text.find_first_not_of(" |+0123456789") : 0;
     if (indent >= width) return elide(text, width);
     return std::string(text.substr(0, indent)) + elide(text.substr(indent), width - indent);
@@ -123,7 +128,7 @@ void Page::table(std::span<const Column> layout, std::vector<Row> rows) {
     for (const Row& row : rows) {
         for (size_t i = 0; i < row.size(); ++i) {
             if (widths[i] == 0) continue;
-            const std::string text = fit(row[i].text, layout[i].kind, widths[i]);
+            const std::string text = fit(row[i], layout[i].kind, widths[i]);
             const size_t padding = widths[i] - columns(text);
             const size_t before = layout[i].kind == Column::number ? padding : 0;
             text_.append(column_gap + before, ' ');

@@ -21,12 +21,14 @@ enum class Style { plain, heading, faint, own, place, warning };
 struct Cell {
     std::string text;
     Style style = Style::plain;
+    std::string shorter;  // In a table, what to show if `text` would be cut.
 };
 using Row = std::vector<Cell>;
 
 struct Column {
     // Numbers align right and are never cut. Indented text keeps its leading spaces, '|' and '+'.
-    enum Kind { number, text, indented };
+    // Precious text is cut only after other text has become much shorter.
+    enum Kind { number, text, indented, precious };
     std::string title;
     Kind kind = text;
 };

@@ -181,10 +181,27 @@ std::string format_exact(int64_t value, uint32_t decimals) {
 
 std::string format_value(int64_t value, const analysis::Measure& measure) {
     const double scaled = static_cast<double>(value) / std::pow(10, measure.decimals);
-    if (measure.unit == "ns") return base::format_duration(scaled);
-    if (measure.unit == "bytes") return base::format_bytes(scaled);
-    return measure.decimals == 0 ? base::format_count(value)
-                                 : format_exact(value, measure.decimals);
+    const std::string about = measure.is_estimate ? "~" : "";
+    if (measure.unit == "ns") return about + base::format_duration(scaled);
+    if (measure.unit == "bytes") return about + base::format_bytes(scaled);
+    return about + (measure.decimals == 0 ? base::format_count(value)
+                                          : format_exact(value, measure.decimals));
+}
+
+std::string format_size(int64_t bytes) { return base::format_bytes(static_cast<double>(bytes)); }
+
+std::string format_time(profile::Time time) {
+    return time == 0 ? "0 s" : base::format_duration(static_cast<double>(time));
+}
+
+std::string format_plural(int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", base::format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string lifetime_label(size_t lifetime_class) {
+    static constexpr std::array<std::string_view, profile::lifetime_classes> labels = {
+        "<1ms", "<10ms", "<100ms", "<1s", "<10s", "<100s", "<1000s", ">1000s"};
+    return std::string(labels[lifetime_class]);
 }
 
 std::string format_share(int64_t part, int64_t whole) {

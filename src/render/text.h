@@ -34,9 +34,15 @@ std::vector<std::string> wrap(std::string_view text, size_t width);
 
 // Exactly, for programs: "1200", "0.25".
 std::string format_exact(int64_t value, uint32_t decimals);
-// For people: "1.20 s", "4.10 kB", "1,200".
+// For people: "1.20 s", "4.10 kB", "1,200". An estimate starts with "~".
 std::string format_value(int64_t value, const analysis::Measure& measure);
 std::string format_share(int64_t part, int64_t whole);
+std::string format_size(int64_t bytes);
+std::string format_time(profile::Time time);
+// "1 block", "1,200 blocks".
+std::string format_plural(int64_t count, std::string_view noun);
+// "<1ms", "<10ms" and so on, for a `profile::lifetime_class`.
+std::string lifetime_label(size_t lifetime_class);
 
 // As it would be typed into a shell.
 std::string format_command(const std::vector<std::string>& words);

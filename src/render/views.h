@@ -3,9 +3,11 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/selection.h"
+#include "analysis/timeline.h"
 #include "render/terminal.h"
 
 namespace sonde::render {
@@ -16,6 +18,10 @@ struct ViewOptions {
     std::string metric;              // Empty for the default or, in the summary, for all.
     // Leave out what has less than this fraction of the total. Each view has a default.
     std::optional<double> threshold;
+    std::optional<size_t> limit;  // The most lines in a list.
+    std::optional<size_t> depth;  // The most callers of each.
+    analysis::TimelineOptions timeline;
+    std::string at;                 // The timeline's chosen moment, as `find_point` reads it.
     bool suggest_commands = false;  // End the summary with what to try next.
 };
 
@@ -26,5 +32,22 @@ std::string summary_view(const analysis::Selection& selection, const ViewOptions
 std::string flat_view(const analysis::Selection& selection, const ViewOptions& options);
 std::string tree_view(const analysis::Selection& selection, const ViewOptions& options);
 std::string inverted_view(const analysis::Selection& selection, const ViewOptions& options);
+
+// These throw base::Error if the recording has no heap, or if they cannot show the metric.
+std::string heap_view(const analysis::Selection& selection, const ViewOptions& options);
+std::string timeline_view(const analysis::Selection& selection, const ViewOptions& options);
+std::string sizes_view(const analysis::Selection& selection, const ViewOptions& options);
+std::string lifetimes_view(const analysis::Selection& selection, const ViewOptions& options);
+std::string growth_view(const analysis::Selection& selection, const ViewOptions& options);
+std::string leaks_view(const analysis::Selection& selection, const ViewOptions& options);
+
+// The lists that the heap and leaks views hold under a --metric, which can be empty.
+std::vector<std::string_view> heap_lists(const analysis::Selection& selection,
+                                         const std::string& metric);
+struct LeakLists {
+    std::vector<profile::LeakKind> kinds;
+    bool has_unfreed = false;
+};
+LeakLists leak_lists(const analysis::Selection& selection, const std::string& metric);
 
 }  // namespace sonde::render

@@ -19,7 +19,7 @@ Names trimmed(const testing::Calls& calls) {
     ProfileBuilder builder;
     const auto site = builder.allocate(calls, 8);
     builder.sample(calls, 1);
-    prepare(builder.profile);
+    trim_heap_stacks(builder.profile);
     EXPECT_EQ(names_of(builder.profile, builder.profile.samples[0].stack).size(), calls.size());
     return names_of(builder.profile, builder.profile.heap_sites[site].stack);
 }
@@ -53,7 +53,7 @@ TEST(Load, NamesBareFrames) {
         const auto module = profile.modules.add({.path = "/lib/libx.so", .kind = kind});
         stack = profile.stacks.add({stack, profile.frames.add({module, 0x1a40})});
     }
-    prepare(profile);
+    name_frames(profile);
     EXPECT_EQ(names_of(profile, stack),
               (Names{"[truncated]", "libx.so+0x1a40", "[unknown]", "[kernel]"}));
 }

@@ -1,0 +1,92 @@
+#include "cli/view_options.h"
+
+#include <array>
+#include <charconv>
+
+#include "base/error.h"
+#include "render/csv.h"
+#include "render/view_json.h"
+
+namespace sonde::cli {
+namespace {
+
+constexpr auto views = std::to_array<View>({
+    {.name = "summary", .text = render::summary_view},
+    {.name = "flat", .text = render::flat_view, .csv = render::flat_csv},
+    {.name = "tree", .text = render::tree_view, .tree = analysis::TreeOptions{}},
+    {.name = "inverted",
+     .text = render::inverted_view,
+     .tree = analysis::TreeOptions{.inverted = true}},
+    {"heap", render::heap_view, render::heap_json, nullptr, "peak"},
+    {"timeline", render::timeline_view, render::timeline_json, render::timeline_csv, "peak"},
+    {"sizes", render::sizes_view, render::sizes_json, render::sizes_csv, "allocations"},
+    {"lifetimes", render::lifetimes_view, render::lifetimes_json, render::lifetimes_csv,
+     "allocations"},
+    {"growth", render::growth_view, render::growth_json, nullptr, "peak"},
+    {"leaks", render::leaks_view, render::leaks_json, nullptr, "unfreed"},
+});
+
+const View& find_among(const std::string& name, bool needs_csv) {
+    std::string known;
+    for (const View& view : views) {
+        if (needs_csv && !view.csv) continue;
+        if (view.name == name) return view;
+        known += fmt::format("{}{}", known.empty() ? "" : ", ", view.name);
+    }
+    base::fail("there is no view '{}'{}. There are: {}.", name, needs_csv ? " as CSV" : "", known);
+}
+
+std::optional<double> parse_threshold(const std::string& text) {
+    if (text.empty()) return std::nullopt;
+    const char* end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+    double percent = -1;
+    if (std::from_chars(text.data(), end, percent).ptr != end ||
+        !(percent >= 0 && percent <= 100)) {
+        base::fail("--threshold takes a percentage from 0 to 100, such as 0.5, not '{}'", text);
+    }
+    return percent / 100;
+}
+
+std::optional<size_t> parse_count(std::string_view option, const std::string& text) {
+    if (text.empty()) return std::nullopt;
+    if (text == "all") return SIZE_MAX;
+    const char* end = text.data() + text.size();
+    size_t count = 0;
+    if (std::from_chars(text.data(), end, count).ptr != end || count == 0) {
+        base::fail("{} takes a number from 1 up, or 'all', not '{}'", option, text);
+    }
+    return count;
+}
+
+analysis::TimeUnit parse_time_unit(const std::string& text) {
+    if (text.empty() || text == "ms") return analysis::TimeUnit::milliseconds;
+    if (text == "B") return analysis::TimeUnit::bytes;
+    base::fail("--time-unit takes ms or B, not '{}'", text);
+}
+
+}  // namespace
+
+const View& find_view(const std::string& name) { return find_among(name, /*needs_csv=*/false); }
+
+const View& find_csv_view(const std::string& name) { return find_among(name, /*needs_csv=*/true); }
+
+render::ViewOptions parse_view_options(const InputOptions& input, const ViewWords& words,
+                                       bool has_timeline) {
+    const std::string_view misplaced = !words.at.empty()          ? "--at"
+                                       : !words.time_unit.empty() ? "--time-unit"
+                                       : words.stacks             ? "--stacks"
+                                                                  : "";
+    if (!has_timeline && !misplaced.empty()) {
+        base::fail("{} is for --view timeline{}", misplaced,
+                   words.at.empty() ? " and --format massif" : "");
+    }
+    return {.files = input_files(input),
+            .metric = input.metric,
+            .threshold = parse_threshold(words.threshold),
+            .limit = parse_count("--limit", words.limit),
+            .depth = parse_count("--depth", words.depth),
+            .timeline = {parse_time_unit(words.time_unit), words.stacks},
+            .at = words.at};
+}
+
+}  // namespace sonde::cli

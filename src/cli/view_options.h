@@ -1,0 +1,43 @@
+// The views by name, and the options that `report` and `export` share for them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analysis/call_tree.h"
+#include "cli/input.h"
+#include "render/views.h"
+
+namespace sonde::cli {
+
+struct View {
+    using Render = std::string (*)(const analysis::Selection&, const render::ViewOptions&);
+
+    std::string_view name;
+    Render text = nullptr;
+    Render json = nullptr;                      // The keys that it adds.
+    Render csv = nullptr;                       // Null if it is no table.
+    std::string_view default_metric;            // Empty for the recording's.
+    std::optional<analysis::TreeOptions> tree;  // The tree that it adds to the JSON.
+};
+
+// Both throw base::Error, listing the views that there are.
+const View& find_view(const std::string& name);
+const View& find_csv_view(const std::string& name);
+
+// As they were typed. Each is empty for the view's default.
+struct ViewWords {
+    std::string threshold;  // A percentage, with or without its sign.
+    std::string limit;
+    std::string depth;
+    std::string at;
+    std::string time_unit;
+    bool stacks = false;
+};
+
+// Throws base::Error for a bad value, or for a timeline's option where there is no timeline.
+render::ViewOptions parse_view_options(const InputOptions& input, const ViewWords& words,
+                                       bool has_timeline);
+
+}  // namespace sonde::cli

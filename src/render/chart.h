@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+#include "analysis/timeline.h"
+#include "render/terminal.h"
+
+namespace sonde::render {
+
+// A timeline as an area in characters, with its resident size, its peak, its marks and the point
+// that was chosen, and then a key to them.
+void add_chart(Page& page, const analysis::Timeline& timeline, size_t chosen);
+
+}  // namespace sonde::render
