@@ -10,6 +10,7 @@
 #include "profile/cost.h"
 #include "profile/heap.h"
 #include "profile/leaks.h"
+#include "profile/listing.h"
 #include "profile/run.h"
 
 namespace sonde::profile {
@@ -25,6 +26,8 @@ struct Profile {
     std::vector<SourceLine> lines;
     base::Table<FrameId, Frame> frames;
     base::Table<StackId, Stack> stacks = {Stack()};
+    std::vector<CodeBlock> code_blocks;
+    std::vector<SourceText> source_texts;
 
     base::Table<ProcessId, Process> processes;
     base::Table<ThreadId, Thread> threads;

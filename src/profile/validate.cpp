@@ -32,6 +32,21 @@ public:
     const char* invalid_field(const Stack& row, size_t id) const {
         return base::index(row.caller) >= id ? "caller" : missing(row.frame);
     }
+    const char* invalid_field(const CodeBlock& row, size_t /*id*/) const {
+        for (size_t at = 0; at < row.positions.size(); ++at) {
+            const CodeBlock::Position& position = row.positions[at];
+            if (position.caller > at || invalid_field(position.line, 0)) return "position";
+        }
+        size_t size = 0;
+        for (const CodeBlock::Span& span : row.spans) {
+            if (span.position >= row.positions.size()) return "span";
+            size += span.size;
+        }
+        return size != row.bytes.size() || size == 0 ? "size" : missing(row.module);
+    }
+    const char* invalid_field(const SourceText& row, size_t /*id*/) const {
+        return row.check > SourceCheck::unknown ? "check" : first_missing(row.module, row.file);
+    }
     static const char* invalid_field(const Process& row, size_t id) {
         if (row.parent && base::index(*row.parent) >= id) return "parent";
         return row.ending > Ending::exec ? "ending" : nullptr;
@@ -165,6 +180,8 @@ std::optional<std::string> find_fault(const Profile& profile, CheckedRows& check
     check("source line", profile.lines, checked.lines);
     check("frame", profile.frames, checked.frames);
     check("stack", profile.stacks, checked.stacks);
+    check("code block", profile.code_blocks, checked.code_blocks);
+    check("source text", profile.source_texts, checked.source_texts);
     check("process", profile.processes, checked.processes);
     check("thread", profile.threads, checked.threads);
     check("usage row", profile.usage, checked.usage);

@@ -16,6 +16,8 @@ struct CheckedRows {
     size_t lines = 0;
     size_t frames = 0;
     size_t stacks = 1;  // The empty stack has no frame.
+    size_t code_blocks = 0;
+    size_t source_texts = 0;
     size_t processes = 0;
     size_t threads = 0;
     size_t usage = 0;
@@ -36,7 +38,8 @@ struct CheckedRows {
 
 // The first broken rule, as a clause such as "sample 7 has an invalid thread", or nothing.
 // The rules: every id, class and enumerator is in range; a stack follows its caller and a process
-// its parent; and the heap's steps and scans take exactly the rows that there are.
+// its parent; a code block's spans take its bytes; and the heap's steps and scans take exactly the
+// rows that there are.
 std::optional<std::string> find_fault(const Profile& profile);
 
 // The same for a growing profile. Looks only at the rows past `checked`, and advances it.

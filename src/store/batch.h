@@ -51,6 +51,8 @@ struct Names {
     std::vector<profile::Function> functions;
     std::vector<NamedFrame> frames;  // In any order.
     std::vector<profile::SourceLine> lines;
+    std::vector<profile::CodeBlock> code_blocks;
+    std::vector<profile::SourceText> source_texts;
 };
 
 }  // namespace sonde::store

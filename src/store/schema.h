@@ -39,6 +39,8 @@ enum class TableNumber : uint32_t {
     roots = 24,
     leak_scans = 25,
     leak_rows = 26,
+    code_blocks = 27,
+    source_texts = 28,
 };
 
 // Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
@@ -67,6 +69,8 @@ void for_each_name_table(auto& tables, auto&& visit) {
     visit(TableNumber::files, tables.files);
     visit(TableNumber::functions, tables.functions);
     visit(TableNumber::lines, tables.lines);
+    visit(TableNumber::code_blocks, tables.code_blocks);
+    visit(TableNumber::source_texts, tables.source_texts);
 }
 
 // A slice's fields before its columns.
@@ -388,6 +392,36 @@ struct Columns<profile::SourceLine> {
         column(4, &Row::function, delta);
         column(5, &Row::file, plain);
         column(6, &Row::line, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CodeBlock> {
+    static void each(auto&& column) {
+        using Row = profile::CodeBlock;
+        column(4, &Row::module, plain);
+        column(5, &Row::offset, delta);
+        column(6, &Row::address, delta);
+        column(7, &Row::stretch_address, delta);
+        column(8, &Row::stretch_size, plain);
+        column(9, &Row::bytes, plain);
+        column(10, &Row::positions, plain);
+        column(11, &Row::spans, plain);
+        column(12, &Row::labels, plain);
+    }
+};
+
+template <>
+struct Columns<profile::SourceText> {
+    static void each(auto&& column) {
+        using Row = profile::SourceText;
+        column(4, &Row::module, plain);
+        column(5, &Row::file, plain);
+        column(6, &Row::check, plain);
+        column(7, &Row::checksum, plain);
+        column(8, &Row::is_compilers_checksum, plain);
+        column(9, &Row::built_unix_ns, delta);
+        column(10, &Row::excerpts, plain);
     }
 };
 

@@ -59,6 +59,25 @@ public:
         put(related.text);
         put(related.stack);
     }
+    void put(const profile::CodeBlock::Position& position) {
+        put(position.line.function);
+        put(position.line.file);
+        put(position.line.line);
+        put(position.caller);
+    }
+    void put(const profile::CodeBlock::Span& span) {
+        put(span.size);
+        put(span.position);
+    }
+    void put(const profile::CodeBlock::Label& label) {
+        put(label.instruction);
+        put(label.symbol);
+        put(label.distance);
+    }
+    void put(const profile::SourceText::Excerpt& excerpt) {
+        put(excerpt.first_line);
+        put(excerpt.text);
+    }
 
 private:
     std::string& bytes_;
@@ -120,6 +139,25 @@ public:
     void get(profile::Error::Related& related) {
         get(related.text);
         get(related.stack);
+    }
+    void get(profile::CodeBlock::Position& position) {
+        get(position.line.function);
+        get(position.line.file);
+        get(position.line.line);
+        get(position.caller);
+    }
+    void get(profile::CodeBlock::Span& span) {
+        get(span.size);
+        get(span.position);
+    }
+    void get(profile::CodeBlock::Label& label) {
+        get(label.instruction);
+        get(label.symbol);
+        get(label.distance);
+    }
+    void get(profile::SourceText::Excerpt& excerpt) {
+        get(excerpt.first_line);
+        get(excerpt.text);
     }
 
     void expect_end() const {

@@ -4,6 +4,18 @@
 
 namespace sonde::symbols {
 
+uint64_t entry_of(const Node& node, const UnitIndex::Scope& scope) {
+    const Value entry = node[DW_AT_entry_pc];
+    if (!entry) return scope.start;
+    const uint64_t address = node.unit().address(entry).value_or(scope.start + entry.number);
+    return address != 0 ? address : scope.start;
+}
+
+bool is_part_of_itself(const Entry& call, const SourceFunction& function) {
+    return function.column != 0 && call.call_column.number == function.column &&
+           call.call_line.number == function.line;
+}
+
 DebugInfo::DebugInfo(const ElfFile& module, const DebugFile& file, const DebugFile& supplement,
                      const SymbolTable& symbols, StringPool& strings)
     : module_(module),
@@ -80,7 +92,7 @@ Unit& DebugInfo::with_entries(Unit& unit) {
     return found->second != nullptr ? *found->second : unit;
 }
 
-std::vector<Symbol> DebugInfo::resolve(uint64_t address) {
+std::vector<Symbol> DebugInfo::resolve(uint64_t address, Scopes* scopes) {
     Unit* const in_module = unit_at(address);
     if (in_module == nullptr) return {Symbol{}};
     Unit& unit = with_entries(*in_module);
@@ -96,20 +108,57 @@ std::vector<Symbol> DebugInfo::resolve(uint64_t address) {
         if (!is_same_call || frames.back().symbol != function.symbol) {
             frames.push_back({function.symbol, true, function.file, function.line, position.file,
                               position.line});
+            if (scopes != nullptr) scopes->frames.push_back({&unit, scope.entry});
         }
+        if (scopes != nullptr) scopes->function = {&unit, scope.entry};
         number = scope.caller;
         if (number == UnitIndex::none) break;
         const Entry call = read_entry({&unit, scope.entry});
         position = {call.call_file ? lines.file(call.call_file.number) : "",
                     static_cast<uint32_t>(call.call_line.number)};
-        // GCC can split a function and inline the part back. The source has no such call, and it
-        // is placed at the function's own name.
-        is_same_call = function.column != 0 && call.call_column.number == function.column &&
-                       position.line == function.line;
+        is_same_call = is_part_of_itself(call, function);
     }
     if (frames.empty()) frames.push_back({.file = position.file, .line = position.line});
     if (unit.file->has_bad_data) file_.has_bad_data = true;
     return frames;
+}
+
+Node DebugInfo::function_at(uint64_t address) {
+    Scopes scopes;
+    resolve(address, &scopes);
+    return Node(scopes.function);
+}
+
+// Clang marks the end. GCC gives the prologue a row, and the first statement the next.
+AddressRange DebugInfo::prologue_of(const Node& function) {
+    if (!function) return {};
+    std::vector<AddressRange> ranges;
+    function.unit().read_ranges(read_entry(function.ref()), ranges);
+    if (ranges.empty()) return {};
+    const AddressRange code = ranges.front();
+    const auto& all = cache_.lines(function.unit()).statements();
+    const auto first =
+        std::ranges::lower_bound(all, code.start, {}, &LineTable::Statement::address);
+    const auto end = std::ranges::lower_bound(all, code.end, {}, &LineTable::Statement::address);
+    auto body = std::ranges::find_if(first, end, &LineTable::Statement::ends_prologue);
+    if (body == end) {
+        body = std::ranges::upper_bound(first, end, code.start, {}, &LineTable::Statement::address);
+    }
+    return {code.start, body != end ? body->address : code.start};
+}
+
+std::string_view DebugInfo::checksum_of(uint64_t address, std::string_view path) {
+    const Unit* unit = unit_at(address);
+    return unit != nullptr ? cache_.lines(*unit).checksum_of(path) : "";
+}
+
+std::vector<Unit*> DebugInfo::units() {
+    file_.info.read();  // At once, which is quicker than in steps.
+    std::vector<Unit*> all;
+    for (const uint64_t offset : file_.list_units()) {
+        if (Unit* unit = file_.unit_at(offset)) all.push_back(&with_entries(*unit));
+    }
+    return all;
 }
 
 void DebugInfo::warm_up() {

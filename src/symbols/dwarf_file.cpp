@@ -52,6 +52,9 @@ void set_unit_attribute(Unit& unit, uint32_t attribute, Value value) {
         case DW_AT_rnglists_base:
             unit.range_lists_base = value.number;
             break;
+        case DW_AT_loclists_base:
+            unit.location_lists_base = value.number;
+            break;
         case DW_AT_GNU_ranges_base:
             unit.split_ranges_base = value.number;
             break;
@@ -67,6 +70,7 @@ void set_split_bases(Unit& unit) {
     unit.string_offsets_base =
         unit.contribution.string_offsets + (has_headers ? length_size + 4 : 0);
     unit.range_lists_base = unit.contribution.range_lists + length_size + 8;
+    unit.location_lists_base = unit.contribution.location_lists + length_size + 8;
 }
 
 std::string section_name(std::string_view stem, bool is_split) {
@@ -200,6 +204,8 @@ DwarfFile::DwarfFile(std::shared_ptr<const ElfImage> elf, bool is_split)
       ranges(*image, ".debug_ranges"),
       rnglists(*image, section_name("rnglists", is_split)),
       aranges(*image, ".debug_aranges"),
+      loc(*image, section_name("loc", is_split)),
+      loclists(*image, section_name("loclists", is_split)),
       is_split_(is_split) {}
 
 bool DwarfFile::is_damaged() const {

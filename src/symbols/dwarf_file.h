@@ -34,6 +34,7 @@ struct Contribution {
     uint64_t abbreviations = 0;
     uint64_t string_offsets = 0;
     uint64_t range_lists = 0;
+    uint64_t location_lists = 0;
 };
 
 struct Unit {
@@ -52,10 +53,16 @@ struct Unit {
     uint64_t addresses_base = 0;
     uint64_t string_offsets_base = 0;
     uint64_t range_lists_base = 0;
+    uint64_t location_lists_base = 0;
     uint64_t split_ranges_base = 0;  // DWARF 4: what a skeleton adds to its split unit's offsets.
 
     // Empty for an absent or unreadable value.
     std::string_view string(Value value) const;
+    uint64_t indexed_address(uint64_t index) const;
+    // Empty if the value is not an address but, for instance, a length.
+    std::optional<uint64_t> address(Value value) const;
+    // What the offsets in its lists count from.
+    uint64_t base_address() const;
     // An entry's code, including any that the linker discarded. Replaces what `ranges` held.
     void read_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const;
 };
@@ -96,6 +103,7 @@ struct DwarfFile {
 
     std::shared_ptr<const ElfImage> image;
     DebugSection info, abbrev, str, str_offsets, line, line_str, addr, ranges, rnglists, aranges;
+    DebugSection loc, loclists;
     DwarfFile* supplement = nullptr;  // What dwz moved out of this file.
     bool has_bad_data = false;        // Set by whatever finds some.
 

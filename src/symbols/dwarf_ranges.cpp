@@ -6,35 +6,11 @@ namespace {
 
 const Unit& in_module(const Unit& unit) { return unit.skeleton != nullptr ? *unit.skeleton : unit; }
 
-uint64_t indexed_address(const Unit& unit, uint64_t index) {
-    const Unit& owner = in_module(unit);
-    constexpr size_t size = sizeof(uint64_t);
-    return read_at<uint64_t>(owner.file->addr.read(owner.addresses_base + index * size, size), 0)
-        .value_or(0);
-}
-
-// Empty if the value is not an address but, for instance, a length.
-std::optional<uint64_t> address_in(const Unit& unit, Value value) {
-    switch (value.form) {
-        case DW_FORM_addr:
-            return value.number;
-        case DW_FORM_addrx:
-        case DW_FORM_addrx1:
-        case DW_FORM_addrx2:
-        case DW_FORM_addrx3:
-        case DW_FORM_addrx4:
-        case DW_FORM_GNU_addr_index:
-            return indexed_address(unit, value.number);
-        default:
-            return std::nullopt;
-    }
-}
-
 // Gathers a list's ranges, some of which are relative to a base that the list can change.
 class RangeList {
 public:
     RangeList(const Unit& unit, std::vector<AddressRange>& ranges)
-        : base_(address_in(unit, in_module(unit).root.low_pc).value_or(0)), ranges_(ranges) {}
+        : base_(unit.base_address()), ranges_(ranges) {}
 
     // Linkers give discarded code the address 0, 1, -1 or -2. Offsets from such a base could land
     // in real code.
@@ -70,7 +46,7 @@ void read_version_4(ByteReader& reader, RangeList& list) {
 
 void read_version_5(const Unit& unit, ByteReader& reader, RangeList& list) {
     const auto direct = [&] { return reader.read<uint64_t>(); };
-    const auto indexed = [&] { return indexed_address(unit, reader.uleb()); };
+    const auto indexed = [&] { return unit.indexed_address(reader.uleb()); };
     while (const auto kind = reader.read<uint8_t>()) {
         if (kind == DW_RLE_offset_pair) {
             const uint64_t start = reader.uleb();
@@ -105,6 +81,31 @@ Region find_list(const Unit& unit, Value value) {
 
 }  // namespace
 
+uint64_t Unit::indexed_address(uint64_t index) const {
+    const Unit& owner = in_module(*this);
+    constexpr size_t size = sizeof(uint64_t);
+    return read_at<uint64_t>(owner.file->addr.read(owner.addresses_base + index * size, size), 0)
+        .value_or(0);
+}
+
+std::optional<uint64_t> Unit::address(Value value) const {
+    switch (value.form) {
+        case DW_FORM_addr:
+            return value.number;
+        case DW_FORM_addrx:
+        case DW_FORM_addrx1:
+        case DW_FORM_addrx2:
+        case DW_FORM_addrx3:
+        case DW_FORM_addrx4:
+        case DW_FORM_GNU_addr_index:
+            return indexed_address(value.number);
+        default:
+            return std::nullopt;
+    }
+}
+
+uint64_t Unit::base_address() const { return address(in_module(*this).root.low_pc).value_or(0); }
+
 void Unit::read_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const {
     ranges.clear();
     if (entry.ranges) {
@@ -116,9 +117,8 @@ void Unit::read_ranges(const Entry& entry, std::vector<AddressRange>& ranges) co
             read_version_5(*this, reader, list);
         }
         if (reader.failed()) file->has_bad_data = true;
-    } else if (const auto start = address_in(*this, entry.low_pc); start && entry.high_pc) {
-        const uint64_t end =
-            address_in(*this, entry.high_pc).value_or(*start + entry.high_pc.number);
+    } else if (const auto start = address(entry.low_pc); start && entry.high_pc) {
+        const uint64_t end = address(entry.high_pc).value_or(*start + entry.high_pc.number);
         if (*start < end) ranges.push_back({*start, end});
     }
 }

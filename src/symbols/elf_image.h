@@ -23,6 +23,8 @@ public:
     Region bytes() const { return bytes_; }
     bool is_file() const { return file_.has_value(); }
     bool has_changed() const;
+    // When the file was last written before it was opened, or 0.
+    int64_t written_unix_ns() const { return file_ ? file_->written_unix_ns() : 0; }
 
     const Elf64_Ehdr& header() const { return header_; }
     const std::string& build_id() const { return build_id_; }  // In hexadecimal, or empty.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
 namespace sonde::symbols {
 
@@ -35,7 +34,8 @@ LineTable::LineTable(const Unit& unit) : unit_(unit) {
     if (encoding_.version >= 5) table.take(2);  // The sizes of addresses and segments.
     ByteReader header(table.take(read_number(table, encoding_.offset_size)));
     instruction_size_ = header.read<uint8_t>();
-    header.take(encoding_.version >= 4 ? 2 : 1);  // Operations per instruction; default is_stmt.
+    if (encoding_.version >= 4) header.take(1);  // Operations per instruction.
+    starts_as_statement_ = header.read<uint8_t>() != 0;
     line_base_ = header.read<int8_t>();
     line_range_ = header.read<uint8_t>();
     opcode_base_ = header.read<uint8_t>();
@@ -84,6 +84,8 @@ std::vector<LineTable::File> LineTable::read_version_5_list(ByteReader& header) 
                 file.name = form == DW_FORM_string ? string_at(in_place, 0) : unit_.string(value);
             } else if (content == DW_LNCT_directory_index) {
                 file.directory = value.number;
+            } else if (content == DW_LNCT_MD5 && form == DW_FORM_data16) {
+                file.checksum = as_text(slice(in_place, 0, 16));
             }
         }
     }
@@ -105,8 +107,24 @@ std::string_view LineTable::file(uint64_t number) {
     return file.path;
 }
 
-void LineTable::run_standard(uint8_t opcode, ByteReader& program, Row& row) const {
+std::string_view LineTable::checksum_of(std::string_view path) {
+    for (size_t number = 0; number < files_.size(); ++number) {
+        // Assemblers write zeros for a file that they were given no checksum for.
+        const std::string_view checksum = files_[number].checksum;
+        const bool is_given = checksum.find_first_not_of('\0') != checksum.npos;
+        if (is_given && file(number) == path) return checksum;
+    }
+    return {};
+}
+
+void LineTable::run_standard(uint8_t opcode, ByteReader& program, State& row) const {
     switch (opcode) {
+        case DW_LNS_negate_stmt:
+            row.is_statement = !row.is_statement;
+            break;
+        case DW_LNS_set_prologue_end:
+            row.ends_prologue = true;
+            break;
         case DW_LNS_advance_pc:
             row.address += program.uleb() * instruction_size_;
             break;
@@ -137,21 +155,28 @@ void LineTable::add_row(const Row& row, size_t first_row) {
     rows_.push_back(row);
 }
 
-void LineTable::run_program() {
-    ByteReader program(std::exchange(program_, {}));
-    std::vector<RangeMap::Entry> ranges;
-    Row row;
-    size_t first_row = 0;
-    bool is_live = false;  // Whether the linker kept this sequence's code.
+// Calls `add(row)` and `end(address)`, but not for code that the linker discarded.
+template <class AddRow, class EndSequence>
+void LineTable::run_program(AddRow add, EndSequence end) const {
+    ByteReader program(program_);
+    const State first{{}, starts_as_statement_};
+    State row = first;
+    bool has_rows = false;
+    bool is_live = false;
+    const auto emit = [&] {
+        if (is_live) add(row);
+        has_rows = true;
+        row.ends_prologue = false;
+    };
     while (!program.at_end()) {
         const auto opcode = program.read<uint8_t>();
         if (opcode >= opcode_base_) {
             const int advance = opcode - opcode_base_;
             row.address += uint64_t{instruction_size_} * (advance / line_range_);
             row.line += line_base_ + advance % line_range_;
-            add_row(row, first_row);
+            emit();
         } else if (opcode == DW_LNS_copy) {
-            add_row(row, first_row);
+            emit();
         } else if (opcode != 0) {
             run_standard(opcode, program, row);
         } else {
@@ -159,29 +184,49 @@ void LineTable::run_program() {
             const auto extended = operands.read<uint8_t>();
             if (extended == DW_LNE_set_address) {
                 row.address = operands.read<uint64_t>();
-                if (rows_.size() == first_row) {
-                    is_live = unit_.file->image->code_section_at(row.address) != nullptr;
-                }
+                if (!has_rows) is_live = unit_.file->image->code_section_at(row.address) != nullptr;
             } else if (extended == DW_LNE_end_sequence) {
-                if (is_live && rows_.size() > first_row) {
-                    ranges.push_back({{rows_[first_row].address, row.address},
-                                      static_cast<uint32_t>(sequences_.size())});
-                    sequences_.push_back({first_row, rows_.size()});
-                    first_row = rows_.size();
-                }
-                rows_.resize(first_row);
-                row = {};
-                is_live = false;
+                if (is_live && has_rows) end(row.address);
+                row = first;
+                has_rows = is_live = false;
             }
         }
     }
     if (program.failed()) unit_.file->has_bad_data = true;
-    sequence_map_ = RangeMap(std::move(ranges));
+}
+
+void LineTable::read_rows() {
+    std::vector<RangeMap::Entry> ranges;
+    size_t first_row = 0;
+    run_program([&](const Row& row) { add_row(row, first_row); },
+                [&](uint64_t end) {
+                    ranges.push_back({{rows_[first_row].address, end},
+                                      static_cast<uint32_t>(sequences_.size())});
+                    sequences_.push_back({first_row, rows_.size()});
+                    first_row = rows_.size();
+                });
+    sequence_map_.emplace(std::move(ranges));
+}
+
+const std::vector<LineTable::Statement>& LineTable::statements() {
+    if (statements_) return *statements_;
+    std::vector<Statement>& all = statements_.emplace();
+    run_program(
+        [&](const State& row) {
+            if (!row.is_statement && !row.ends_prologue) return;
+            all.push_back({row.address, row.file, row.line, row.ends_prologue});
+        },
+        [&](uint64_t end) {
+            // A row at the end describes no instruction of its sequence.
+            while (!all.empty() && all.back().address == end) all.pop_back();
+        });
+    std::ranges::stable_sort(all, {}, &Statement::address);
+    return all;
 }
 
 LineTable::Position LineTable::find(uint64_t address) {
-    if (program_.size != 0) run_program();
-    const auto number = sequence_map_.find(address);
+    if (!sequence_map_) read_rows();
+    const auto number = sequence_map_->find(address);
     if (!number) return {};
     const auto [first, end] = sequences_[*number];
     const std::span rows(rows_.data() + first, end - first);

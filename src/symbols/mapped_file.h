@@ -10,6 +10,10 @@ namespace sonde::symbols {
 
 struct GuardedRange;
 
+inline int64_t unix_ns(timespec time) {
+    return static_cast<int64_t>(time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec);
+}
+
 // A whole file mapped for reading. If the file is cut, the lost part reads as zeros instead of
 // killing the process. That takes a handler for SIGBUS, so a reading thread must not block it.
 class MappedFile {
@@ -21,6 +25,7 @@ public:
     ~MappedFile();
 
     Region bytes() const;
+    int64_t written_unix_ns() const { return unix_ns(opened_.st_mtim); }
 
     // Whether the file has been written to. Deleting or renaming it changes nothing.
     bool has_changed() const;

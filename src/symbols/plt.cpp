@@ -37,6 +37,11 @@ std::string PltStubs::name_at(uint64_t address) {
     return std::string(section_name);
 }
 
+std::string_view PltStubs::name_in_slot(uint64_t slot) {
+    const auto relocation = relocation_of_slot(slot);
+    return relocation ? target_of(*relocation) : "";
+}
+
 std::optional<Elf64_Rela> PltStubs::relocation_of_stub(uint64_t start, bool is_in_plt) {
     ByteReader code(image_.loaded_from(start));
     if (accept(code, endbr64) && is_in_plt && accept(code, push_number)) {
@@ -59,12 +64,14 @@ std::optional<Elf64_Rela> PltStubs::relocation_of_stub(uint64_t start, bool is_i
 std::optional<Elf64_Rela> PltStubs::relocation_of_slot(uint64_t slot) {
     if (!slots_) {
         slots_.emplace();
+        const Region own_slots = image_.section_contents(".got");
         for (const Region table : {dynamic_.plt_relocations, dynamic_.other_relocations}) {
             for (size_t at = 0; const auto row = read_at<Elf64_Rela>(table, at);
                  at += sizeof *row) {
                 const uint32_t type = ELF64_R_TYPE(row->r_info);
                 if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
-                    type == R_X86_64_IRELATIVE) {
+                    type == R_X86_64_IRELATIVE ||
+                    (type == R_X86_64_RELATIVE && own_slots.contains(row->r_offset))) {
                     slots_->push_back(*row);
                 }
             }
@@ -77,7 +84,8 @@ std::optional<Elf64_Rela> PltStubs::relocation_of_slot(uint64_t slot) {
 }
 
 std::string_view PltStubs::target_of(const Elf64_Rela& relocation) const {
-    if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE) {
+    const uint32_t type = ELF64_R_TYPE(relocation.r_info);
+    if (type == R_X86_64_IRELATIVE || type == R_X86_64_RELATIVE) {
         return symbols_.name_at(relocation.r_addend);
     }
     const auto symbol = read_at<Elf64_Sym>(dynamic_.exported.symbols,

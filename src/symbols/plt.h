@@ -17,6 +17,9 @@ public:
     // "name@plt", the section's name for code that all stubs share, or empty for other code.
     std::string name_at(uint64_t address);
 
+    // The function whose address the loader puts in a slot of the table, or empty.
+    std::string_view name_in_slot(uint64_t slot);
+
 private:
     std::optional<Elf64_Rela> relocation_of_stub(uint64_t start, bool is_in_plt);
     std::optional<Elf64_Rela> relocation_of_slot(uint64_t slot);

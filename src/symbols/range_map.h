@@ -9,6 +9,8 @@ namespace sonde::symbols {
 struct AddressRange {
     uint64_t start = 0;
     uint64_t end = 0;
+
+    bool contains(uint64_t address) const { return address >= start && address < end; }
 };
 
 // Finds the value for an address by binary search. Where ranges overlap, the highest value wins.

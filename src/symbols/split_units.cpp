@@ -32,6 +32,7 @@ std::optional<Contribution> find_contribution(Region index, uint64_t id) {
             const auto offset = reader.read<uint32_t>();
             if (section == DW_SECT_INFO) found.info = offset;
             if (section == DW_SECT_ABBREV) found.abbreviations = offset;
+            if (section == DW_SECT_LOCLISTS) found.location_lists = offset;
             if (section == DW_SECT_STR_OFFSETS) found.string_offsets = offset;
             if (section == DW_SECT_RNGLISTS && version == 5) found.range_lists = offset;
         }

@@ -76,7 +76,8 @@ void SymbolTable::add(SymbolSection section, Region versions, bool is_exported) 
         constexpr uint16_t hidden = 0x8000;
         const auto version = read_at<uint16_t>(versions, row * sizeof(uint16_t)).value_or(0);
         entries_.push_back({symbol->st_value, 0, static_cast<uint32_t>(symbol->st_size),
-                            symbol->st_name, binding, is_exported, (version & hidden) != 0});
+                            symbol->st_name, binding, is_exported, (version & hidden) != 0,
+                            type == STT_GNU_IFUNC});
     }
 }
 
@@ -111,6 +112,21 @@ std::span<const SymbolTable::Entry> SymbolTable::aliases_at(uint64_t address) co
 
 std::string_view SymbolTable::raw_name(const Entry& entry) const {
     return string_at(entry.is_exported ? exported_names_ : full_names_, entry.name);
+}
+
+AddressRange SymbolTable::range_at(uint64_t address) const {
+    const std::span<const Entry> aliases = aliases_at(address);
+    if (aliases.empty()) return {};
+    return {aliases.back().start, aliases.back().start + aliases.back().size};
+}
+
+std::vector<SymbolTable::Listed> SymbolTable::list() const {
+    std::vector<Listed> functions;
+    functions.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+        functions.push_back({raw_name(entry), entry.start, entry.is_indirect});
+    }
+    return functions;
 }
 
 std::string_view SymbolTable::name_at(uint64_t address) const { return name_of({&address, 1}, {}); }

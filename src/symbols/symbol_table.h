@@ -6,6 +6,7 @@
 
 #include "symbols/dynamic_tables.h"
 #include "symbols/elf_file.h"
+#include "symbols/range_map.h"
 
 namespace sonde::symbols {
 
@@ -26,6 +27,16 @@ public:
     // source. That name tells it from other functions that were folded into the same code.
     std::string_view name_of(std::span<const uint64_t> addresses, std::string_view declared) const;
 
+    // Of the function that covers an address. Empty if there is none, or it has no size.
+    AddressRange range_at(uint64_t address) const;
+
+    struct Listed {
+        std::string_view symbol;  // As the file has it.
+        uint64_t start;
+        bool is_indirect;  // Its code only chooses which other function the name stands for.
+    };
+    std::vector<Listed> list() const;
+
 private:
     struct Entry {
         uint64_t start;
@@ -35,6 +46,7 @@ private:
         uint8_t binding;
         bool is_exported;
         bool is_old_version;
+        bool is_indirect;
     };
 
     void add(SymbolSection section, Region versions, bool is_exported);

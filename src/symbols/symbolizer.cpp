@@ -1,121 +1,32 @@
 #include "symbols/symbolizer.h"
 
-#include "base/error.h"
-#include "base/text.h"
-#include "symbols/debug_info.h"
-#include "symbols/plt.h"
+#include "symbols/module_tables.h"
 
 namespace sonde::symbols {
 
 using profile::SymbolLevel;
 
-struct Symbolizer::State {
-    State(std::shared_ptr<const ElfFile> file, DebugSearch& search)
-        : module(std::move(file)), dynamic(find_dynamic_tables(module->image())) {
-        const ElfImage& image = module->image();
-        DebugFile debug{{module, &image}, module->path()};
-        if (!has_dwarf(image)) debug = find_debug_file(*module, search);
-        note(debug.problem);
-
-        const SymbolSection full = find_full_symbols(debug);
-        symbols.emplace(*module, full, dynamic);
-        stubs.emplace(image, dynamic, *symbols);
-        if (full.symbols.size != 0) level = SymbolLevel::functions;
-        if (debug.image && has_dwarf(*debug.image)) {
-            const DebugFile supplement = find_supplement(debug, search);
-            note(supplement.problem);
-            debug_info.emplace(*module, debug, supplement, *symbols, strings);
-            level = SymbolLevel::lines;
-        } else if (image.is_file() && image.header().e_shoff != 0 && image.sections().empty()) {
-            note("its section headers are damaged or cut off");
-        }
-    }
-
-    SymbolSection find_full_symbols(const DebugFile& debug) {
-        SymbolSection full =
-            debug.image ? find_symbol_section(*debug.image, SHT_SYMTAB) : SymbolSection{};
-        if (full.symbols.size != 0) {
-            symbol_file = debug.image;
-            return full;
-        }
-        full = find_symbol_section(module->image(), SHT_SYMTAB);
-        if (full.symbols.size == 0) symbol_file = unpack_mini_debug_info(module->image());
-        return symbol_file ? find_symbol_section(*symbol_file, SHT_SYMTAB) : full;
-    }
-
-    // The first problem is usually the cause of the others.
-    void note(std::string_view clause) {
-        if (problem.empty()) problem = clause;
-    }
-
-    Symbol unnamed(uint64_t address) {
-        return {strings.keep(fmt::format("{}+{:#x}", base::file_name(module->path()), address)),
-                false};
-    }
-
-    std::vector<Symbol> look_up(uint64_t address) {
-        if (const std::string stub = stubs->name_at(address); !stub.empty())
-            return {{strings.keep(stub)}};
-        std::vector<Symbol> frames =
-            debug_info ? debug_info->resolve(address) : std::vector<Symbol>(1);
-        if (frames.back().symbol.empty())
-            frames.back().symbol = strings.keep(symbols->name_at(address));
-        for (Symbol& frame : frames) {
-            if (!frame.symbol.empty()) continue;
-            const auto record = unwind::find_record(module->frame_table(), address);
-            frame.symbol = unnamed(record ? record->start : address).symbol;
-            frame.is_named = false;
-        }
-        return frames;
-    }
-
-    void check_files() {
-        const bool is_module_changed = module->has_changed();
-        if (is_module_changed ||
-            (debug_info ? debug_info->has_changed() : symbol_file && symbol_file->has_changed())) {
-            level = SymbolLevel::unreadable;
-            problem = is_module_changed ? "it was overwritten while it was in use"
-                                        : "its debug file was overwritten while it was in use";
-        } else if (debug_info) {
-            note(debug_info->split_problem());
-            if (debug_info->is_damaged()) note("its debug information is damaged");
-        }
-    }
-
-    std::shared_ptr<const ElfFile> module;
-    DynamicTables dynamic;
-    std::shared_ptr<const ElfImage> symbol_file;  // Keeps the symbol table's bytes alive.
-    StringPool strings;
-    std::optional<SymbolTable> symbols;
-    std::optional<PltStubs> stubs;
-    std::optional<DebugInfo> debug_info;
-    SymbolLevel level = SymbolLevel::exported;
-    std::string problem;
-};
-
 Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> file, DebugSearch& search)
-    : state_(std::make_unique<State>(std::move(file), search)) {
-    state_->check_files();
+    : tables_(std::make_unique<ModuleTables>(std::move(file), search)) {
+    tables_->is_readable();
 }
 
 Symbolizer::~Symbolizer() = default;
 
 std::vector<Symbol> Symbolizer::resolve(uint64_t file_offset) {
-    const auto address = state_->module->address_of(file_offset);
-    if (address && state_->level != SymbolLevel::unreadable) {
-        std::vector<Symbol> frames = state_->look_up(*address);
-        // Afterwards, so that no answer comes from bytes that changed while they were read.
-        state_->check_files();
-        if (state_->level != SymbolLevel::unreadable) return frames;
+    const auto address = tables_->module->address_of(file_offset);
+    if (address && tables_->level != SymbolLevel::unreadable) {
+        std::vector<Symbol> frames = tables_->look_up(*address);
+        if (tables_->is_readable()) return frames;
     }
-    return {state_->unnamed(file_offset)};
+    return {tables_->unnamed(file_offset)};
 }
 
 void Symbolizer::warm_up() {
-    if (state_->debug_info) state_->debug_info->warm_up();
+    if (tables_->debug_info) tables_->debug_info->warm_up();
 }
 
-SymbolLevel Symbolizer::level() const { return state_->level; }
-const std::string& Symbolizer::problem() const { return state_->problem; }
+SymbolLevel Symbolizer::level() const { return tables_->level; }
+const std::string& Symbolizer::problem() const { return tables_->problem; }
 
 }  // namespace sonde::symbols

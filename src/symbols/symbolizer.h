@@ -13,6 +13,8 @@
 
 namespace sonde::symbols {
 
+struct ModuleTables;
+
 // Where to look for debug information that a module does not carry.
 struct DebugSearch {
     std::vector<std::string> directories = {"/usr/lib/debug"};
@@ -51,9 +53,10 @@ public:
     profile::SymbolLevel level() const;
     const std::string& problem() const;
 
+    ModuleTables& tables() { return *tables_; }
+
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<ModuleTables> tables_;
 };
 
 }  // namespace sonde::symbols

@@ -1,0 +1,29 @@
+// Decodes and prints x86-64 machine code.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symbols/bytes.h"
+
+namespace sonde::symbols {
+
+struct Decoded {
+    uint64_t address = 0;
+    uint8_t size = 1;
+    bool is_jump = false;  // Or a return: the next instruction may not be the next to run.
+    // Where a jump or call leads or, if `is_through_slot`, the word that says where.
+    std::optional<uint64_t> target;
+    bool is_through_slot = false;
+
+    uint64_t end() const { return address + size; }
+};
+
+// One instruction after another, from the first byte. A byte that starts none stands alone.
+std::vector<Decoded> decode(Region code);
+
+// The first instruction in Intel's syntax, or "(bad)".
+std::string format_instruction(Region code);
+
+}  // namespace sonde::symbols
