@@ -114,7 +114,9 @@ Growth growth(const Selection& selection, const Origins& origins, std::string_vi
         const profile::HeapSite& site = profile.heap_sites[id];
         if (gained[id] != 0) costs.charges.push_back({site.stack, site.thread, gained[id]});
     }
-    const Listing few{.most_sources = std::min<size_t>(listing.most_sources, 3), .most_stacks = 0};
+    const Listing few{.most_sources = std::min<size_t>(listing.most_sources, 3),
+                      .threshold = 0.01,
+                      .most_stacks = 0};
     Growth result{.pool = pool,
                   .from = span.from,
                   .to = span.to,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/arithmetic.h"
+
 namespace sonde::analysis {
 namespace {
 
@@ -10,6 +12,8 @@ using profile::ProcessId;
 
 // The heap is as good as at its peak with this much of it.
 constexpr double nearly_peak = 0.9;
+// A split is as good as the largest if it explains this much of the highest resident size.
+constexpr double nearly_all = 0.95;
 
 // No real size comes near the limit, which keeps a damaged file's sums from overflowing.
 int64_t bounded(uint64_t bytes) { return static_cast<int64_t>(std::min(bytes, uint64_t{1} << 59)); }
@@ -49,11 +53,27 @@ int64_t highest_resident(const Selection& selection, ProcessId process) {
     return bounded(highest);
 }
 
+// An allocator keeps its pages, so the largest split is often the last, when the heap is empty and
+// exiting has touched a little more code. One of about that size with a fuller heap says more.
+const MemorySplit* fullest_split(const Selection& selection, const MemorySplit* split,
+                                 int64_t highest) {
+    const MemorySplit* largest = split;
+    for (const MemorySplit& other : selection.profile().memory_splits) {
+        if (other.process == split->process && selection.window().has(other.time) &&
+            other.requested > split->requested && share(sum_of(other), highest) >= nearly_all) {
+            split = &other;
+        }
+    }
+    return share(bounded(largest->requested), bounded(split->requested)) < nearly_peak ? split
+                                                                                       : largest;
+}
+
 std::optional<Residency> account(const Selection& selection, const MemorySplit* split) {
     if (!split) return std::nullopt;
+    const int64_t highest = std::max(sum_of(*split), highest_resident(selection, split->process));
+    split = fullest_split(selection, split, highest);
     const int64_t requested = bounded(split->requested);
     const int64_t heap = std::min(requested, bounded(split->allocator));
-    const int64_t highest = std::max(sum_of(*split), highest_resident(selection, split->process));
     const HeapPeak& peak = selection.peak_of(split->process);
     return Residency{
         .process = split->process,

@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 
 #include "analysis/arithmetic.h"
 #include "analysis/stack_lines.h"
@@ -18,7 +18,12 @@ struct Path {
     std::vector<uint32_t> lines;
     bool goes_on = false;
 
-    auto operator<=>(const Path&) const = default;
+    bool operator==(const Path&) const = default;
+
+    template <class Hash>
+    friend Hash AbslHashValue(Hash hash, const Path& path) {
+        return Hash::combine(std::move(hash), path.lines, path.goes_on);
+    }
 };
 
 Path path_of(const Origins& origins, const std::vector<uint32_t>& places, StackId stack,
@@ -83,7 +88,7 @@ void Sources::find_stacks(const Costs& costs, const Listing& listing) {
         if (row_of(charge.stack) != none) add(by_stack[charge.stack], charge.value);
     }
     const std::vector<uint32_t> places = first_equal_lines(profile);
-    std::vector<std::map<Path, int64_t>> paths(top_.size());
+    std::vector<absl::flat_hash_map<Path, int64_t>> paths(top_.size());
     for (const auto& [stack, value] : by_stack) {
         add(paths[row_of(stack)][path_of(*origins_, places, stack, listing)], value);
     }
@@ -92,7 +97,11 @@ void Sources::find_stacks(const Costs& costs, const Listing& listing) {
         for (const auto& [path, value] : paths[row]) {
             if (value != 0) ranked.emplace_back(&path, value);
         }
-        std::ranges::stable_sort(ranked, [](auto& a, auto& b) { return a.second > b.second; });
+        const auto shown = static_cast<ptrdiff_t>(std::min(listing.most_stacks, ranked.size()));
+        std::ranges::partial_sort(ranked, ranked.begin() + shown, [](auto& a, auto& b) {
+            return std::tie(b.second, a.first->lines, a.first->goes_on) <
+                   std::tie(a.second, b.first->lines, b.first->goes_on);
+        });
         Source& source = top_[row];
         for (const auto& [path, value] : ranked) {
             if (source.stacks.size() >= listing.most_stacks || value < 0) {

@@ -1,8 +1,12 @@
 #include "cli/input.h"
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
@@ -19,10 +23,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Page faults are nearly half of the time that a large recording takes to read and sum. So malloc
+// gets one stretch of huge pages, and keeps what is freed. All of this is advice, and may fail.
+void make_room_for(size_t file_size) {
+    constexpr size_t smallest_file = size_t{128} << 10;
+    constexpr size_t expansion = 512;  // Tables reserve far more than they touch.
+    constexpr int most = 1 << 30;
+    if (file_size < smallest_file) return;
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 2 * (most - 1));
+    const size_t size = std::min<size_t>(file_size * expansion, most);
+    char* room = static_cast<char*>(std::malloc(size));
+    if (!room) return;
+    const size_t before = reinterpret_cast<uintptr_t>(room) % getpagesize();
+    madvise(room - before, size + before, MADV_HUGEPAGE);
+    std::free(room);
+}
+
 profile::Profile read_one(const std::string& path) {
     const std::string name = path == "-" ? "standard input" : path;
     const auto bytes = path == "-" ? base::read_all(STDIN_FILENO) : base::read_file(path);
     if (!bytes) base::fail("cannot read {}: {}", name, base::describe_errno(errno));
+    make_room_for(bytes->size());
     return formats::parse(*bytes, name);
 }
 

@@ -26,7 +26,11 @@ constexpr size_t most_mark_names = 26;
 class Axis {
 public:
     Axis(const Timeline& timeline, size_t page_width)
-        : start_(timeline.points.front().position),
+        // A process that starts a moment after the recording gets round labels.
+        : start_(timeline.points.front().position <
+                         timeline.points.back().position / int64_t{widest}
+                     ? 0
+                     : timeline.points.front().position),
           length_(analysis::difference(timeline.points.back().position, start_)),
           width_(std::min(page_width - label_width - 3, widest)),
           counts_bytes_(timeline.options.unit == analysis::TimeUnit::bytes) {}
@@ -203,7 +207,7 @@ void add_chart(Page& page, const Timeline& timeline, size_t chosen) {
     if (timeline.options.unit == analysis::TimeUnit::bytes)
         key += "   time in bytes allocated and freed";
     page.paragraph({indent}, key);
-    page.paragraph({indent + "marks "}, marks);
+    page.paragraph({fmt::format("{:>{}}", "marks ", label_width), Style::faint}, marks);
 }
 
 }  // namespace sonde::render

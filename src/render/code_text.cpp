@@ -18,7 +18,7 @@ Cell figures(std::string_view share, std::string_view value, Style style = Style
     return {fmt::format("  {:>6}  {:>11}  ", share, value), style};
 }
 
-std::string describe_root(const profile::Root& root) {
+std::string describe_root(const profile::Root& root, bool is_attached) {
     using Kind = profile::Root::Kind;
     switch (root.kind) {
         case Kind::global:
@@ -35,7 +35,7 @@ std::string describe_root(const profile::Root& root) {
         case Kind::older_heap:
             break;
     }
-    return "a block from before the fork or attach";
+    return is_attached ? "a block older than the attach" : "a block older than the fork";
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ std::string CodeText::name_and_place(const profile::SourceLine& line) const {
 std::string CodeText::describe(const analysis::Keeper& keeper) const {
     const std::string block = keeper.block ? "a block from " + name_and_place(*keeper.block) : "";
     if (!keeper.root) return block.empty() ? "other holders" : block;
-    return describe_root(profile_.roots[*keeper.root]) +
+    return describe_root(profile_.roots[*keeper.root], profile_.run.is_attached) +
            (block.empty() ? "" : ", through " + block);
 }
 

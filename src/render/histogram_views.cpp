@@ -40,6 +40,7 @@ std::string percent(int64_t part, int64_t whole) {
 std::string sizes_view(const analysis::Selection& selection, const ViewOptions& options) {
     constexpr size_t usual_sites = 3;
     constexpr double least_site_share = 0.05;
+    const double threshold = options.threshold.value_or(0.01);
     const analysis::Origins origins(selection.profile());
     const CodeText code(origins);
     const analysis::Sizes sizes =
@@ -66,10 +67,10 @@ std::string sizes_view(const analysis::Selection& selection, const ViewOptions& 
                                        : format_share(bucket.ranked_total, sizes.ranking.total)},
              {bar(bucket.ranked_total, most, static_cast<double>(page.width()) / 3),
               Style::place}});
-        if (analysis::share(bucket.ranked_total, sizes.ranking.total) <
-            options.threshold.value_or(0)) {
-            continue;
-        }
+        const double weight = std::max({analysis::share(bucket.allocations, count.total),
+                                        analysis::share(bucket.allocated, bytes.total),
+                                        analysis::share(bucket.at_peak, selection.total("peak"))});
+        if (weight < threshold) continue;
         for (const analysis::OriginCost& site : bucket.sites) {
             const bool is_first = &site == bucket.sites.data();
             if (!is_first && !options.limit &&
@@ -94,7 +95,9 @@ std::string sizes_view(const analysis::Selection& selection, const ViewOptions& 
                std::move(histogram));
     if (sites.empty()) return page.text();
     page.gap();
-    page.line({{"The top lines of each size", Style::heading}});
+    page.line({{"The top lines of each size", Style::heading},
+               {fmt::format("  with {:g}% of a column: --threshold changes that", 100 * threshold),
+                Style::faint}});
     page.table(std::vector<Column>{number("size up to"),
                                    number("share"),
                                    {sizes.ranking.name, Column::number},

@@ -60,8 +60,10 @@ PartText describe_part(const Selection& selection, const Residency& residency, s
                                        : "what the program requested"};
         case Residency::overhead:
             if (analysis::has_older_blocks(profile, residency.process)) {
-                return {"older blocks and allocator overhead",
-                        "from before the fork or attach; headers, rounding and free pages"};
+                return {
+                    "older blocks and overhead",
+                    fmt::format("from before the {}; the allocator's headers and free pages",
+                                profile.processes[residency.process].parent ? "fork" : "attach")};
             }
             return {"allocator overhead", "headers, rounding, and free pages that it keeps"};
         case Residency::mappings:
@@ -79,7 +81,7 @@ PartText describe_part(const Selection& selection, const Residency& residency, s
         case Residency::unexplained:
             break;
     }
-    return {"unexplained", "the rest, up to the kernel's high-water mark"};
+    return {"unexplained", "resident at some other moment, by the kernel's count"};
 }
 
 std::string format_part(const Selection& selection, const Residency& residency, size_t part) {
@@ -201,10 +203,11 @@ void add_residency_table(Page& page, const Selection& selection, const Residency
         {"", Column::number}, {"", Column::number}, {"", Column::precious}, {}};
     page.table(layout, std::move(rows));
     if (residency.untouched > 0) {
-        page.paragraph({"  "}, fmt::format("Of the {} requested, {} or more was never touched, so "
-                                           "it is not resident.",
-                                           format_size(residency.requested),
-                                           format_size(residency.untouched)));
+        page.paragraph(
+            {"  "},
+            fmt::format("At least {} of the {} requested was never touched, and so is "
+                        "not resident. That hides the overhead.",
+                        format_size(residency.untouched), format_size(residency.requested)));
     }
     if (residency.misses_heap_peak) {
         const analysis::HeapPeak& peak = selection.peak_of(residency.process);

@@ -92,7 +92,7 @@ Lines describe_leak(const CodeText& code, const analysis::Leak& leak, LeakKind k
         lines.push_back(fmt::format("holds {} from {}", amount(leak.dependents[i].amount),
                                     code.name_and_place(leak.dependents[i].place)));
     }
-    const std::string_view verb = kind == LeakKind::possible   ? "pointed into from"
+    const std::string_view verb = kind == LeakKind::possible   ? "held by"
                                   : kind == LeakKind::indirect ? "lost with"
                                                                : "kept by";
     for (size_t i = 0; i < std::min(leak.keepers.size(), most_holders); ++i) {

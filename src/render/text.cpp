@@ -157,11 +157,16 @@ std::string elide(std::string_view text, size_t width) {
 }
 
 std::vector<std::string> wrap(std::string_view text, size_t width) {
+    constexpr size_t longest_number = 6;  // "~99.9", and the space before it.
     std::vector<std::string> lines;
     while (!text.empty()) {
         size_t size = head_of(text, std::max<size_t>(width, 2)).size();
         if (const size_t space = text.rfind(' ', size); size < text.size() && space != text.npos) {
-            size = space;
+            // A number stays with its unit.
+            const bool follows_number =
+                space > 0 && text[space - 1] >= '0' && text[space - 1] <= '9';
+            const size_t earlier = follows_number ? text.rfind(' ', space - 1) : text.npos;
+            size = earlier != text.npos && space - earlier <= longest_number ? earlier : space;
         }
         lines.emplace_back(text.substr(0, size));
         text.remove_prefix(std::min(text.find_first_not_of(' ', size), text.size()));
@@ -191,6 +196,10 @@ std::string format_value(int64_t value, const analysis::Measure& measure) {
 std::string format_size(int64_t bytes) { return base::format_bytes(static_cast<double>(bytes)); }
 
 std::string format_time(profile::Time time) {
+    constexpr double minute = 60e9;
+    const double minutes = static_cast<double>(time) / minute;
+    if (minutes >= 1000) return fmt::format("{:.1f} h", minutes / 60);
+    if (minutes >= 15) return fmt::format("{:.1f} min", minutes);
     return time == 0 ? "0 s" : base::format_duration(static_cast<double>(time));
 }
 

@@ -38,6 +38,7 @@ std::string format_exact(int64_t value, uint32_t decimals);
 std::string format_value(int64_t value, const analysis::Measure& measure);
 std::string format_share(int64_t part, int64_t whole);
 std::string format_size(int64_t bytes);
+// A moment of a run, which may last days. --from and --to can read it.
 std::string format_time(profile::Time time);
 // "1 block", "1,200 blocks".
 std::string format_plural(int64_t count, std::string_view noun);

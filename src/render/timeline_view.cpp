@@ -21,12 +21,15 @@ void add_tree(Page& page, const analysis::Selection& selection, const Timeline& 
               size_t chosen, const ViewOptions& options) {
     constexpr uint32_t usual_depth = 6;
     const analysis::Costs costs = analysis::live_at(selection, timeline, chosen);
-    const std::string when = format_time(timeline.points[chosen].time);
+    const bool is_number = options.at.find_first_not_of("0123456789") == options.at.npos;
+    const std::string when =
+        chosen == timeline.peak
+            ? "the peak"
+            : fmt::format("{}{} (as of {})", is_number ? "snapshot " : "", options.at,
+                          format_time(timeline.points[chosen].time));
     page.line(
-        {{fmt::format("{} {}: {}", timeline.pool == profile::Pool::heap ? "Live" : "Mapped",
-                      chosen == timeline.peak ? "at the peak"
-                                              : fmt::format("at {} (as of {})", options.at, when),
-                      format_value(costs.measure.total, costs.measure)),
+        {{fmt::format("{} at {}: {}", timeline.pool == profile::Pool::heap ? "Live" : "Mapped",
+                      when, format_value(costs.measure.total, costs.measure)),
           Style::heading}});
     const analysis::Origins origins(selection.profile());
     const size_t callers =
@@ -63,11 +66,7 @@ void add_snapshots(Page& page, const Timeline& timeline, size_t chosen) {
              {point.resident == 0 ? "" : format_size(point.resident), Style::faint},
              {note, index == timeline.peak ? Style::warning : Style::plain}});
     }
-    page.line({{fmt::format("Snapshots: {}{}", rows.size(),
-                            rows.size() < timeline.points.size()
-                                ? " of " + base::format_count(std::ssize(timeline.points))
-                                : ""),
-                Style::heading},
+    page.line({{fmt::format("Snapshots: {}", rows.size()), Style::heading},
                {"  --at N shows one's tree", Style::faint}});
     std::vector<Column> layout;
     for (const char* title :
