@@ -68,17 +68,43 @@ public:
 
     void sample(const Calls& calls, int64_t value, uint32_t count = 1) {
         if (profile.metrics.empty()) profile.metrics.add({"cpu", "ns"});
-        profile.samples.push_back({0, thread, stack(calls), {}, count, value});
+        profile.samples.push_back({profile.run.duration, thread, stack(calls), {}, count, value});
     }
 
-    // Each of these is a step of its own.
+    // Each of these is a step of its own, 1 ns after the last.
     profile::SiteId allocate(const Calls& calls, uint64_t bytes, uint32_t blocks = 1) {
-        const profile::SiteId site = profile.heap_sites.add({thread, stack(calls)});
+        const profile::SiteId site =
+            profile.heap_sites.add({thread, stack(calls), profile::size_class(bytes / blocks)});
         step({.site = site, .allocations = blocks, .allocated = bytes});
         return site;
     }
-    void release(profile::SiteId site, uint64_t bytes, uint32_t temporaries = 0) {
+    profile::SiteId map_pages(const Calls& calls, uint64_t bytes) {
+        profile.run.tracks_pages = true;
+        const profile::SiteId site = profile.heap_sites.add(
+            {thread, stack(calls), profile::size_class(bytes), profile::Pool::pages});
+        step({.site = site, .allocations = 1, .allocated = bytes});
+        return site;
+    }
+    void release(profile::SiteId site, uint64_t bytes, uint32_t temporaries = 0,
+                 uint8_t lifetime_class = 0) {
         step({.site = site, .frees = 1, .temporaries = temporaries, .freed = bytes});
+        profile.lifetime_rows.push_back({site, 1, lifetime_class});
+        profile.heap_steps.back().lifetime_count = 1;
+    }
+
+    void wait(profile::Time time) { profile.run.duration += time; }
+    void mark(const std::string& name) {
+        profile.marks.push_back({profile.run.duration, thread, name});
+    }
+    void scan(const std::vector<profile::LeakRow>& rows) {
+        profile.leak_scans.push_back({.time = profile.run.duration,
+                                      .process = process,
+                                      .row_count = static_cast<uint32_t>(rows.size())});
+        profile.leak_rows.insert(profile.leak_rows.end(), rows.begin(), rows.end());
+    }
+    void end_process(profile::Ending ending = profile::Ending::exit) {
+        profile.processes[process].ending = ending;
+        profile.processes[process].end = profile.run.duration;
     }
 
     profile::Profile profile;
@@ -90,7 +116,10 @@ private:
         const auto owner = profile.threads[profile.heap_sites[row.site].thread].process;
         profile.processes[owner].heap_seen = true;
         profile.heap_rows.push_back(row);
-        profile.heap_steps.push_back({static_cast<int64_t>(profile.heap_rows.size()), owner, 1});
+        profile.heap_steps.push_back({.time = ++profile.run.duration,
+                                      .process = owner,
+                                      .row_count = 1,
+                                      .pool = profile.heap_sites[row.site].pool});
     }
 
     profile::ModuleId module_id(const std::string& path) {

@@ -76,6 +76,71 @@ TEST(Selection, AThreadsPeakIsItsPartOfTheProcesss) {
     EXPECT_EQ(by_leaf(Selection(builder.profile, {.thread = "7"}), "peak"), (ByLeaf{{"work", 30}}));
 }
 
+TEST(Selection, MappedPagesHaveAPeakOfTheirOwn) {
+    ProfileBuilder builder;
+    builder.release(builder.allocate({"block"}, 100), 100);
+    EXPECT_TRUE(error_of(builder.profile, {}, "mapped").ends_with("Record again with --pages."));
+    builder.release(builder.map_pages({"arena"}, 8192), 4096);
+    const Selection selection(builder.profile);
+    EXPECT_EQ(by_leaf(selection, "mapped"), (ByLeaf{{"arena", 8192}}));
+    EXPECT_EQ(selection.total("mapped"), 8192);
+    for (const char* metric : {"peak", "allocated"}) {
+        EXPECT_EQ(by_leaf(selection, metric), (ByLeaf{{"block", 100}}));
+    }
+    EXPECT_EQ(selection.total("allocations"), 1);
+    EXPECT_EQ(selection.total("unfreed"), 0);
+}
+
+TEST(Selection, ASampledHeapHasEstimatesAndNoTemporaries) {
+    ProfileBuilder builder;
+    builder.profile.run.heap_sample = 4096;
+    builder.allocate({"main"}, 8192);
+    builder.map_pages({"main"}, 8192);
+    const Selection selection(builder.profile);
+    EXPECT_TRUE(selection.measure("peak").is_estimate);
+    EXPECT_FALSE(selection.measure("mapped").is_estimate);
+    for (const char* metric : {"temporary", "definite"}) {
+        EXPECT_TRUE(error_of(builder.profile, {}, metric).ends_with("without --heap-sample."));
+    }
+}
+
+TEST(Selection, AWindowHasItsOwnPeakAndCounts) {
+    ProfileBuilder builder;
+    builder.allocate({"kept"}, 10);
+    builder.release(builder.allocate({"early"}, 1000), 1000);
+    builder.sample({"early"}, 5);
+    builder.mark("a");
+    const auto inside = builder.allocate({"inside"}, 50);
+    builder.sample({"inside"}, 7);
+    builder.mark("b");
+    builder.release(inside, 50);
+    builder.allocate({"late"}, 30);
+    builder.mark("b");
+
+    const Selection selection(builder.profile, {.from = "a", .to = "b#1"});
+    EXPECT_EQ(by_leaf(selection, "cpu"), (ByLeaf{{"inside", 7}}));
+    EXPECT_EQ(by_leaf(selection, "allocated"), (ByLeaf{{"inside", 50}}));
+    EXPECT_EQ(by_leaf(selection, "peak"), (ByLeaf{{"kept", 10}, {"inside", 50}}));
+    EXPECT_EQ(selection.total("unfreed"), 60);
+    EXPECT_EQ(Selection(builder.profile, {.to = "b"}).total("unfreed"), 40);
+    // The heap only shrinks below what it was as the window opened.
+    EXPECT_EQ(Selection(builder.profile, {.from = "b"}).total("peak"), 60);
+    EXPECT_EQ(Selection(builder.profile, {.from = "2ns", .to = "3ns"}).total("peak"), 1010);
+}
+
+TEST(Selection, ABadWindowSaysWhatIsRight) {
+    ProfileBuilder builder;
+    builder.allocate({"main"}, 8);
+    builder.mark("ready");
+    EXPECT_TRUE(error_of(builder.profile, {.from = "x"}, "").ends_with("The marks are: ready."));
+    EXPECT_EQ(error_of(builder.profile, {.to = "ready#2"}, ""),
+              "--to ready#2: the marks of that name are #1 to #1");
+    EXPECT_EQ(error_of(builder.profile, {.from = "1s"}, ""),
+              "--from 1s: the recording ends after 1 ns");
+    EXPECT_EQ(error_of(builder.profile, {.from = "ready", .to = "0"}, ""),
+              "--to 0 (0 ns) must come after --from ready (1 ns)");
+}
+
 TEST(Selection, ErrorsListWhatThereIs) {
     ProfileBuilder builder;
     EXPECT_EQ(error_of(builder.profile, {}, ""), "");

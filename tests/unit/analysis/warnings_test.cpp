@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/own_code.h"
 #include "unit/analysis/profile_builder.h"
 
 namespace sonde::analysis {
@@ -70,6 +71,33 @@ TEST_F(Warnings, ResidentMemoryFarAboveTheHeap) {
     EXPECT_EQ(
         found(),
         "unexplained-memory: the heap (250 kB) explains little of the resident memory (72.0 MB).");
+}
+
+TEST_F(Warnings, ResidentMemoryFitsTheKindOfRecording) {
+    allocate({"main"}, 250'000);
+    profile.usage = {{0, process, 100'000'000}, {1, process, 110'000'000}};
+    EXPECT_TRUE(warnings(Selection(profile)).at(0).remedy.ends_with("record again with --pages."));
+    profile.run.is_attached = true;
+    EXPECT_EQ(found(), "");
+    profile.usage.push_back({1, process, 200'000'000});
+    profile.run.heap_sample = 4096;
+    EXPECT_EQ(found(),
+              "unexplained-memory: the heap (an estimated 250 kB) explains little of the resident "
+              "memory gained since the attach (100 MB).");
+    map_pages({"main"}, 4096);
+    EXPECT_TRUE(warnings(Selection(profile)).at(0).remedy.starts_with("Nor do the mapped pages"));
+    map_pages({"main"}, 100'000'000);
+    EXPECT_EQ(found(), "");
+}
+
+TEST_F(Warnings, LabelsAreNoCutStacksAndNobodysCode) {
+    module("[truncated]").kind = profile::ModuleKind::truncated;
+    module("[kernel]") = {.path = "[kernel]", .kind = profile::ModuleKind::kernel};
+    module("app") = {.path = "app", .kind = profile::ModuleKind::label};
+    sample({in_library("[kernel]", "[kernel]")}, 500, 500);
+    sample({in_library("app", "app")}, 500, 500);
+    EXPECT_EQ(found(), "");
+    for (const bool is_own : own_functions(profile)) EXPECT_FALSE(is_own);
 }
 
 TEST_F(Warnings, AForkedChildInheritsItsParentsHeap) {

@@ -4,9 +4,11 @@
 
 #include <sstream>
 
+#include "render/csv.h"
 #include "render/flame.h"
 #include "render/folded.h"
 #include "render/json.h"
+#include "render/massif.h"
 #include "unit/analysis/profile_builder.h"
 
 namespace sonde::render {
@@ -47,7 +49,21 @@ profile::Profile crowded_profile() {
         builder.sample(calls, 1000);
         builder.release(builder.allocate(calls, 1000), 10, 1);
         builder.profile.warnings.push_back({"id", name, name});
+        builder.map_pages(calls, 4096);
+        builder.mark(name);
+        builder.profile.memory_splits.push_back({1, builder.process, 9, 9, 9, 9, 9, 9, 99});
+        builder.profile.processes[builder.process].unknown_frees = 1;
+        builder.profile.processes[builder.process].why_not_scanned = name;
+        if (i < 30 || i % 2 == 0) continue;
+        const profile::RootId root = builder.profile.roots.add({.name = name, .module = name});
+        std::vector<profile::LeakRow> rows;
+        for (uint8_t kind = 0; kind < 4; ++kind) {
+            const profile::SiteId site = builder.allocate(calls, 1000);
+            rows.push_back({site, profile::LeakKind{kind}, 1, 1000, root, profile::SiteId{}});
+        }
+        builder.scan(rows);
     }
+    builder.profile.run.is_attached = true;
     return builder.profile;
 }
 
@@ -67,6 +83,62 @@ TEST(Summary, FitsAScreenWhateverItHolds) {
             }
         }
     }
+}
+
+TEST(MemoryViews, FitTheWidthAndStayText) {
+    const profile::Profile profile = crowded_profile();
+    for (const size_t width : {60, 80, 120}) {
+        for (const auto view :
+             {heap_view, timeline_view, sizes_view, lifetimes_view, growth_view, leaks_view}) {
+            for (const std::string& line : lines_of(view(Selection(profile), {{width}, {"a"}}))) {
+                EXPECT_LE(columns(line), width) << line;
+                EXPECT_EQ(printable(line), line);
+            }
+        }
+    }
+}
+
+TEST(MemoryViews, ShowAHeapThatWasNeverUsed) {
+    ProfileBuilder builder;
+    builder.profile.processes[builder.process].heap_seen = true;
+    for (const auto view :
+         {heap_view, timeline_view, sizes_view, lifetimes_view, growth_view, leaks_view}) {
+        EXPECT_NE(from(view(Selection(builder.profile), plain), ": 0"), "");
+    }
+}
+
+TEST(Summary, DropsANameRatherThanCutAPlace) {
+    ProfileBuilder builder;
+    builder.sample({{"parse_the_whole_request", 41, "/src/access_log.cpp"},
+                    in_library("a_long_function_of_the_library")},
+                   1);
+    const std::string text = summary_view(Selection(builder.profile), {{70}, {"a"}});
+    EXPECT_TRUE(lines_of(from(text, "reached from")).at(1).ends_with("  access_log.cpp:41"))
+        << text;
+}
+
+TEST(Massif, CountsChildrenAndMergesSmallOnes) {
+    ProfileBuilder builder;
+    builder.allocate({{"main", 5}, {"{lambda#1}", 2}}, 990);
+    builder.allocate({{"main", 6}, {"{lambda#1}", 2}}, 6);
+    builder.allocate({{"main", 7}}, 4);
+    std::string text;
+    write_massif(Selection(builder.profile), {}, [&](std::string_view piece) { text += piece; });
+    EXPECT_EQ(from(text, "heap_tree=peak"), R"(heap_tree=peak
+n2: 1000 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
+ n2: 996 0x1: {lambda_1} (app.c:2)
+  n0: 990 0x0: main (app.c:5)
+  n0: 6 in 1 place, below massif's threshold (1.00%)
+ n0: 4 in 1 place, below massif's threshold (1.00%)
+)");
+}
+
+TEST(Csv, HoldsNoFormulas) {
+    EXPECT_EQ(csv_text("f<a, \"b\">"), "\"f<a, \"\"b\"\">\"");
+    for (const std::string text : {"=1+1", "+1", "-1", "@f", " =1"}) {
+        EXPECT_EQ(csv_text(text), "\"'" + text + '"');
+    }
+    EXPECT_EQ(csv_text("\t=1\n"), "\"\\x09=1\\x0a\"");
 }
 
 TEST(Summary, NamesTheUsersLineUnderALibrary) {
