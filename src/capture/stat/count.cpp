@@ -2,6 +2,8 @@
 
 #include <linux/perf_event.h>
 
+#include "capture/clock.h"
+
 namespace sonde::capture {
 namespace {
 
@@ -40,6 +42,18 @@ EventCount scale_reading(const CounterReading& reading) {
     const double share =
         static_cast<double>(reading.time_running) / static_cast<double>(reading.time_enabled);
     return {.value = value / share, .running_share = share};
+}
+
+Coverage judge_coverage(const EventCount& user_faults, const EventCount& cpu_time,
+                        const Account& account) {
+    const auto is_counted = [](const EventCount& count) {
+        return count.state == EventCount::State::counted && !count.is_from_accounts;
+    };
+    if (!is_counted(user_faults) || !is_counted(cpu_time)) return Coverage::whole;
+    if (user_faults.value == 0) return Coverage::none;  // A program's first instruction is one.
+    // System time is left out: a process spends some on its exit, after its counters have gone.
+    const auto user_time = static_cast<double>(account.user_time);
+    return cpu_time.value + 50 * millisecond < 0.9 * user_time ? Coverage::part : Coverage::whole;
 }
 
 std::optional<EventCount> count_from_accounts(const EventKind& event,

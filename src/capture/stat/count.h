@@ -30,6 +30,14 @@ struct EventCount {
 // Extends a reading to all the time for which it was enabled.
 EventCount scale_reading(const CounterReading& reading);
 
+// How much of a command its counters saw. The kernel takes them off a process that runs a
+// set-user-ID program, or one that it may not read, and gives no sign of it.
+enum class Coverage : uint8_t { whole, part, none };
+
+// From the counts of faults:u and task-clock.
+Coverage judge_coverage(const EventCount& user_faults, const EventCount& cpu_time,
+                        const Account& account);
+
 // Empty if the accounts do not have that event.
 std::optional<EventCount> count_from_accounts(const EventKind& event,
                                               const AccountStatement& statement);

@@ -36,7 +36,7 @@ perf_event_attr counting_attributes(const EventKind& event, EventCounter::Start 
 }  // namespace
 
 EventCounter::EventCounter(EventKind event, std::span<const pid_t> threads, Start start)
-    : event_(std::move(event)), start_(start) {
+    : event_(std::move(event)) {
     // The kernel's clocks ignore :u and :k when they count, so only the accounts can split time.
     const bool is_split_time =
         is_cpu_time(event_) && (event_.excludes_user || event_.excludes_kernel);
@@ -99,17 +99,18 @@ EventCount EventCounter::read_events() const {
         sum.time_enabled += reading.time_enabled;
         sum.time_running += reading.time_running;
     }
-    // The kernel takes the counters off a set-user-ID program. One that is attached to just slept.
-    if (sum.time_enabled == 0 && start_ == Start::at_exec)
-        return {.state = EventCount::State::not_counted};
     EventCount count = scale_reading(sum);
     count.is_user_only = is_user_only_;
     return count;
 }
 
-EventCount EventCounter::read(const AccountStatement& statement) const {
-    const EventCount count = read_events();
-    if (count.state == EventCount::State::counted && !count.is_user_only) return count;
+EventCount EventCounter::read(const AccountStatement& statement, Coverage coverage) const {
+    EventCount count = read_events();
+    if (count.state == EventCount::State::counted) {
+        if (coverage == Coverage::whole && !count.is_user_only) return count;
+        count.is_lower_bound = coverage == Coverage::part;
+        if (coverage == Coverage::none) count = {.state = EventCount::State::not_counted};
+    }
     return count_from_accounts(event_, statement).value_or(count);
 }
 

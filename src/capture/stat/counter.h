@@ -24,7 +24,7 @@ public:
     void stop() const;
 
     // `statement` covers the same time, and stands in where it knows better.
-    EventCount read(const AccountStatement& statement) const;
+    EventCount read(const AccountStatement& statement, Coverage coverage = Coverage::whole) const;
 
     // Whether the kernel would not even count user code.
     bool is_shut_out() const { return is_shut_out_; }
@@ -34,7 +34,6 @@ private:
     EventCount read_events() const;
 
     EventKind event_;
-    Start start_;
     std::vector<base::Descriptor> events_;
     EventCount::State state_ = EventCount::State::counted;
     bool is_user_only_ = false;

@@ -8,7 +8,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/text.h"
 #include "capture/clock.h"
 
 namespace sonde::capture {
@@ -63,19 +62,12 @@ Scope scope_of(const EventFigures& row) {
     return {!row.event.excludes_user, !row.event.excludes_kernel && !row.count.is_user_only};
 }
 
-// The row of task-clock, if it has all the time.
-const EventFigures* find_clock(const StatFigures& figures) {
-    const auto row = std::ranges::find_if(figures.events, [](const EventFigures& other) {
-        return is_cpu_time(other.event) && other.count.state == State::counted &&
-               scope_of(other) == Scope();
-    });
-    return row != figures.events.end() ? &*row : nullptr;
-}
-
 double cpu_time_of(const StatFigures& figures) {
-    const EventFigures* clock = find_clock(figures);
-    return clock != nullptr ? clock->mean.value
-                            : figures.user_time.value + figures.system_time.value;
+    for (const EventFigures& row : figures.events) {
+        if (is_cpu_time(row.event) && row.count.state == State::counted && scope_of(row) == Scope())
+            return row.mean.value;
+    }
+    return figures.user_time.value + figures.system_time.value;
 }
 
 DerivedFigure quotient(double value, double base, const char* unit) {
@@ -143,20 +135,6 @@ std::string names_where(const StatFigures& figures, Test test) {
     return text;
 }
 
-// The kernel takes the counters off any process in the tree that runs a set-user-ID program.
-std::optional<profile::Warning> check_against_accounts(const StatFigures& figures) {
-    const EventFigures* clock = find_clock(figures);
-    const double accounted = figures.user_time.value + figures.system_time.value;
-    // The accounts also have the time that a process takes to exit, after its counters have gone.
-    const double slack = least_split_time + figures.system_time.value;
-    if (clock == nullptr || clock->mean.value + slack > 0.9 * accounted) return std::nullopt;
-    return profile::Warning{
-        "uncounted-time",
-        fmt::format("the counters saw only {} of {} of CPU time.",
-                    base::format_duration(clock->mean.value), base::format_duration(accounted)),
-        "The kernel does not count set-user-ID programs, such as sudo, or what they start."};
-}
-
 }  // namespace
 
 Mean mean_of(std::vector<double> values) {
@@ -210,7 +188,6 @@ std::vector<profile::Warning> explain_figures(const StatFigures& figures,
                          scaled),
              "For exact counts, name fewer hardware events with -e."});
     }
-    if (auto warning = check_against_accounts(figures)) warnings.push_back(std::move(*warning));
     return warnings;
 }
 

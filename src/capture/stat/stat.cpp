@@ -23,10 +23,14 @@ using Counters = std::vector<EventCounter>;
 struct Tally {
     std::vector<CountedRun> runs;
     bool is_shut_out = false;
+    bool was_shed = false;
 
-    void add(const Counters& counters, profile::Time elapsed, const AccountStatement& statement) {
+    void add(const Counters& counters, profile::Time elapsed, const AccountStatement& statement,
+             Coverage coverage) {
         CountedRun& run = runs.emplace_back(CountedRun{{}, elapsed, statement});
-        for (const EventCounter& counter : counters) run.counts.push_back(counter.read(statement));
+        for (const EventCounter& counter : counters)
+            run.counts.push_back(counter.read(statement, coverage));
+        was_shed |= coverage != Coverage::whole;
         is_shut_out |= std::ranges::any_of(counters, &EventCounter::is_shut_out);
     }
 };
@@ -83,6 +87,8 @@ public:
         });
         const pid_t pid = launch.pid();
         const Counters counters = open_counters(events_, {&pid, 1}, EventCounter::Start::at_exec);
+        const Counters checks = open_counters(parse_events("faults:u,task-clock"), {&pid, 1},
+                                              EventCounter::Start::at_exec);
         const Account before = account_before_start(pid);
         if (is_last) Inheritance::let_go();
         const Clock clock;
@@ -99,7 +105,9 @@ public:
         AccountStatement statement =
             read_launched(launch.has_tree_ended() ? std::vector<pid_t>() : launch.tree());
         statement.account = statement.account - before;
-        tally.add(counters, elapsed, statement);
+        tally.add(counters, elapsed, statement,
+                  judge_coverage(checks[0].read(statement), checks[1].read(statement),
+                                 statement.account));
 
         supervisor.end_program_if_due();
         supervisor.await_ended_program();
@@ -206,7 +214,7 @@ void count_process(const Options& options, std::span<const EventKind> events, Si
     for (const EventCounter& counter : counters) counter.stop();
     const profile::Time elapsed = clock.now();
     watch.look();
-    tally.add(counters, elapsed, watch.statement());
+    tally.add(counters, elapsed, watch.statement(), Coverage::whole);
 }
 
 profile::Warning explain_shut_out(pid_t pid) {
@@ -242,6 +250,13 @@ StatOutcome count_events(const Options& options, std::span<const EventKind> even
     const auto refusal = tally.is_shut_out ? explain_shut_out(outcome.pid) : profile::Warning();
     std::ranges::move(explain_figures(outcome.figures, tally.is_shut_out ? &refusal : nullptr),
                       std::back_inserter(outcome.warnings));
+    if (tally.was_shed) {
+        outcome.warnings.push_back(
+            {"counters-shed",
+             "the kernel took the counters off a process, as it does for a set-user-ID program "
+             "such as sudo.",
+             "Run Sonde as that program's user: `sudo sonde stat COMMAND`."});
+    }
     return outcome;
 }
 
