@@ -19,7 +19,9 @@ enum sonde_request_code {
     SONDE_REQUEST_ALLOCATED = 1,
     SONDE_REQUEST_FREEING = 2,
     SONDE_REQUEST_MARK = 3,
-    SONDE_REQUEST_SCAN_LEAKS = 4
+    SONDE_REQUEST_SCAN_LEAKS = 4,
+    SONDE_REQUEST_PAUSE = 5,
+    SONDE_REQUEST_RESUME = 6
 };
 
 #if defined(__linux__) && defined(__x86_64__) && defined(__GNUC__) && !defined(SONDE_DISABLE)
@@ -80,6 +82,10 @@ SONDE_INLINE void sonde_mark(const char* name) { sonde_request(SONDE_REQUEST_MAR
 
 /* Scans this process for leaks, and returns when that is done. */
 SONDE_INLINE void sonde_scan_leaks(void) { sonde_request(SONDE_REQUEST_SCAN_LEAKS, NULL, 0); }
+
+/* Pauses the whole recording, in every process, and resumes it, also before --delay is over. */
+SONDE_INLINE void sonde_pause(void) { sonde_request(SONDE_REQUEST_PAUSE, NULL, 0); }
+SONDE_INLINE void sonde_resume(void) { sonde_request(SONDE_REQUEST_RESUME, NULL, 0); }
 
 #undef SONDE_INLINE
 

@@ -9,10 +9,11 @@ namespace {
 
 using Result = unwind::CachedWalk::Result;
 
-// Starts in the agent, to recover every register of the wrapper's caller.
-[[gnu::noinline]] Result walk_with_cursor(Thread& thread, unwind::CallSite start) {
-    unwind::Cursor cursor(own_registers());
-    LiveMemory memory(Host(thread.ring, start.sp));
+// Without an `origin` at `start`, it begins in the agent, to recover every register of the caller.
+[[gnu::noinline]] Result walk_with_cursor(Thread& thread, unwind::CallSite start,
+                                          const unwind::Cursor* origin) {
+    unwind::Cursor cursor = origin != nullptr ? *origin : unwind::Cursor(own_registers());
+    LiveMemory memory(Host(thread.ring, origin != nullptr ? 0 : start.sp));
     thread.walk.restart();
     unwind::Step step = unwind::Step::caller;
     for (bool in_program = false; step == unwind::Step::caller;) {
@@ -31,10 +32,11 @@ using Result = unwind::CachedWalk::Result;
     return thread.walk.walk(start, thread.stack.end_above(start.sp), host);
 }
 
-[[gnu::noinline]] void finish_walk(Thread& thread, unwind::CallSite start, Result result) {
+[[gnu::noinline]] void finish_walk(Thread& thread, unwind::CallSite start, Result result,
+                                   const unwind::Cursor* origin = nullptr) {
     while (result != Result::done) {
         if (result == Result::needs_cursor) {
-            result = walk_with_cursor(thread, start);
+            result = walk_with_cursor(thread, start, origin);
         } else if (grow_walk(thread)) {
             result = walk_with_rules(thread, start);
         } else {
@@ -56,15 +58,8 @@ using Result = unwind::CachedWalk::Result;
     } while (sent < walk.depth());
 }
 
-}  // namespace
-
-void record_allocation(Thread& thread, wire::Kind kind, uint64_t block, size_t size,
-                       const CallFrame* call) {
-    const Result result = walk_with_rules(thread, call->site());
-    if (result != Result::done) [[unlikely]] {
-        finish_walk(thread, call->site(), result);
-    }
-
+[[gnu::always_inline]] inline void send_walk(Thread& thread, wire::Kind kind, uint64_t block,
+                                             uint64_t size) {
     Ring& ring = thread.ring;
     size_t kept = thread.walk.kept();
     size_t count = thread.walk.depth() - kept;
@@ -78,6 +73,41 @@ void record_allocation(Thread& thread, wire::Kind kind, uint64_t block, size_t s
     ring.put(wire::size_word(size, kept));
     ring.put_each(count, [&](size_t i) { return thread.walk.return_address(kept + i); });
     ring.publish();
+}
+
+}  // namespace
+
+void record_allocation(Thread& thread, wire::Kind kind, uint64_t block, size_t size,
+                       const CallFrame* call) {
+    const Result result = walk_with_rules(thread, call->site());
+    if (result != Result::done) [[unlikely]] {
+        finish_walk(thread, call->site(), result);
+    }
+    send_walk(thread, kind, block, size);
+}
+
+// Rules describe calls, so the interrupted frame takes the general unwinder.
+void record_sample(Thread& thread, const unwind::Registers& registers, uint64_t time) {
+    unwind::Cursor cursor(registers);
+    LiveMemory memory(Host(thread.ring, 0));
+    unwind::FrameRow row = row_at(cursor.pc(), thread.ring);
+    // A call through a bad pointer has pushed its return address, and nothing else has happened.
+    if (row.kind == unwind::FrameRow::Kind::undescribed && !is_readable(cursor.pc() & -8)) {
+        row = {.kind = unwind::FrameRow::Kind::described,
+               .cfa = {unwind::Location::Kind::in_register, unwind::sp_register, 8}};
+        row.registers[unwind::pc_register] = {unwind::Location::Kind::at_offset, 0, -8};
+    }
+    if (const unwind::Step step = cursor.step(row, memory); step != unwind::Step::caller) {
+        thread.walk.restart();
+        thread.walk.conclude(step);
+    } else {
+        const unwind::CallSite start{cursor.pc() + 1, cursor.sp(),
+                                     cursor.registers().get(unwind::bp_register).value_or(0)};
+        finish_walk(thread, start,
+                    row.is_signal_frame ? Result::needs_cursor : walk_with_rules(thread, start),
+                    &cursor);
+    }
+    send_walk(thread, wire::Kind::sample, registers.pc(), time);
 }
 
 }  // namespace sonde::agent

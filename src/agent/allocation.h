@@ -8,4 +8,7 @@ namespace sonde::agent {
 void record_allocation(Thread& thread, wire::Kind kind, uint64_t block, size_t size,
                        const CallFrame* call);
 
+// The same for a `sample`, from the registers that a signal interrupted.
+void record_sample(Thread& thread, const unwind::Registers& registers, uint64_t time);
+
 }  // namespace sonde::agent

@@ -113,7 +113,10 @@ private:
                                                   Words... words) {
         const Word old_block = first(words...);
         const bool is_held = old_block != 0 && may_be_recorded(old_block);
-        if (is_held) thread.ring.send(wire::Kind::hold, old_block);
+        if (is_held) {
+            thread.ring.wait_while_reallocs_are_held();
+            thread.ring.send(wire::Kind::hold, old_block);
+        }
         const Word result = original(words...);
         const Word size = requested(words...);
         Word block = result;

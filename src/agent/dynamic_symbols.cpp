@@ -130,17 +130,6 @@ void rebind(const link_map* module, const Tables& tables, const Elf64_Rela& relo
     }
 }
 
-// The loader looks the allocator up once, and keeps it in variables that have no relocation.
-void rebind_loader(std::span<const Rebinding> rebindings) {
-    const AddressRange data = data_of_module(loader_range.start);
-    for (void*& word : std::span(reinterpret_cast<void**>(data.start & -8), data.size / 8)) {
-        for (const Rebinding& rebinding : rebindings) {
-            const bool is_used = rebinding.name.ends_with("alloc") || rebinding.name == "free";
-            if (is_used && word == rebinding.from) replace(&word, rebinding.to);
-        }
-    }
-}
-
 }  // namespace
 
 void* Definition::address() const {
@@ -198,6 +187,17 @@ void restore_lookups(Definition definition, const Elf64_Sym& original) {
         definition.symbol->st_value = original.st_value;
         definition.symbol->st_info = original.st_info;
     });
+}
+
+// The loader looks the allocator up once, and keeps it in variables that have no relocation.
+void rebind_loader(std::span<const Rebinding> rebindings) {
+    const AddressRange data = data_of_module(loader_range.start);
+    for (void*& word : std::span(reinterpret_cast<void**>(data.start & -8), data.size / 8)) {
+        for (const Rebinding& rebinding : rebindings) {
+            const bool is_used = rebinding.name.ends_with("alloc") || rebinding.name == "free";
+            if (is_used && word == rebinding.from) replace(&word, rebinding.to);
+        }
+    }
 }
 
 void rebind_references(std::span<const Rebinding> rebindings) {

@@ -48,5 +48,6 @@ struct Rebinding {
 
 // Changes the references that the loader has already bound, and its own pointers to the allocator.
 void rebind_references(std::span<const Rebinding> rebindings);
+void rebind_loader(std::span<const Rebinding> rebindings);
 
 }  // namespace sonde::agent

@@ -13,11 +13,15 @@ wire::OwnPages* header_of(void* memory) {
 
 }  // namespace
 
-void* allocate_own(size_t size) {
+void* allocate_own(size_t size, Guard guard) {
+    const size_t guard_size = guard == Guard::below ? wire::page_size : 0;
     size = page_end(header_bytes + size - 1);
-    void* start = as_mapping(wire::system_call(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
-                                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    void* start =
+        as_mapping(wire::system_call(SYS_mmap, nullptr, guard_size + size, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (start == nullptr) return nullptr;
+    if (guard_size != 0) wire::system_call(SYS_mprotect, start, guard_size, PROT_NONE);
+    start = static_cast<char*>(start) + guard_size;
     void* memory = static_cast<char*>(start) + header_bytes;
     *header_of(memory) = {wire::OwnPages::seal_for(reinterpret_cast<uint64_t>(start)), size};
     if (unlocks_new_memory) unlock_own(memory);

@@ -20,7 +20,9 @@ inline void* as_mapping(long result) {
 }
 
 // Zeroed memory, aligned to a cache line, or null.
-void* allocate_own(size_t size);
+enum class Guard : bool { none, below };
+void* allocate_own(size_t size, Guard guard = Guard::none);
+// Not for memory with a guard.
 void free_own(void* memory);
 
 // The program has called mlockall. Sonde's memory must not use up its allowance.

@@ -1,11 +1,12 @@
 #include "agent/redirection.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/allocator.h"
 #include "agent/allocator_functions.h"
 #include "agent/modules.h"
-#include "agent/session.h"
+#include "agent/thread.h"
 
 namespace sonde::agent {
 namespace {
@@ -50,7 +51,25 @@ void redirect(size_t index, Definition definition) {
     redirect_lookups(definition, allocator_wrapper(index));
 }
 
+void (*loader_free)(void*) = nullptr;
+bool watches_loader = false;
+
+void free_for_loader(void* block) {
+    Thread* thread = enter(static_cast<const CallFrame*>(__builtin_frame_address(0)));
+    note_free_by_loader(block, thread != nullptr ? &thread->ring : nullptr);
+    if (thread != nullptr) leave();
+    loader_free(block);
+}
+
 }  // namespace
+
+void watch_loader_frees() {
+    if (exports_allocator() || std::exchange(watches_loader, true)) return;
+    bind(loader_free, find_first("free"));
+    const Rebinding rebinding{"free", reinterpret_cast<void*>(loader_free),
+                              reinterpret_cast<void*>(free_for_loader)};
+    rebind_loader({&rebinding, 1});
+}
 
 bool exports_allocator() { return static_cast<bool>(find_in(own_module(), "malloc")); }
 
@@ -59,6 +78,11 @@ bool executable_defines_malloc() { return static_cast<bool>(find_in(_r_debug.r_m
 void redirect_allocator() {
     if (allocators[0] != nullptr) return;
     find_allocators();
+    if (std::exchange(watches_loader, false)) {
+        const Rebinding back{"free", reinterpret_cast<void*>(free_for_loader),
+                             reinterpret_cast<void*>(loader_free)};
+        rebind_loader({&back, 1});
+    }
     const bool is_exported = exports_allocator();
     for (size_t i = 0; i < allocator_functions.size(); ++i) {
         const AllocatorFunction& function = allocator_functions[i];

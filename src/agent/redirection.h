@@ -16,6 +16,9 @@ bool executable_defines_malloc();
 void redirect_allocator();
 void restore_allocator();
 
+// Without those, the agent must still learn of each library that is unloaded.
+void watch_loader_frees();
+
 // Whether an address is in glibc, or in a library that replaces its malloc.
 bool is_in_allocator(uint64_t address);
 

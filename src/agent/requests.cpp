@@ -7,6 +7,7 @@
 #include "agent/live_stack.h"
 #include "agent/sampling.h"
 #include "agent/start.h"
+#include "agent/timer.h"
 
 namespace sonde::agent {
 namespace {
@@ -15,6 +16,7 @@ using wire::Request;
 
 void (*next_exit)(int) = nullptr;
 constinit AddressRange exit_function{};
+constinit AddressRange quick_exit_function{};
 
 // The frames within `boundary`, and the agent's, hold stale pointers that would hide leaks. So the
 // scan starts from the registers of its caller, or else of the wrapper's.
@@ -39,8 +41,9 @@ constinit AddressRange exit_function{};
 }
 
 [[gnu::always_inline]] inline void report_exit(const CallFrame* call, AddressRange boundary) {
+    stop_own_timer();
     // A vfork child would speak for its parent, and a fork that never allocated has nothing to say.
-    if (!session.settings.tracks_heap || wire::system_call(SYS_getpid) != image.pid) return;
+    if (wire::system_call(SYS_getpid) != image.pid) return;
     if (Thread* thread = enter(call)) {
         have_scanned(*thread, Request::Kind::exit, call, boundary);
         leave();
@@ -49,6 +52,10 @@ constinit AddressRange exit_function{};
 
 void at_exit(void* /*unused*/) {
     report_exit(static_cast<const CallFrame*>(__builtin_frame_address(0)), exit_function);
+}
+
+void at_quick_exit(void* /*unused*/) {
+    report_exit(static_cast<const CallFrame*>(__builtin_frame_address(0)), quick_exit_function);
 }
 
 void send_mark(Thread& thread, const char* name) {
@@ -65,11 +72,19 @@ void send_mark(Thread& thread, const char* name) {
 void find_exits() { bind(next_exit, find_next("_exit")); }
 
 void watch_for_exit() {
+    if (exit_function.size != 0) return;
     const Definition exit = find_in_glibc("exit");
     exit_function = {reinterpret_cast<uint64_t>(exit.address()), exit.symbol->st_size};
     int (*add_handler)(void (*)(void*), void*, void*) = nullptr;
     bind(add_handler, find_in_glibc("__cxa_atexit"));
     add_handler(at_exit, nullptr, nullptr);
+    int (*add_quick_handler)(void (*)(void*), void*) = nullptr;
+    bind(add_quick_handler, find_in_glibc("__cxa_at_quick_exit"));
+    const Definition quick_exit = find_in_glibc("quick_exit");
+    if (add_quick_handler == nullptr || !quick_exit) return;
+    quick_exit_function = {reinterpret_cast<uint64_t>(quick_exit.address()),
+                           quick_exit.symbol->st_size};
+    add_quick_handler(at_quick_exit, nullptr);
 }
 
 #pragma GCC visibility push(default)
@@ -89,7 +104,8 @@ extern "C" {
 int sonde_entry(int code, const void* pointer, size_t size) {
     const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));
     if (code == SONDE_REQUEST_IS_RECORDING) return check_recorder() ? 1 : 0;
-    const bool is_about_heap = code != SONDE_REQUEST_MARK;
+    const bool is_about_heap = code == SONDE_REQUEST_ALLOCATED || code == SONDE_REQUEST_FREEING ||
+                               code == SONDE_REQUEST_SCAN_LEAKS;
     Thread* thread = is_about_heap && !session.settings.tracks_heap ? nullptr : enter(call);
     if (thread == nullptr) return 0;
     const uint64_t block = reinterpret_cast<uint64_t>(pointer) | wire::custom_block;
@@ -101,6 +117,11 @@ int sonde_entry(int code, const void* pointer, size_t size) {
         send_mark(*thread, static_cast<const char*>(pointer));
     } else if (code == SONDE_REQUEST_SCAN_LEAKS) {
         have_scanned(*thread, Request::Kind::scan, call, {});
+    } else if (code == SONDE_REQUEST_PAUSE || code == SONDE_REQUEST_RESUME) {
+        const Request request{code == SONDE_REQUEST_PAUSE ? Request::Kind::pause
+                                                          : Request::Kind::resume};
+        thread->ring.send_bytes(wire::Kind::request, &request, sizeof request);
+        thread->ring.wait_until_read();
     }
     leave();
     return 1;

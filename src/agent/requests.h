@@ -8,8 +8,8 @@ extern "C" [[gnu::visibility("default")]] int sonde_entry(int code, const void* 
 
 namespace sonde::agent {
 
-// Has the recorder look at the process once every exit handler and destructor has run. Call it
-// before any other handler is registered.
+// Has the recorder look at the process once every exit handler and destructor has run. Those
+// that were registered before this call run after it.
 void watch_for_exit();
 
 void find_exits();

@@ -42,6 +42,12 @@ void Ring::wait_until_read() {
     wait_for_tail(head_);
 }
 
+void Ring::wait_for_scan() const {
+    const timespec moment{.tv_nsec = 1'000'000};
+    while (control_->holds_reallocs && control_->is_recording())
+        wire::system_call(SYS_nanosleep, &moment, nullptr);
+}
+
 bool Ring::make_room(size_t count) {
     const uint64_t size = mask_ + 1;
     const uint64_t end = head_ + count;

@@ -57,10 +57,17 @@ public:
 
     void wait_until_read();
 
+    [[gnu::always_inline]] void wait_while_reallocs_are_held() const {
+        if (control_->holds_reallocs.load(std::memory_order_relaxed)) [[unlikely]] {
+            wait_for_scan();
+        }
+    }
+
     // Drops a half-written record.
     void rewind();
 
 private:
+    void wait_for_scan() const;
     bool make_room(size_t count);
     bool wait_for_tail(uint64_t wanted);
 

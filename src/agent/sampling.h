@@ -23,6 +23,7 @@ constexpr uint64_t sampled_size(uint64_t size) { return size != 0 ? size : 1; }
 
 // Whether to record an allocation, after `enter`.
 [[gnu::always_inline]] inline bool choose(Thread& thread, uint64_t block, uint64_t size) {
+    if (thread.ring.control()->is_paused.load(std::memory_order_relaxed)) return false;
     wire::SampleFilter* sampled = session.sampled;
     if (sampled == nullptr) return true;
     if (sampled_size(size) < local.bytes_to_sample) {

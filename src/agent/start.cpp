@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "agent/allocator.h"
+#include "agent/crashes.h"
 #include "agent/launch.h"
 #include "agent/memory.h"
 #include "agent/modules.h"
+#include "agent/new_threads.h"
 #include "agent/pages.h"
 #include "agent/redirection.h"
 #include "agent/requests.h"
 #include "agent/thread.h"
+#include "agent/timer.h"
 
 extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier)
 
@@ -33,6 +36,7 @@ void start(char** arguments, char** environment) {
     find_allocator();
     find_launchers();
     find_exits();
+    find_signal_functions();
     const char* session_path = wire::find_variable(environment, wire::session_prefix);
     if (session_path == nullptr) return;
     if (arguments[0] != nullptr) program_name = arguments[0];
@@ -44,10 +48,16 @@ void start(char** arguments, char** environment) {
     start_stack_bounds();
     if (session.settings.tracks_heap) {
         redirect_allocator();
-        watch_for_exit();
+    } else {
+        watch_loader_frees();
     }
+    watch_for_exit();
+    watch_for_crashes();
+    watch_new_threads();
+    install_sample_handler();
     if (session.settings.tracks_pages) hook_pages();
     session.is_active = true;
+    start_own_timer();
 }
 
 [[gnu::constructor]] void construct(int /*count*/, char** arguments, char** environment) {
@@ -85,6 +95,7 @@ extern "C" [[gnu::visibility("default")]] int mlockall(int flags) noexcept {
     if (session.control == nullptr) return 0;
     keep_own_unlocked();
     unlock_threads();
+    unlock_signal_stacks();
     wire::system_call(SYS_munlock, session.control, wire::control_bytes);
     const AddressRange own = module_range(reinterpret_cast<uint64_t>(&session));
     wire::system_call(SYS_munlock, own.start, own.size);

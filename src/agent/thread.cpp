@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <new>
+#include <utility>
 
 #include "agent/dynamic_symbols.h"
 #include "agent/memory.h"
@@ -20,6 +21,13 @@ namespace {
 constexpr size_t first_walk_capacity = 128;
 constexpr size_t thread_bytes = sizeof(Thread) + unwind::CachedWalk::bytes_for(first_walk_capacity);
 
+struct SignalLocal {
+    Thread* thread;
+    uint64_t image;
+    uint64_t epoch;
+};
+
+constinit thread_local SignalLocal signal_local{};
 constinit std::array<Thread*, wire::slot_count> threads{};
 
 // Before glibc 2.34 these are in libpthread, which may not be loaded.
@@ -55,9 +63,14 @@ Thread* thread_for_slot(uint32_t index) {
     return thread->ring_words != nullptr ? thread : nullptr;
 }
 
-Thread* claim_slot() {
+enum class Use : bool { calls, signals };
+
+// A handler's ring is a small one. It has no presence, as the handler may have interrupted a
+// change to the thread's list of robust mutexes.
+Thread* claim_slot(Use use) {
     wire::Control& control = *session.control;
-    for (uint32_t index = 0; index < wire::slot_count; ++index) {
+    for (uint32_t index = use == Use::signals ? wire::large_ring_count : 0;
+         index < wire::slot_count; ++index) {
         wire::Slot& slot = control.slots[index];
         auto expected = wire::SlotState::free;
         if (slot.state.load() != expected ||
@@ -72,7 +85,7 @@ Thread* claim_slot() {
         slot.image = image.number;
         slot.pid = image.pid;
         slot.tid = wire::system_call(SYS_gettid);
-        slot.has_presence = mark_presence(slot) ? 1 : 0;
+        slot.has_presence = use == Use::calls && mark_presence(slot) ? 1 : 0;
         thread->ring.open(control, index, thread->ring_words, image.number);
         thread->random =
             uint64_t{slot.tid} << 32 ^ image.number ^ reinterpret_cast<uint64_t>(thread);
@@ -90,8 +103,9 @@ void free_walk(Thread& thread) {
 }
 
 // Gives up what the calling thread has from an earlier recording, and joins this one.
-void claim_own_slot() {
-    Thread* old = local.thread;
+Thread* claim_own_slot(Use use) {
+    Thread*& own = use == Use::calls ? local.thread : signal_local.thread;
+    Thread* old = std::exchange(own, nullptr);
     if (old != nullptr && old->ring.control() != session.control) {
         wire::Slot& slot = old->ring.control()->slots[old->slot];
         if (slot.has_presence != 0 && slot.tid == wire::system_call(SYS_gettid)) {
@@ -101,8 +115,8 @@ void claim_own_slot() {
         free_walk(*old);
         free_own(old);
     }
-    local.image = image.identity;
-    local.thread = claim_slot();
+    (use == Use::calls ? local.image : signal_local.image) = image.identity;
+    return own = claim_slot(use);
 }
 
 wire::Hello introduce_image() {
@@ -117,32 +131,35 @@ wire::Hello introduce_image() {
             .number_address = reinterpret_cast<uint64_t>(&image.number)};
 }
 
-void announce_image() {
+void announce_image(Use use) {
     image.number = session.control->images.fetch_add(1) + 1;
     image.pid = wire::system_call(SYS_getpid);
     image.identity = begin_epoch();
-    claim_own_slot();
-    if (local.thread != nullptr) {
+    if (Thread* thread = claim_own_slot(use)) {
         const wire::Hello hello = introduce_image();
-        local.thread->ring.send_bytes(wire::Kind::hello, &hello, sizeof hello);
-        announce_modules_again(local.thread->ring);
-        local.thread->ring.wait_until_read();
+        thread->ring.send_bytes(wire::Kind::hello, &hello, sizeof hello);
+        announce_modules_again(thread->ring);
+        thread->ring.wait_until_read();
     } else {
         give_up_heap(wire::Obstacle::no_memory);
     }
     session.has_been_announced = true;
 }
 
-void join_image() {
+void announce_if_first(Use use) {
     auto expected = Image::Stage::unannounced;
     if (image.stage.compare_exchange_strong(expected, Image::Stage::announcing)) {
-        announce_image();
+        announce_image(use);
         image.stage.store(Image::Stage::announced);
     }
+}
+
+void join_image() {
+    announce_if_first(Use::calls);
     while (image.stage.load() != Image::Stage::announced) wire::system_call(SYS_sched_yield);
     // A vfork child shares its parent's thread-local state, and must not claim a slot in its name.
     if (local.image != image.identity && wire::system_call(SYS_getpid) == image.pid)
-        claim_own_slot();
+        claim_own_slot(Use::calls);
 }
 
 // A signal handler may have jumped out of the call that seems to be running.
@@ -173,6 +190,20 @@ void unlock_threads() {
         unlock_own(thread);
         wire::system_call(SYS_munlock, thread->ring_words, wire::ring_bytes(thread->slot));
     }
+}
+
+Thread* thread_for_signal() {
+    if (!session.is_active.load() || !check_recorder()) return nullptr;
+    announce_if_first(Use::signals);
+    // It cannot wait, as the thread that is announcing may be the one that it interrupted.
+    if (image.stage.load() != Image::Stage::announced || wire::system_call(SYS_getpid) != image.pid)
+        return nullptr;
+    if (signal_local.image != image.identity) claim_own_slot(Use::signals);
+    const uint64_t epoch = image.epoch.load();
+    if (signal_local.thread != nullptr && std::exchange(signal_local.epoch, epoch) != epoch) {
+        signal_local.thread->walk.forget();
+    }
+    return signal_local.thread;
 }
 
 bool grow_walk(Thread& thread) {

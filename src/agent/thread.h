@@ -46,6 +46,10 @@ struct ThreadLocal {
 
 [[gnu::visibility("hidden")]] extern constinit thread_local ThreadLocal local;
 
+// The calling thread's second ring and walk, for a handler that has all signals blocked: it may
+// have interrupted the first in mid-record. Null if there is none to be had now.
+Thread* thread_for_signal();
+
 void start_threads();
 
 // As `unlock_own`, for every thread's memory.

@@ -27,7 +27,8 @@ profile::StackId AgentCode::push(profile::StackId caller, uint64_t return_addres
     } else if (is_new) {
         const auto known = space_.find(return_address - 1);
         has_unknown_code_ |= !known;
-        const Place place = known.value_or(Place{&catalog_.anonymous(), return_address - 1});
+        const Place place =
+            known ? *known : Place{&catalog_.code_made_by(pid_), return_address - 1};
         if (!place.module->is_agent) entry->second = journal_.frame(place);
     }
     const std::optional<profile::FrameId> frame = entry->second;

@@ -16,6 +16,8 @@ public:
     void load(uint64_t start, uint64_t end, Module& module, uint64_t bias);
     void unload(uint64_t start, uint64_t end);
 
+    void set_pid(pid_t pid) { pid_ = pid; }
+
     // Changes whenever an address may have changed its meaning.
     uint32_t generation() const { return generation_; }
 
@@ -29,6 +31,7 @@ private:
     ModuleCatalog& catalog_;
     AddressSpace space_;
     absl::flat_hash_map<uint64_t, std::optional<profile::FrameId>> frames_;
+    pid_t pid_ = 0;
     uint32_t generation_ = 0;
     bool has_unknown_code_ = false;
 };

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "capture/usage.h"
 
 namespace sonde::capture {
 
@@ -19,15 +20,31 @@ uint64_t HeapCollector::drain() {
 }
 
 void HeapCollector::serve_requests() {
-    using Cause = profile::LeakScan::Cause;
     for (const auto& [number, image] : images_) {
         while (const auto request = image->next_request()) {
-            const bool is_exit = request->contents.kind == wire::Request::Kind::exit;
-            inspector_.inspect(*image, is_exit ? Cause::exit : Cause::request, request);
+            serve(*image, *request);
             image->finish_request(request->tid);
         }
         if (context_.settings.tracks_heap) inspector_.watch(*image);
     }
+}
+
+void HeapCollector::serve(HeapImage& image, const HeapImage::Request& request) {
+    using Cause = profile::LeakScan::Cause;
+    using Kind = wire::Request::Kind;
+    const Kind kind = request.contents.kind;
+    if (kind == Kind::pause || kind == Kind::resume)
+        return context_.set_paused(kind == Kind::pause);
+    poll_usage(context_.journal, context_.processes, *image.process(), context_.clock.now(),
+               Totals::now);
+    if (kind != Kind::crash && context_.settings.tracks_heap) {
+        inspector_.inspect(image, kind == Kind::exit ? Cause::exit : Cause::request, request);
+    }
+}
+
+void HeapCollector::set_paused(bool is_paused) {
+    session_.control().is_paused = is_paused;
+    context_.was_paused |= is_paused;
 }
 
 void HeapCollector::inspect_all(profile::LeakScan::Cause cause) {
@@ -119,8 +136,32 @@ std::vector<profile::Warning> HeapCollector::warnings() const {
             unseen.add(wire::Obstacle::own_allocator, 0, image->process()->row.name);
         }
     }
-    if (!context_.settings.tracks_heap) return {};
-    std::vector<profile::Warning> warnings = unseen.warnings();
+    std::vector<profile::Warning> warnings;
+    if (context_.settings.tracks_heap) warnings = unseen.warnings();
+    if (context_.settings.uses_timers) {
+        if (const std::string names = unseen.names(); !names.empty()) {
+            warnings.push_back({"cpu-not-sampled",
+                                fmt::format("the CPU time of {} is not in this recording: timers "
+                                            "need Sonde's library, which it could not load.",
+                                            names),
+                                "Allow perf events: `sonde doctor` says how."});
+        }
+    }
+    if (context_.settings.tracks_heap && context_.was_paused) {
+        warnings.push_back(
+            {"paused",
+             "blocks that were allocated during --delay or a pause are not in the heap's figures.",
+             ""});
+    }
+    if (context_.has_unseen_frees) {
+        warnings.push_back(
+            {"lost-events",
+             "some frees went unseen, so the peak, the unfreed bytes and the leaks are too high.",
+             context_.is_attached ? "The program calls free through a pointer that it stored "
+                                    "before the attach: start it under Sonde."
+                                  : "The program frees through a function that Sonde does not "
+                                    "know, such as __libc_free."});
+    }
     if (context_.has_lost_pages) {
         warnings.push_back(
             {"lost-events",
@@ -139,6 +180,9 @@ std::vector<profile::Warning> HeapCollector::warnings() const {
         fmt::format("Keep under {} allocating threads at once, and lift any limit on address "
                     "space (ulimit -v).",
                     wire::slot_count));
+    add(control.threads_without_timer.load(),
+        "some threads ({}) had no CPU timer, so their time is missing.",
+        "Raise the limit on pending signals (ulimit -i).");
     add(control.events_interrupted.load(),
         "heap events were lost (up to {}), because the program jumped out of the allocator.",
         "Look for a signal handler that calls longjmp.");

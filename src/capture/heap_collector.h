@@ -26,6 +26,8 @@ public:
     // Takes in the agents' notices of programs that they could not follow.
     void read_notices();
 
+    void set_paused(bool is_paused);
+
     // Closes every open step.
     void flush();
 
@@ -34,13 +36,15 @@ public:
 private:
     uint64_t read_rings();
     void serve_requests();
+    void serve(HeapImage& image, const HeapImage::Request& request);
     void adopt_rings();
     void retire_images();
 
     Session& session_;
     HeapContext context_;
     UnseenHeaps& unseen_;
-    MemoryInspector inspector_{context_, [this] { read_rings(); }};
+    MemoryInspector inspector_{context_, session_.control().holds_reallocs,
+                               [this] { read_rings(); }};
     std::map<uint32_t, std::unique_ptr<HeapImage>> images_;
     std::vector<bool> is_adopted_ = std::vector<bool>(wire::slot_count);
     uint32_t claims_seen_ = 0;

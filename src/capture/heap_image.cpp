@@ -8,8 +8,10 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "capture/crash.h"
 #include "capture/memory/survey.h"
 #include "capture/pid_namespaces.h"
+#include "unwind/cursor.h"
 
 namespace sonde::capture {
 namespace {
@@ -41,6 +43,7 @@ struct HeapImage::Thread {
     bool is_gone = false;
     std::optional<wire::Request> request;
     ThreadStack stack;
+    profile::StackId last_sample{};
     uint32_t generation = 0;  // Of `site_by_hash`.
     absl::flat_hash_map<uint64_t, uint32_t, AlreadyHashed> site_by_hash;
     absl::flat_hash_map<std::pair<profile::StackId, uint8_t>, uint32_t> site_by_stack;
@@ -114,6 +117,7 @@ uint64_t HeapImage::drain(const std::function<void(uint32_t)>& on_free) {
 void HeapImage::close_step() {
     if (!ledger_) return;
     ledger_->close_step();
+    context_.has_unseen_frees |= ledger_->has_unseen_frees();
     if (pages_) pages_->steps().close_step();
     if (std::exchange(process_->row.unknown_frees, ledger_->unknown_frees()) !=
         ledger_->unknown_frees()) {
@@ -123,8 +127,9 @@ void HeapImage::close_step() {
 
 void HeapImage::reconcile_pages() {
     if (!pages_ || process_->has_ended()) return;
-    std::vector<MapEntry> maps = read_maps(pid_);
-    const std::vector<LoadedModule> modules = find_loaded_modules(pid_, maps, context_.catalog);
+    const pid_t tid = live_thread(pid_);
+    std::vector<MapEntry> maps = read_maps(tid);
+    const std::vector<LoadedModule> modules = find_loaded_modules(tid, maps, context_.catalog);
     std::erase_if(maps, [&](const MapEntry& entry) {
         const LoadedModule* module = module_at(modules, entry.start);
         return is_session_mapping(entry) || (module != nullptr && module->module->is_agent) ||
@@ -207,6 +212,8 @@ void HeapImage::read_run(Thread& thread) {
             push_word(HeapEvent::Kind::keep_held, 0);
         } else if (kind == Kind::frames) {
             read_frames(thread, value, 1, wire::count_of(first));
+        } else if (kind == Kind::sample) {
+            read_sample(thread, first);
         } else if (kind == Kind::unmap) {
             read_unmap(thread, value);
         } else {
@@ -280,6 +287,29 @@ void HeapImage::read_unmap(Thread& thread, uint64_t start) {
     thread.ring.skip(2);
 }
 
+void HeapImage::read_sample(Thread& thread, uint64_t first) {
+    const uint64_t size_word = thread.ring.word(1);
+    const uint64_t kept = wire::kept_of(size_word);
+    if (!read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,
+                     wire::count_of(first)) ||
+        !ledger_) {
+        return;
+    }
+    HeapContext::Sample sample{*process_, outer_tid(thread),
+                               static_cast<int64_t>(wire::value_of(size_word))};
+    const uint64_t pc = wire::value_of(first);
+    if (pc == 0 && sample.value != 0) {
+        sample.stack = profile::StackId::empty;
+        return context_.on_sample(sample);
+    }
+    const profile::StackId callers = thread.stack.intern(code_);
+    thread.last_sample = unwind::is_code_address(pc) ? code_.push(callers, pc + 1) : callers;
+    // One frame of the agent's is a wrapper that is running the real function.
+    if (thread.last_sample != callers && thread.stack.agent_frames() < 2)
+        sample.stack = thread.last_sample;
+    if (sample.value != 0) context_.on_sample(sample);
+}
+
 void HeapImage::read_message(Thread& thread, uint64_t first) {
     const Kind kind = wire::kind_of(first);
     const size_t count = wire::count_of(first);
@@ -314,6 +344,13 @@ void HeapImage::read_hello(std::string_view bytes) {
 void HeapImage::read_request(Thread& thread, std::string_view bytes) {
     if (!ledger_) return;
     const auto request = read_struct<wire::Request>(bytes);
+    if (request.kind == wire::Request::Kind::crash) {
+        profile::Error crash = describe_crash(request);
+        crash.time = now_;
+        crash.thread = context_.processes.thread_id(*process_, outer_tid(thread));
+        crash.stack = thread.last_sample;
+        context_.journal.batch().errors.push_back(std::move(crash));
+    }
     if (request.kind != wire::Request::Kind::mark) {
         thread.request = request;
         return;
@@ -336,7 +373,7 @@ void HeapImage::read_module(Kind kind, std::string_view bytes) {
     if (kind == Kind::unload) return code_.unload(record.start, record.end);
     const std::string_view build_id(record.build_id.data(), record.build_id.size());
     const ModuleSighting sighting{
-        .pid = pid_,
+        .pid = live_thread(pid_),
         .address = record.start,
         .path = std::string(bytes.substr(std::min(bytes.size(), sizeof record), record.path_size)),
         .build_id = base::to_hex(build_id.substr(0, record.build_id_size)),
@@ -347,6 +384,7 @@ void HeapImage::read_module(Kind kind, std::string_view bytes) {
 
 void HeapImage::open_ledger(ProcessPointer process) {
     process_ = std::move(process);
+    code_.set_pid(pid_);
     const uint32_t exact_events = std::min(context_.exact_events_left, exact_events_per_image);
     context_.exact_events_left -= exact_events;
     ledger_ = std::make_unique<HeapLedger>(

@@ -23,15 +23,27 @@ struct HeapContext {
     const Clock& clock;
     // Brings `processes` up to date with all that the kernel has reported.
     std::function<void()> catch_up;
+    // Hears of the agent's CPU samples. Sonde's own time has no stack, and time that no
+    // sample covered has the empty one.
+    struct Sample {
+        Process& process;
+        pid_t tid;
+        int64_t value;
+        std::optional<profile::StackId> stack;
+    };
+    std::function<void(const Sample&)> on_sample = [](const Sample&) {};
+    std::function<void(bool)> set_paused = [](bool) {};
     wire::Settings settings{.tracks_heap = true};
     wire::SampleFilter* sample_filter = nullptr;
     pid_t root = 0;  // Every image descends from it, or is it.
     bool is_attached = false;
+    bool was_paused = false;
     // Small programs get a step for every event, but a build of thousands of them does not.
     uint32_t exact_events_left = 20'000;
     uint32_t exact_marks_left = 10'000;  // A mark ends a step.
     uint64_t damaged_rings = 0;
     bool has_lost_pages = false;
+    bool has_unseen_frees = false;
 };
 
 class HeapImage {
@@ -73,7 +85,9 @@ public:
     // Null until the image has said anything.
     const HeapLedger* ledger() const { return ledger_.get(); }
     bool uses_glibc() const { return hello_.has_other_allocator == 0; }
-    bool has_older_blocks() const { return hello_.is_fork != 0 || context_.is_attached; }
+    bool has_older_blocks() const {
+        return hello_.is_fork != 0 || context_.is_attached || context_.was_paused;
+    }
     Watch& watch() { return watch_; }
 
     bool has_rings() const { return !threads_.empty(); }
@@ -92,6 +106,7 @@ private:
     bool read_frames(Thread& thread, size_t kept, size_t from, size_t count);
     void read_message(Thread& thread, uint64_t first);
     void read_unmap(Thread& thread, uint64_t start);
+    void read_sample(Thread& thread, uint64_t first);
     void read_hello(std::string_view bytes);
     void read_request(Thread& thread, std::string_view bytes);
     pid_t outer_tid(Thread& thread) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "capture/clock.h"
+#include "wire/events.h"
 #include "wire/exponential.h"
 
 namespace sonde::capture {
@@ -48,7 +49,10 @@ StepWriter::Amount HeapLedger::estimate(const Block& block) const {
 [[gnu::always_inline]] inline void HeapLedger::shelve_newest() {
     if (newest_.address == 0) return;
     // An address can only be handed out again if its free went unseen.
-    if (const auto replaced = blocks_.insert(newest_)) count_free(*replaced, false);
+    if (const auto replaced = blocks_.insert(newest_)) [[unlikely]] {
+        has_unseen_frees_ |= (replaced->address & wire::custom_block) == 0;  // A pool may be reset.
+        count_free(*replaced, false);
+    }
     newest_.address = 0;
 }
 

@@ -60,6 +60,8 @@ public:
     uint64_t allocations() const { return allocations_; }
     // Of blocks that were never seen: from before a fork or an attach, or not blocks at all.
     uint64_t unknown_frees() const { return sampling_.mean_bytes == 0 ? unknown_frees_ : 0; }
+    // Whether an address has been handed out again while it seemed to be in use.
+    bool has_unseen_frees() const { return has_unseen_frees_; }
     uint32_t exact_events_left() const { return exact_events_; }
 
 private:
@@ -87,6 +89,7 @@ private:
     uint32_t exact_events_;
     uint64_t allocations_ = 0;
     uint64_t unknown_frees_ = 0;
+    bool has_unseen_frees_ = false;
 };
 
 }  // namespace sonde::capture

@@ -65,7 +65,7 @@ AddressSpace read_address_space(pid_t pid, std::span<const MapEntry> maps, Modul
         if (Module* module = module_of(pid, entry, catalog)) {
             code.map(entry.start, entry.end, *module, entry.offset);
         } else if (entry.is_executable) {
-            code.map(entry.start, entry.end, catalog.anonymous(), entry.start);
+            code.map(entry.start, entry.end, catalog.code_made_by(pid), entry.start);
         }
     }
     return code;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "base/error.h"
 #include "capture/clock.h"
@@ -141,6 +142,20 @@ private:
 };
 
 }  // namespace
+
+Module& ModuleCatalog::code_made_by(pid_t pid) {
+    Module*& module = made_by_[pid];
+    if (module != nullptr) return *module;
+    module = &add({anonymous_.row});
+    // The way through /proc lasts only as long as the process.
+    std::error_code error;
+    const std::string root = proc_path(pid, "root");
+    const bool has_own_tmp = !std::filesystem::equivalent("/tmp", root + "/tmp", error) && !error;
+    const pid_t inner_pid = read_inner_id(pid, pid);
+    module->jit_map = fmt::format("{}/tmp/perf-{}.map", has_own_tmp ? root : "",
+                                  inner_pid != 0 ? inner_pid : pid);
+    return *module;
+}
 
 Module& ModuleCatalog::label(const std::string& text) {
     Module*& module = labels_[text];

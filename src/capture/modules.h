@@ -42,6 +42,7 @@ public:
     Module& find(const ModuleSighting& sighting);
 
     Module& anonymous() { return anonymous_; }
+    Module& code_made_by(pid_t pid);  // As `anonymous`, but it may have names.
     Module& kernel() { return kernel_; }
     Module& truncated() { return truncated_; }
     Module& label(const std::string& text);
@@ -53,6 +54,7 @@ private:
     absl::flat_hash_map<std::string, Module*> by_build_id_;
     absl::flat_hash_map<std::pair<std::string, uint64_t>, Module*> by_path_and_inode_;
     absl::flat_hash_map<std::string, Module*> labels_;
+    absl::flat_hash_map<pid_t, Module*> made_by_;
     Module anonymous_{{.path = "[anonymous]", .kind = profile::ModuleKind::anonymous}};
     Module kernel_{{.path = "[kernel]", .kind = profile::ModuleKind::kernel}};
     Module truncated_{{.path = "[truncated]", .kind = profile::ModuleKind::truncated}};

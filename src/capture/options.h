@@ -9,9 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/event_names.h"
 #include "profile/ids.h"
 
 namespace sonde::capture {
+
+enum class Sampler : uint8_t { automatic, perf, timer };
 
 struct Options {
     std::vector<std::string> command;
@@ -19,12 +22,18 @@ struct Options {
     std::string output;  // A pattern for `output_path`.
     bool cpu = true;
     bool heap = true;
+    bool wall = false;
     bool pages = false;
     uint64_t heap_sample = 0;
     uint32_t frequency = 999;
-    std::optional<profile::Time> duration;
-    bool keep_running = false;  // After `duration`.
-    bool no_wait = false;       // End with the command, whatever it leaves behind.
+    Sampler sampler = Sampler::automatic;
+    std::vector<EventKind> events;
+    profile::Time delay = 0;
+    std::optional<profile::Time> duration;  // From the start, so it includes `delay`.
+    profile::Time rotation = 0;             // The length of each file, or 0 for one file.
+    uint32_t files_kept = 0;                // 0 for all.
+    bool keep_running = false;              // After `duration`.
+    bool no_wait = false;                   // End with the command, whatever it leaves behind.
     bool keeps_source = true;
     std::string version;
     // Receives a line of news for the user, on any thread. `is_vital` ones survive -q.

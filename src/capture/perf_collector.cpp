@@ -1,6 +1,7 @@
 #include "capture/perf_collector.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -22,17 +23,31 @@ unwind::Registers take_registers(RecordFields& fields) {
     return registers;
 }
 
+// Its addresses read as zeros for those who may not know them.
+bool can_read_kernel_symbols() {
+    std::array<char, 4096> start{};
+    std::ignore =
+        read(base::open_for_reading("/proc/kallsyms").get(), start.data(), start.size() - 1);
+    const std::string_view text = start.data();
+    return text.starts_with("ffff") || text.find("\nffff") != std::string_view::npos ||
+           (!text.empty() && geteuid() == 0 &&
+            base::read_file("/proc/sys/kernel/kptr_restrict") != "2\n");
+}
+
 }  // namespace
 
 PerfCollector::PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog& catalog,
-                             ProcessTable& processes, const Clock& clock)
+                             ProcessTable& processes, CpuSamples& samples, const Clock& clock)
     : stream_(stream),
       journal_(journal),
       catalog_(catalog),
       processes_(processes),
+      samples_(samples),
       clock_(clock),
-      walker_(journal, catalog) {
-    if (stream.period() != 0) journal.metric("cpu", "ns");
+      walker_(journal, catalog),
+      deep_stacks_(stream.period()) {
+    for (const EventKind& event : stream.further_events())
+        further_metrics_.push_back(journal.metric(event.name, event.unit));
 }
 
 // A thread that starts meanwhile either inherits the events, and is then reported, or is listed.
@@ -49,20 +64,22 @@ void PerfCollector::attach(pid_t pid) {
             if (stream_.follow(tid)) process->running.insert(tid);
             has_new = true;
         }
-        if (has_new) process->code = read_address_space(pid, read_maps(pid), catalog_);
+        if (has_new)
+            process->code =
+                read_address_space(live_thread(pid), read_maps(live_thread(pid)), catalog_);
     }
 }
 
 void PerfCollector::drain() {
-    stream_.drain([&](const PerfRecord& record, int64_t time, bool is_sample_ring) {
-        read(record, clock_.from_monotonic(time), is_sample_ring);
+    stream_.drain([&](const PerfRecord& record, int64_t time, int source) {
+        read(record, clock_.from_monotonic(time), source);
     });
 }
 
-void PerfCollector::read(const PerfRecord& record, Time time, bool is_sample_ring) {
+void PerfCollector::read(const PerfRecord& record, Time time, int source) {
     switch (record.header.type) {
         case PERF_RECORD_SAMPLE:
-            return read_sample(record, time);
+            return read_sample(record, time, source);
         case PERF_RECORD_MMAP2:
             return read_mapping(record, time);
         case PERF_RECORD_COMM:
@@ -73,7 +90,7 @@ void PerfCollector::read(const PerfRecord& record, Time time, bool is_sample_rin
         case PERF_RECORD_READ:
             return read_total(record);
         case PERF_RECORD_LOST:
-            (is_sample_ring ? lost_samples_ : lost_news_) +=
+            (source != PerfStream::news ? lost_samples_ : lost_news_) +=
                 RecordFields(record.body.substr(sizeof(uint64_t))).take<uint64_t>();
             return;
         case PERF_RECORD_THROTTLE:
@@ -84,40 +101,48 @@ void PerfCollector::read(const PerfRecord& record, Time time, bool is_sample_rin
     }
 }
 
-void PerfCollector::read_sample(const PerfRecord& record, Time time) {
+void PerfCollector::read_sample(const PerfRecord& record, Time time, int source) {
     RecordFields fields(record.body);
     const auto pid = fields.take<pid_t>();
     const auto tid = fields.take<pid_t>();
     fields.take<uint64_t>();  // The time.
     const auto period = fields.take<int64_t>();
+    const std::string_view kernel_chain =
+        fields.take_bytes(fields.take<uint64_t>() * sizeof(uint64_t));
     const bool is_in_kernel =
         (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     if (pid <= 0 || tid <= 0) return;  // It has been reaped already.
     Account& account = accounts_[tid];
-    if (!account.process || !account.exit) {
-        account.process = processes_.find_or_add(pid, time);
-    }
-    const AddressSpace& code = account.process->code;
-
-    StackWalker::Walk walk;
-    const auto abi = fields.take<uint64_t>();
-    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-        const unwind::Registers registers = take_registers(fields);
-        const std::string_view room = fields.take_bytes(fields.take<uint64_t>());
-        const size_t used = abi == PERF_SAMPLE_REGS_ABI_64 ? fields.take<uint64_t>() : 0;
-        StackCopy copy(registers.sp(), room.substr(0, used));
-        // Within exec and exit, the registers belong to memory that is gone.
-        const bool has_stack = !is_in_kernel || (used != 0 && code.find(registers.pc()));
-        if (has_stack) walk = walker_.walk(registers, copy, code);
-    }
-    sampled_ += period;
-    if (walk.is_in_agent) {
-        account.charged += period;
-        profiler_cpu_ += period;
+    if (!account.process || !account.exit) account.process = processes_.find_or_add(pid, time);
+    const bool is_cpu_time = source == PerfStream::cpu_time;
+    if (is_cpu_time) account.charged += period;
+    if (samples_.is_paused() || (is_cpu_time && !is_in_kernel && deep_stacks_.replaces_sample(tid)))
         return;
-    }
-    const profile::StackId stack = is_in_kernel ? under_kernel(walk.stack) : walk.stack;
-    charge(tid, account, {.time = time, .stack = stack, .value = period});
+
+    const StackWalker::Walk walk = walk_user_stack(fields, *account.process, tid, is_in_kernel);
+    if (walk.is_in_agent) return samples_.add_profiler_time(is_cpu_time ? period : 0);
+    const profile::StackId stack =
+        is_in_kernel ? under_kernel(walk.stack, kernel_chain) : walk.stack;
+    if (is_cpu_time) return samples_.add({*account.process, tid}, time, stack, period);
+    samples_.add(
+        {*account.process, tid},
+        {.time = time, .stack = stack, .metric = further_metrics_[source], .value = period});
+}
+
+StackWalker::Walk PerfCollector::walk_user_stack(RecordFields& fields, const Process& process,
+                                                 pid_t tid, bool is_in_kernel) {
+    const auto abi = fields.take<uint64_t>();
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE) return {};
+    const unwind::Registers registers = take_registers(fields);
+    const std::string_view room = fields.take_bytes(fields.take<uint64_t>());
+    const size_t used = abi == PERF_SAMPLE_REGS_ABI_64 ? fields.take<uint64_t>() : 0;
+    // Within exec and exit, the registers belong to memory that is gone.
+    if (is_in_kernel && (used == 0 || !process.code.find(registers.pc()))) return {};
+    StackCopy copy(registers.sp(), room.substr(0, used));
+    const StackWalker::Walk walk = walker_.walk(registers, copy, process.code);
+    // The copy also stops at a page of the stack that was never touched.
+    if (walk.is_cut && copy.was_too_short()) deep_stacks_.note_overflow(process, tid);
+    return walk;
 }
 
 void PerfCollector::read_mapping(const PerfRecord& record, Time time) {
@@ -142,7 +167,7 @@ void PerfCollector::read_mapping(const PerfRecord& record, Time time) {
         (sighting.path.starts_with('/') && sighting.path != "//anon")) {
         code.map(sighting.address, end, catalog_.find(sighting), offset);
     } else {
-        code.map(sighting.address, end, catalog_.anonymous(), sighting.address);
+        code.map(sighting.address, end, catalog_.code_made_by(sighting.pid), sighting.address);
     }
 }
 
@@ -157,6 +182,7 @@ void PerfCollector::read_name(const PerfRecord& record, Time time) {
     Account& account = accounts_[tid];
     account.process = processes_.on_exec(pid, std::move(name), time);
     account.exit.reset();
+    deep_stacks_.forget(tid);
 }
 
 void PerfCollector::read_task(const PerfRecord& record, Time time) {
@@ -177,6 +203,7 @@ void PerfCollector::read_task(const PerfRecord& record, Time time) {
     const ProcessPointer process = processes_.find(pid);
     if (process && stream_.period() != 0 && process->code.is_empty())
         hidden_program_ = process->row.name;
+    deep_stacks_.forget(tid);
     processes_.on_exit(pid, tid, time);
     if (const auto account = accounts_.find(tid); account != accounts_.end()) {
         account->second.exit = time;
@@ -200,15 +227,7 @@ void PerfCollector::settle(pid_t tid, Account& account) {
     const int64_t missing = account.counted - account.charged;
     const int64_t remainder = std::min(missing, account.remainder);
     const Time time = account.exit.value_or(0);
-    if (remainder > 0) {
-        const profile::FrameId frame = journal_.frame({&catalog_.label("[between samples]")});
-        charge(tid, account,
-               {.time = time,
-                .stack = journal_.stack(profile::StackId::empty, frame),
-                .count = 0,
-                .value = remainder});
-        unsampled_ += remainder;
-    }
+    samples_.add_remainder({*account.process, tid}, time, remainder);
     if (missing > remainder && !stream_.samples_kernel())
         charge_to_kernel(tid, account, missing - remainder, time);
 }
@@ -230,20 +249,25 @@ void PerfCollector::flush(bool is_last) {
     }
 }
 
-void PerfCollector::charge(pid_t tid, Account& account, profile::Sample sample) {
-    account.charged += sample.value;
-    sample.thread = processes_.thread_id(*account.process, tid);
-    sample.metric = journal_.metric("cpu", "ns");
-    journal_.batch().samples.push_back(sample);
-}
-
 void PerfCollector::charge_to_kernel(pid_t tid, Account& account, int64_t value, Time time) {
-    const profile::StackId stack = under_kernel(profile::StackId::empty);
-    charge(tid, account, {.time = time, .stack = stack, .count = 0, .value = value});
+    account.charged += value;
+    samples_.add({*account.process, tid}, time, under_kernel(profile::StackId::empty), value, 0);
 }
 
-profile::StackId PerfCollector::under_kernel(profile::StackId stack) {
-    return journal_.stack(stack, journal_.frame({&catalog_.kernel()}));
+// The chain's addresses are innermost first, among markers.
+profile::StackId PerfCollector::under_kernel(profile::StackId stack, std::string_view chain) {
+    stack = journal_.stack(stack, journal_.frame({&catalog_.kernel()}));
+    if (!chain.empty() && !can_name_kernel_) can_name_kernel_ = can_read_kernel_symbols();
+    for (; chain.size() >= sizeof(uint64_t) && can_name_kernel_ == true;
+         chain.remove_suffix(sizeof(uint64_t))) {
+        const auto address =
+            RecordFields(chain.substr(chain.size() - sizeof(uint64_t))).take<uint64_t>();
+        const bool is_caller = chain.size() > 2 * sizeof(uint64_t);
+        if (address < PERF_CONTEXT_MAX)
+            stack = journal_.stack(
+                stack, journal_.frame({&catalog_.kernel(), address - (is_caller ? 1 : 0)}));
+    }
+    return stack;
 }
 
 std::vector<profile::Warning> PerfCollector::warnings() const {
@@ -254,8 +278,7 @@ std::vector<profile::Warning> PerfCollector::warnings() const {
     if (lost_samples_ != 0) {
         warnings.push_back(
             {"lost-events",
-             fmt::format("{} CPU samples were lost, because Sonde fell behind.",
-                         count(lost_samples_)),
+             fmt::format("{} samples were lost, because Sonde fell behind.", count(lost_samples_)),
              "Record again with a lower -F, or a higher limit on locked memory (ulimit -l)."});
     }
     if (lost_news_ != 0) {
@@ -276,13 +299,6 @@ std::vector<profile::Warning> PerfCollector::warnings() const {
                                         "recording: it is setuid or unreadable.",
                                         hidden_program_),
                             "Record a plain, readable copy of it."});
-    }
-    if (unsampled_ > std::max(sampled_ / 10, 20 * stream_.period())) {
-        warnings.push_back(
-            {"short-lived-threads",
-             fmt::format("{} of CPU time has no stack, from threads that ended between samples.",
-                         base::format_duration(static_cast<double>(unsampled_))),
-             "Record again with a higher -F."});
     }
     return warnings;
 }

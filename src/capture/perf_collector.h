@@ -2,6 +2,8 @@
 #pragma once
 
 #include "capture/clock.h"
+#include "capture/cpu_samples.h"
+#include "capture/deep_stacks.h"
 #include "capture/perf_stream.h"
 #include "capture/processes.h"
 #include "capture/stack_walker.h"
@@ -11,7 +13,7 @@ namespace sonde::capture {
 class PerfCollector {
 public:
     PerfCollector(PerfStream& stream, Journal& journal, ModuleCatalog& catalog,
-                  ProcessTable& processes, const Clock& clock);
+                  ProcessTable& processes, CpuSamples& samples, const Clock& clock);
 
     // Follows a running process. Throws base::Error, with a clause that names the cause.
     void attach(pid_t pid);
@@ -21,7 +23,7 @@ public:
     // Charges threads with the time that could not be sampled.
     void flush(bool is_last);
 
-    int64_t profiler_cpu() const { return profiler_cpu_; }
+    DeepStacks& deep_stacks() { return deep_stacks_; }
     std::vector<profile::Warning> warnings() const;
 
 private:
@@ -35,27 +37,29 @@ private:
         std::optional<profile::Time> exit;
     };
 
-    void read(const PerfRecord& record, profile::Time time, bool is_sample_ring);
-    void read_sample(const PerfRecord& record, profile::Time time);
+    void read(const PerfRecord& record, profile::Time time, int source);
+    void read_sample(const PerfRecord& record, profile::Time time, int source);
     void read_mapping(const PerfRecord& record, profile::Time time);
     void read_name(const PerfRecord& record, profile::Time time);
     void read_task(const PerfRecord& record, profile::Time time);
     void read_total(const PerfRecord& record);
-    void charge(pid_t tid, Account& account, profile::Sample sample);
+    StackWalker::Walk walk_user_stack(RecordFields& fields, const Process& process, pid_t tid,
+                                      bool is_in_kernel);
     void settle(pid_t tid, Account& account);
     void charge_to_kernel(pid_t tid, Account& account, int64_t value, profile::Time time);
-    profile::StackId under_kernel(profile::StackId stack);
+    profile::StackId under_kernel(profile::StackId stack, std::string_view chain = {});
 
     PerfStream& stream_;
     Journal& journal_;
     ModuleCatalog& catalog_;
     ProcessTable& processes_;
+    CpuSamples& samples_;
     const Clock& clock_;
     StackWalker walker_;
     absl::flat_hash_map<pid_t, Account> accounts_;
-    int64_t sampled_ = 0;
-    int64_t unsampled_ = 0;
-    int64_t profiler_cpu_ = 0;
+    DeepStacks deep_stacks_;
+    std::vector<profile::MetricId> further_metrics_;
+    std::optional<bool> can_name_kernel_;
     uint64_t lost_samples_ = 0;
     uint64_t lost_news_ = 0;
     bool was_throttled_ = false;

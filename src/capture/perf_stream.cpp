@@ -1,9 +1,12 @@
 #include "capture/perf_stream.h"
 
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 
 #include "base/error.h"
@@ -51,14 +54,22 @@ perf_event_attr common_attributes() {
 
 }  // namespace
 
-PerfStream::PerfStream(uint32_t frequency) : period_(frequency != 0 ? second / frequency : 0) {
+PerfStream::PerfStream(uint32_t frequency, std::vector<EventKind> events)
+    : period_(frequency != 0 ? second / frequency : 0), further_events_(std::move(events)) {
     open_news(frequency != 0);
-    news_rings_ = rings_.size();
-    if (frequency != 0) open_samples();
+    if (frequency == 0) return;
+    perf_event_attr attributes = common_attributes();
+    attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+    attributes.sample_period = period_;
+    attributes.inherit_stat = 1;  // Each thread's total time, when it exits.
+    open_samples(attributes, cpu_time);
+    samples_kernel_ = attributes.exclude_kernel == 0;
+    for (int source = 0; source < std::ssize(further_events_); ++source)
+        open_further_event(source, frequency);
 }
 
 // False if there is no room for rings of this size.
-bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes) {
+bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes, int source) {
     std::vector<PerfRing> rings;
     events_.resize(rings_.size());
     const int cpus = get_nprocs_conf();
@@ -68,7 +79,7 @@ bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes) {
             auto ring = PerfRing::map(std::move(event), bytes);
             if (!ring) return false;
             rings.push_back(std::move(*ring));
-            events_.emplace_back(attributes, cpu);
+            events_.push_back({attributes, cpu, source});
         } else if ((errno == EACCES || errno == EPERM) && attributes.exclude_kernel == 0) {
             attributes.exclude_kernel = 1;
             continue;
@@ -92,32 +103,54 @@ void PerfStream::open_news(bool wants_mappings) {
     attributes.task = attributes.comm = attributes.comm_exec = 1;
     attributes.mmap = attributes.mmap2 = attributes.build_id = wants_mappings ? 1 : 0;
     attributes.wakeup_watermark = 1;  // A file must be opened before it can be deleted.
-    for (size_t bytes = news_ring_bytes; !open_rings(attributes, bytes); bytes /= 2) {
+    for (size_t bytes = news_ring_bytes; !open_rings(attributes, bytes, news); bytes /= 2) {
         if (bytes <= news_ring_bytes / 8) fail_to_map();
     }
 }
 
-void PerfStream::open_samples() {
-    perf_event_attr attributes = common_attributes();
-    attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-    attributes.sample_period = period_;
-    attributes.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+void PerfStream::open_samples(perf_event_attr& attributes, int source) {
+    attributes.sample_type |=
+        PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes.exclude_callchain_user = 1;
     attributes.sample_regs_user = sampled_registers;
-    attributes.inherit_stat = 1;  // Each thread's total time, when it exits.
-    for (size_t bytes = get_nprocs() <= 8 ? 4 << 20 : 2 << 20;; bytes /= 2) {
+    // The allowance of locked memory is for all events together.
+    const size_t largest = (get_nprocs() <= 8 ? 4 << 20 : 2 << 20) /
+                           (geteuid() == 0 ? 1 : std::bit_ceil(further_events_.size() + 1));
+    for (size_t bytes = std::max(largest, least_sample_ring_bytes);; bytes /= 2) {
         if (bytes < least_sample_ring_bytes) fail_to_map();
-        // A record has a 16-bit size, and takes its full size in the ring however shallow the
-        // stack.
+        // A record has a 16-bit size, and takes all of it in the ring however shallow the stack.
         attributes.sample_stack_user = bytes >= 1 << 20 ? 65'000 : 32'000;
         attributes.wakeup_watermark = bytes / 8;
-        if (open_rings(attributes, bytes)) break;
+        if (open_rings(attributes, bytes, source)) break;
     }
-    samples_kernel_ = attributes.exclude_kernel == 0;
+}
+
+void PerfStream::open_further_event(int source, uint32_t frequency) {
+    const EventKind& kind = further_events_[source];
+    perf_event_attr attributes = common_attributes();
+    attributes.type = kind.type;
+    attributes.config = kind.config;
+    attributes.exclude_user = kind.excludes_user ? 1 : 0;
+    attributes.exclude_kernel = kind.excludes_kernel || !samples_kernel_ ? 1 : 0;
+    attributes.freq = 1;
+    attributes.sample_freq = frequency;
+    const bool is_only_in_kernel =
+        kind.excludes_user ||
+        (kind.type == PERF_TYPE_SOFTWARE && (kind.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                             kind.config == PERF_COUNT_SW_CPU_MIGRATIONS));
+    if (is_only_in_kernel && attributes.exclude_kernel != 0) {
+        base::fail("{} happens in the kernel, which this user may not sample", kind.name);
+    }
+    if (!open_perf_event(attributes, 0, sched_getcpu()) &&
+        (errno == ENOENT || errno == EOPNOTSUPP)) {
+        base::fail("this machine cannot sample {}", kind.name);
+    }
+    open_samples(attributes, source);
 }
 
 // A record is complete before anything that depends on it is given its time. So the rings, read
 // after the clock, hold all that the records up to that time depend on.
-void PerfStream::drain(const std::function<void(const PerfRecord&, int64_t, bool)>& visit) {
+void PerfStream::drain(const std::function<void(const PerfRecord&, int64_t, int)>& visit) {
     const int64_t horizon = read_clock(CLOCK_MONOTONIC);
     std::vector<std::pair<int64_t, size_t>> ready;
     const auto offer = [&](size_t index) {
@@ -134,7 +167,7 @@ void PerfStream::drain(const std::function<void(const PerfRecord&, int64_t, bool
         std::ranges::pop_heap(ready, std::greater());
         const auto [time, index] = ready.back();
         ready.pop_back();
-        visit(rings_[index].front(), time, index >= news_rings_);
+        visit(rings_[index].front(), time, events_[index].source);
         rings_[index].pop();
         offer(index);
     }
@@ -148,9 +181,9 @@ std::vector<int> PerfStream::descriptors() const {
 
 bool PerfStream::follow(pid_t tid) {
     for (size_t index = 0; index < rings_.size(); ++index) {
-        auto [attributes, cpu] = events_[index];
+        perf_event_attr attributes = events_[index].attributes;
         attributes.disabled = attributes.enable_on_exec = 0;
-        base::Descriptor event = open_perf_event(attributes, tid, cpu);
+        base::Descriptor event = open_perf_event(attributes, tid, events_[index].cpu);
         if (!event && errno == ESRCH) return false;
         if (!event ||
             ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[index].descriptor()) != 0) {

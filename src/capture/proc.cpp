@@ -123,8 +123,10 @@ std::optional<uint64_t> field_number(std::string_view file, std::string_view key
     return to_number(field_text(file, key));
 }
 
-std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
-    const std::string file = read_or_empty(task_path(pid, tid, "stat"));
+namespace {
+
+std::optional<TaskStat> read_stat(const std::string& path) {
+    const std::string file = read_or_empty(path);
     const size_t open = file.find('(');
     const size_t close = file.rfind(") ");
     if (open == std::string::npos || close == std::string::npos || close < open) {
@@ -142,7 +144,28 @@ std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
                     .state = fields[3].empty() ? '?' : fields[3][0],
                     .parent = static_cast<pid_t>(number(4)),
                     .system_time = number(15) * (second / sysconf(_SC_CLK_TCK)),
-                    .threads = number(20)};
+                    .threads = number(20),
+                    .user_time = number(14) * (second / sysconf(_SC_CLK_TCK)),
+                    .minor_faults = static_cast<uint64_t>(number(10)),
+                    .major_faults = static_cast<uint64_t>(number(12))};
+}
+
+}  // namespace
+
+std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
+    return read_stat(task_path(pid, tid, "stat"));
+}
+
+std::optional<TaskStat> read_process_stat(pid_t pid) { return read_stat(proc_path(pid, "stat")); }
+
+pid_t live_thread(pid_t pid) {
+    const auto has_memory = [](pid_t tid) {
+        return access(proc_path(tid, "exe").c_str(), F_OK) == 0;
+    };
+    if (has_memory(pid)) return pid;
+    const std::vector<pid_t> threads = read_threads(pid);
+    const auto found = std::ranges::find_if(threads, has_memory);
+    return found != threads.end() ? *found : pid;
 }
 
 bool is_running(pid_t pid) {

@@ -60,9 +60,18 @@ struct TaskStat {
     pid_t parent = 0;
     int64_t system_time = 0;  // Nanoseconds, at the resolution of the kernel's tick.
     int64_t threads = 0;      // In the whole process, an exited main thread included.
+    int64_t user_time = 0;
+    uint64_t minor_faults = 0;
+    uint64_t major_faults = 0;
 };
 
 std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid);
+// Times and faults are then those of all its threads, living or not.
+std::optional<TaskStat> read_process_stat(pid_t pid);
+
+// The process's own id, or another thread's if the main one has exited, and with it the process's
+// entries in /proc.
+pid_t live_thread(pid_t pid);
 
 // False for a zombie too.
 bool is_running(pid_t pid);

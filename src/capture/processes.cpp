@@ -45,6 +45,7 @@ void ProcessTable::on_fork(pid_t parent_pid, pid_t parent_tid, pid_t pid, pid_t 
     child->row.name = parent->row.name;
     child->row.command = parent->row.command;
     child->row.heap_seen = parent->row.heap_seen;
+    child->has_agent = parent->has_agent;
     child->code = parent->code;
 }
 
@@ -88,7 +89,7 @@ ProcessPointer ProcessTable::on_hello(pid_t pid, pid_t parent_pid, bool is_fork,
         process = begin(pid, parent, time);
         process->is_fork = is_fork;
     }
-    process->has_said_hello = true;
+    process->has_said_hello = process->has_agent = true;
     process->row.heap_seen = tracks_heap;
     describe(*process);
     update(*process);
@@ -143,6 +144,11 @@ ProcessPointer ProcessTable::begin(pid_t pid, const ProcessPointer& parent, Time
     process->row.pid = pid;
     process->row.start = time;
     if (parent) process->row.parent = id_of(*parent);
+    if (parent && parent->pid() == pid) {
+        process->usage = {.baseline = parent->usage.totals,
+                          .totals = parent->usage.totals,
+                          .by_thread = parent->usage.by_thread};
+    }
     process->running.insert(pid);
     return running_[pid] = process;
 }

@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <sys/types.h>
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,6 +15,17 @@
 #include "capture/journal.h"
 
 namespace sonde::capture {
+
+// What has been read of a process's use of the machine.
+struct UsageHistory {
+    profile::Usage latest;
+    profile::Usage baseline;  // The kernel's totals when the image began.
+    profile::Usage totals;    // And when they were last read.
+    // The kernel keeps some totals only for each thread, and only while it lives.
+    absl::flat_hash_map<pid_t, std::array<uint64_t, 4>> by_thread;
+    profile::Time sizes_due = 0;
+    profile::Time totals_due = 0;
+};
 
 struct Process {
     struct Thread {
@@ -29,12 +41,13 @@ struct Process {
     std::optional<profile::ProcessId> id;
     bool is_fork = false;
     bool has_said_hello = false;
-    int execs_begun = 0;   // Of programs that will send no news, less those that failed to start.
-    profile::Usage usage;  // The latest.
-    profile::Time usage_due = 0;
+    bool has_agent = false;  // It has said hello, or was forked from one that has.
+    int execs_begun = 0;     // Of programs that will send no news, less those that failed to start.
+    UsageHistory usage;
     absl::flat_hash_map<pid_t, Thread> threads;
-    absl::flat_hash_set<pid_t> running;  // The threads that the kernel has told of.
-    AddressSpace code;                   // As the kernel has told of it.
+    absl::flat_hash_set<pid_t> running;         // The threads that the kernel has told of.
+    std::optional<profile::Time> code_read_at;  // Where it comes from /proc instead.
+    AddressSpace code;                          // As the kernel has told of it.
 };
 
 using ProcessPointer = std::shared_ptr<Process>;

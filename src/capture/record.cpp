@@ -33,7 +33,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
         Recorder recorder(options, sources, clock, file, launch.pid(), signals.descriptor());
         for (; supervisor.goes_on(); recorder.wait()) {
             recorder.collect();
-            if (supervisor.take_scan_request()) recorder.scan_for_leaks(Cause::request);
+            for (const Signals::Arrival& order : supervisor.take_orders()) recorder.obey(order);
         }
         if (!supervisor.was_interrupted()) recorder.scan_for_leaks(Cause::end_of_recording);
         recorder.stop(launch.status());
@@ -68,7 +68,7 @@ void collect_while_attached(const Options& options, Recorder& recorder, Signals&
         if (!recorder.has_running_process()) return options.say("the process has ended", false);
         while (const auto arrival = signals.next()) {
             if (arrival->asks_to_stop()) return;
-            if (arrival->asks_for_scan()) recorder.scan_for_leaks(Cause::request);
+            recorder.obey(*arrival);
         }
     }
 }

@@ -34,8 +34,12 @@ profile::Run describe_run(const Options& options, const Sources& sources, const 
             .cpu_model = cpu_model(),
             .sonde_version = options.version,
             .start_unix_ns = clock.to_unix(0),
-            .sampler = sources.samples_cpu() ? "perf" : "",
-            .frequency = sources.samples_cpu() ? options.frequency : 0,
+            .sampler = sources.samples_with_perf()     ? "perf"
+                       : sources.samples_with_timers() ? "timer"
+                                                       : "",
+            .frequency = sources.samples_with_perf() || sources.samples_with_timers()
+                             ? options.frequency
+                             : 0,
             .tracks_heap = options.heap,
             .tracks_pages = options.pages,
             .heap_sample = options.heap_sample,
@@ -51,29 +55,23 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
       clock_(clock),
       run_(describe_run(options, sources, clock)),
       processes_(journal_, [this](const Process& process) { note_if_unseen(process); }),
+      samples_(journal_, sources.catalog, processes_,
+               run_.frequency != 0 ? second / run_.frequency : 0),
       namer_([&options](std::string_view line) { options.say(line, true); }),
       output_(file),
       doorbell_(sources.session ? &sources.session->control().doorbell : nullptr) {
     doorbell_.watch(wake_on);
     if (sources.perf) {
-        perf_.emplace(*sources.perf, journal_, sources.catalog, processes_, clock);
+        perf_.emplace(*sources.perf, journal_, sources.catalog, processes_, samples_, clock);
         for (const int descriptor : sources.perf->descriptors()) doorbell_.watch(descriptor);
     }
-    if (Session* session = sources.session.get()) {
-        heap_.emplace(
-            *session,
-            HeapContext{
-                .journal = journal_,
-                .catalog = sources.catalog,
-                .processes = processes_,
-                .clock = clock,
-                .catch_up = [this] { catch_up(); },
-                .settings = session->settings(),
-                .sample_filter = options.heap_sample != 0 ? &session->control().sampled : nullptr,
-                .root = run_.is_attached ? pid : getpid(),
-                .is_attached = run_.is_attached},
-            unseen_heaps_);
+    if (sources.session) heap_.emplace(*sources.session, heap_context(pid), unseen_heaps_);
+    if (options.wall) {
+        wall_.emplace(journal_, sources.catalog, processes_, samples_, second / options.frequency,
+                      sources.samples_with_perf());
     }
+    if (options.delay != 0) set_paused(true);
+    is_delayed_ = options.delay != 0;
     if (sources.command_obstacle != wire::Obstacle::none) {
         unseen_heaps_.add(sources.command_obstacle, pid,
                           std::string(base::file_name(options.command[0])));
@@ -81,15 +79,63 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
     if (run_.is_attached || (!perf_ && !heap_)) {
         Process& process = *processes_.find_or_add(pid, 0);
         process.row.heap_seen = heap_ && options.heap;  // Even if it never allocates.
+        process.has_agent = heap_.has_value();
         processes_.update(process);
+        if (run_.is_attached) start_usage(process);
     }
     if (run_.is_attached && perf_) perf_->attach(pid);
+}
+
+HeapContext Recorder::heap_context(pid_t pid) {
+    Session& session = *sources_.session;
+    return {.journal = journal_,
+            .catalog = sources_.catalog,
+            .processes = processes_,
+            .clock = clock_,
+            .catch_up = [this] { catch_up(); },
+            .on_sample = [this](const HeapContext::Sample& sample) { add_agent_sample(sample); },
+            .set_paused = [this](bool is_paused) { set_paused(is_paused); },
+            .settings = session.settings(),
+            .sample_filter = options_.heap_sample != 0 ? &session.control().sampled : nullptr,
+            .root = run_.is_attached ? pid : getpid(),
+            .is_attached = run_.is_attached};
+}
+
+void Recorder::add_agent_sample(const HeapContext::Sample& sample) {
+    if (perf_) perf_->deep_stacks().note_agent_sample(sample.tid);
+    if (!sample.stack) return samples_.add_profiler_time(sample.value);
+    const CpuSamples::Task task{sample.process, sample.tid};
+    if (sample.stack == profile::StackId::empty)
+        return samples_.add_remainder(task, clock_.now(), sample.value);
+    samples_.add(task, clock_.now(), *sample.stack, sample.value);
+}
+
+void Recorder::set_paused(bool is_paused) {
+    is_delayed_ = false;
+    if (is_paused == paused_since_.has_value()) return;
+    catch_up();
+    if (wall_) wall_->flush();
+    if (perf_) perf_->flush(false);
+    if (perf_) perf_->deep_stacks().clear();
+    samples_.set_paused(is_paused);
+    if (heap_) heap_->set_paused(is_paused);
+    const profile::Time now = clock_.now();
+    run_.paused += now - paused_since_.value_or(now);
+    paused_since_ = is_paused ? std::optional(now) : std::nullopt;
+}
+
+void Recorder::obey(const Signals::Arrival& signal) {
+    if (signal.asks_for_scan()) return scan_for_leaks(profile::LeakScan::Cause::request);
+    if (!signal.is_for_recorder()) return;
+    drain();
+    set_paused(signal.asks_to_pause());
+    options_.say(signal.asks_to_pause() ? "paused" : "resumed", false);
 }
 
 void Recorder::note_if_unseen(const Process& process) {
     // One that calls exec is named through its successor, or is the shell that brings the agent in.
     const bool is_silent =
-        !process.is_fork && !process.row.heap_seen && process.row.ending != profile::Ending::exec;
+        !process.is_fork && !process.has_agent && process.row.ending != profile::Ending::exec;
     if (is_silent && !sources_.has_explained_heap) {
         unseen_heaps_.add_silent(process.pid(), process.row.name);
     }
@@ -109,6 +155,8 @@ void Recorder::drain() {
 void Recorder::collect() {
     drain();
     const profile::Time now = clock_.now();
+    if (is_delayed_ && now >= options_.delay) set_paused(false);
+    if (wall_) next_look_ = wall_->poll_if_due(now);
     if (words_in_round_ != 0) last_heap_event_ = now;
     if (now >= next_poll_) next_poll_ = poll_usage_if_due(journal_, processes_, now);
     if (now < next_flush_) return;
@@ -122,7 +170,7 @@ void Recorder::wait() {
     // Heap events are dated by the round that reads them.
     const bool is_busy =
         heap_ && options_.heap && options_.heap_sample == 0 && now - last_heap_event_ < second;
-    doorbell_.wait(is_busy ? millisecond : next_poll_ - now);
+    doorbell_.wait(std::min(is_busy ? now + millisecond : next_poll_, next_look_) - now);
 }
 
 void Recorder::scan_for_leaks(profile::LeakScan::Cause cause) {
@@ -133,19 +181,23 @@ void Recorder::scan_for_leaks(profile::LeakScan::Cause cause) {
 void Recorder::flush(bool is_last) {
     if (perf_) {
         perf_->flush(is_last);
-        run_.profiler_cpu = perf_->profiler_cpu();
     } else {
         processes_.poll(clock_.now());
     }
     if (heap_) heap_->flush();
+    if (wall_) wall_->flush();
+    run_.profiler_cpu = samples_.profiler_cpu();
     run_.duration = clock_.now();
+    if (paused_since_) run_.paused += run_.duration - std::exchange(*paused_since_, run_.duration);
     journal_.batch().run = run_;
 
     std::vector<profile::Warning> warnings = sources_.warnings;
     const auto add = [&](const std::vector<profile::Warning>& more) {
         warnings.insert(warnings.end(), more.begin(), more.end());
     };
-    if (options_.heap) add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
+    if (heap_ || options_.heap) add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
+    add(samples_.warnings());
+    if (wall_) add(wall_->warnings());
     if (perf_) add(perf_->warnings());
     if (warnings != warnings_) journal_.batch().warnings = warnings_ = warnings;
 }
@@ -161,8 +213,10 @@ void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
     run_.status = status;
     drain();
     drain();  // For a thread that was first heard of in the round before.
+    if (perf_) perf_->deep_stacks().clear();
     if (sources_.session) sources_.session->close();
     for (const ProcessPointer& process : processes_.running()) {
+        poll_usage(journal_, processes_, *process, clock_.now(), Totals::now);
         const bool has_had_time = clock_.now() - process->row.start > 100 * millisecond;
         if (has_had_time) note_if_unseen(*process);
     }

@@ -8,7 +8,9 @@
 #include "capture/namer.h"
 #include "capture/output.h"
 #include "capture/perf_collector.h"
+#include "capture/signals.h"
 #include "capture/sources.h"
+#include "capture/wall_sampler.h"
 
 namespace sonde::capture {
 
@@ -27,6 +29,9 @@ public:
     // Scans every running process.
     void scan_for_leaks(profile::LeakScan::Cause cause);
 
+    // Scans, pauses or resumes, if that is what the signal asks for.
+    void obey(const Signals::Arrival& signal);
+
     bool has_running_process() const { return !processes_.running().empty(); }
 
     // Reads what is left, and lets any process that still runs go.
@@ -37,6 +42,9 @@ public:
 
 private:
     void note_if_unseen(const Process& process);
+    HeapContext heap_context(pid_t pid);
+    void add_agent_sample(const HeapContext::Sample& sample);
+    void set_paused(bool is_paused);
     void catch_up();
     void drain();
     void flush(bool is_last);
@@ -49,7 +57,9 @@ private:
     Journal journal_;
     UnseenHeaps unseen_heaps_;
     ProcessTable processes_;
+    CpuSamples samples_;
     std::optional<PerfCollector> perf_;
+    std::optional<WallSampler> wall_;
     std::optional<HeapCollector> heap_;
     Namer namer_;
     Output output_;
@@ -57,6 +67,9 @@ private:
     Doorbell doorbell_;
     profile::Time next_flush_ = 0;
     profile::Time next_poll_ = 0;
+    profile::Time next_look_ = INT64_MAX;
+    std::optional<profile::Time> paused_since_;
+    bool is_delayed_ = false;
     profile::Time last_heap_event_ = 0;
     uint64_t words_in_round_ = 0;
 };

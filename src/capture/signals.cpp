@@ -15,7 +15,8 @@ namespace sonde::capture {
 Signals::Signals() {
     sigset_t wanted;
     sigemptyset(&wanted);
-    for (const int number : {SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN})
+    for (const int number :
+         {SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN, SIGRTMIN + 1, SIGRTMIN + 2})
         sigaddset(&wanted, number);
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
         // As under nohup: what was ignored stays so.
@@ -41,7 +42,8 @@ Signals::Signals() {
 Signals::~Signals() {
     while (next()) continue;
     sigset_t mask = inherited_mask_;
-    for (const int number : {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN})
+    for (const int number :
+         {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGRTMIN, SIGRTMIN + 1, SIGRTMIN + 2})
         sigaddset(&mask, number);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
 }

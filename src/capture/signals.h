@@ -21,6 +21,8 @@ public:
         }
         // SIGUSR1 and SIGUSR2 belong to the program.
         bool asks_for_scan() const { return number == SIGRTMIN; }
+        bool asks_to_pause() const { return number == SIGRTMIN + 1; }
+        bool is_for_recorder() const { return number >= SIGRTMIN && number <= SIGRTMIN + 2; }
     };
 
     Signals();

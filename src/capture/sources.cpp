@@ -5,18 +5,23 @@
 
 #include "base/error.h"
 #include "capture/attach/injection.h"
+#include "capture/clock.h"
 #include "capture/launch.h"
 #include "capture/proc.h"
 #include "capture/tracing.h"
+#include "capture/unseen_heaps.h"
 #include "wire/executable.h"
 
 namespace sonde::capture {
 namespace {
 
-wire::Settings settings_of(const Options& options) {
+wire::Settings settings_of(const Options& options, const Sources& sources) {
     return {.tracks_heap = options.heap,
             .tracks_pages = options.pages,
-            .sample_bytes = options.heap_sample};
+            .sample_bytes = options.heap_sample,
+            .period = options.cpu ? static_cast<uint64_t>(second / options.frequency) : 0,
+            .uses_timers = options.cpu && !sources.samples_with_perf(),
+            .announces_forks = options.wall && !sources.perf};
 }
 
 void go_without_heap(Sources& sources, std::string_view cause, std::string remedy) {
@@ -30,9 +35,10 @@ void go_without_heap(Sources& sources, std::string_view cause, std::string remed
 void open_session(const Options& options, Sources& sources) {
     const std::string agent =
         find_agent(options.heap ? AgentKind::with_allocator : AgentKind::light);
-    sources.session = std::make_unique<Session>(settings_of(options));
+    sources.session = std::make_unique<Session>(settings_of(options, sources));
     try {
         sources.session->open_for_launch(agent);
+        sources.session->control().is_paused = options.delay != 0;
     } catch (const base::Error& error) {
         sources.session.reset();
         if (options.heap)
@@ -48,22 +54,39 @@ void open_session(const Options& options, Sources& sources) {
     if (obstacle != wire::Obstacle::none) sources.session.reset();
 }
 
-void open_perf(const Options& options, Sources& sources) {
+// Returns why the CPU is not sampled with perf events, if that was not the user's choice.
+std::string open_perf(const Options& options, Sources& sources) {
+    const bool wants_samples = options.cpu && options.sampler != Sampler::timer;
     try {
-        sources.perf = std::make_unique<PerfStream>(options.cpu ? options.frequency : 0);
+        sources.perf =
+            std::make_unique<PerfStream>(wants_samples ? options.frequency : 0, options.events);
     } catch (const base::Error& error) {
-        if (!options.cpu) return;  // The agent tells of most processes too.
-        const std::string remedy =
-            "Run Sonde as root, set kernel.perf_event_paranoid to 2, or give the container "
-            "CAP_PERFMON.";
-        if (!options.heap) {
-            throw base::Error(fmt::format("cannot sample the CPU: {}. {}", error.what(), remedy),
+        if (options.sampler == Sampler::perf || !options.events.empty()) {
+            throw base::Error(fmt::format("cannot sample with perf events: {}. `sonde doctor` says "
+                                          "what this machine allows.",
+                                          error.what()),
                               base::status_recording_failed);
         }
-        sources.warnings.push_back(
-            {"cpu-not-sampled", fmt::format("CPU time is not in this recording: {}.", error.what()),
-             remedy});
+        if (wants_samples) return error.what();
     }
+    return {};
+}
+
+void explain_sampler(const Options& options, Sources& sources, const std::string& refusal,
+                     std::string_view obstacle) {
+    if (!options.cpu || sources.samples_with_perf()) return;
+    if (sources.samples_with_timers()) {
+        sources.warnings.push_back(
+            {"timer-sampler", refusal.empty()
+                                  ? "CPU time was sampled with timers, at the kernel's tick."
+                                  : fmt::format("CPU time was sampled with timers: {}.", refusal)});
+        return;
+    }
+    const std::string cause = fmt::format("{}{}timers need Sonde's library, but {}", refusal,
+                                          refusal.empty() ? "" : ", and ", obstacle);
+    const std::string remedy = "Allow perf events: `sonde doctor` says how.";
+    sources.warnings.push_back(
+        {"cpu-not-sampled", fmt::format("CPU time is not in this recording: {}.", cause), remedy});
 }
 
 [[noreturn]] void fail_to_attach(pid_t pid, std::string_view cause) {
@@ -74,8 +97,12 @@ void open_perf(const Options& options, Sources& sources) {
 }  // namespace
 
 void open_for_launch(const Options& options, Sources& sources) {
+    const std::string refusal = open_perf(options, sources);
     open_session(options, sources);
-    open_perf(options, sources);
+    const bool is_command = sources.command_obstacle != wire::Obstacle::none;
+    explain_sampler(options, sources, refusal,
+                    is_command ? explain(sources.command_obstacle).cause
+                               : "its shared memory could not be made");
 }
 
 void open_for_attach(const Options& options, Sources& sources) {
@@ -83,17 +110,23 @@ void open_for_attach(const Options& options, Sources& sources) {
         const Refusal refusal = explain_refusal(options.pid);
         fail_to_attach(options.pid, fmt::format("{}. {}", refusal.cause, refusal.remedy));
     }
-    if (options.cpu) open_perf(options, sources);
-    if (!options.heap) return;
+    const std::string refusal =
+        options.cpu && options.sampler != Sampler::timer ? open_perf(options, sources) : "";
+    const wire::Settings settings = settings_of(options, sources);
+    std::string obstacle;
     try {
-        sources.session = inject_agent(options.pid, settings_of(options), sources.catalog);
+        if (settings.tracks_heap || settings.uses_timers)
+            sources.session = inject_agent(options.pid, settings, sources.catalog);
     } catch (const base::Error& error) {
         const std::string_view text = error.what();
-        if (!sources.samples_cpu()) fail_to_attach(options.pid, text);
+        if (!sources.samples_with_perf() && !options.wall) fail_to_attach(options.pid, text);
         const size_t end = std::min(text.find(". "), text.size());
-        go_without_heap(sources, text.substr(0, end),
-                        std::string(text.substr(std::min(end + 2, text.size()))));
+        obstacle = text.substr(0, end);
+        if (options.heap)
+            go_without_heap(sources, obstacle,
+                            std::string(text.substr(std::min(end + 2, text.size()))));
     }
+    explain_sampler(options, sources, refusal, obstacle);
 }
 
 }  // namespace sonde::capture

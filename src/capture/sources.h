@@ -20,7 +20,8 @@ struct Sources {
     bool has_explained_heap = false;  // A warning covers every process's unseen heap.
     std::vector<profile::Warning> warnings;
 
-    bool samples_cpu() const { return perf && perf->period() != 0; }
+    bool samples_with_perf() const { return perf && perf->period() != 0; }
+    bool samples_with_timers() const { return session && session->settings().uses_timers; }
 };
 
 // Both throw base::Error if nothing that was asked for can be recorded. The first comes before the

@@ -9,12 +9,38 @@ namespace {
 
 // Signal frames need not rise, so a damaged stack could go round for ever.
 constexpr size_t most_frames = size_t{1} << 19;
+constexpr uint64_t largest_stack = 64 << 20;
 constexpr size_t most_rows = size_t{1} << 17;
+
+void learn_or_guess_bp(unwind::Cursor& cursor, StackWalker::FrameSize& size) {
+    if (const auto bp = cursor.registers().get(unwind::bp_register)) {
+        const bool agrees =
+            size.sightings == 0 || (size.sightings > 0 && size.bytes == *bp - cursor.sp());
+        size = {*bp - cursor.sp(), agrees ? std::min(size.sightings + 1, 2) : -1};
+    } else if (size.sightings == 2) {
+        cursor.assume(unwind::bp_register, cursor.sp() + size.bytes);
+    }
+}
 
 }  // namespace
 
 StackWalker::Walk StackWalker::walk(const unwind::Registers& registers, unwind::Memory& memory,
                                     const AddressSpace& code) {
+    return intern(find_places(registers, memory, code, nullptr));
+}
+
+std::optional<StackWalker::Walk> StackWalker::try_walk(const unwind::Registers& registers,
+                                                       unwind::Memory& memory,
+                                                       const AddressSpace& code,
+                                                       FrameSizes& sizes) {
+    const Walk walk = find_places(registers, memory, code, &sizes);
+    if (walk.is_cut && !registers.get(unwind::bp_register)) return std::nullopt;
+    return intern(walk);
+}
+
+StackWalker::Walk StackWalker::find_places(const unwind::Registers& registers,
+                                           unwind::Memory& memory, const AddressSpace& code,
+                                           FrameSizes* sizes) {
     places_.clear();
     unwind::Cursor cursor(registers);
     unwind::Step step = unwind::Step::caller;
@@ -29,14 +55,22 @@ StackWalker::Walk StackWalker::walk(const unwind::Registers& registers, unwind::
         } else if (row.kind != unwind::FrameRow::Kind::planted || places_.empty()) {
             places_.push_back(place);
         }
+        if (sizes != nullptr && row.cfa.kind == unwind::Location::Kind::in_register &&
+            row.cfa.base == unwind::bp_register) {
+            learn_or_guess_bp(cursor, (*sizes)[{place.module, place.offset}]);
+        }
         step = cursor.step(row, memory);
     }
-    if (step != unwind::Step::end) places_.push_back({&catalog_.truncated()});
-    Walk result;
+    return {.is_cut = step != unwind::Step::end};
+}
+
+StackWalker::Walk StackWalker::intern(Walk walk) {
+    if (walk.is_in_agent) return walk;
+    if (walk.is_cut) places_.push_back({&catalog_.truncated()});
     for (auto place = places_.rbegin(); place != places_.rend(); ++place) {
-        result.stack = journal_.stack(result.stack, journal_.frame(*place));
+        walk.stack = journal_.stack(walk.stack, journal_.frame(*place));
     }
-    return result;
+    return walk;
 }
 
 const unwind::FrameRow& StackWalker::row_at(Place place) {
@@ -55,7 +89,10 @@ const unwind::FrameRow& StackWalker::row_at(Place place) {
 std::optional<uint64_t> StackCopy::read(uint64_t address) {
     uint64_t word = 0;
     const uint64_t offset = address - start_;
-    if (offset > bytes_.size() || bytes_.size() - offset < sizeof word) return std::nullopt;
+    if (offset > bytes_.size() || bytes_.size() - offset < sizeof word) {
+        was_too_short_ |= offset < largest_stack;
+        return std::nullopt;
+    }
     std::memcpy(&word, bytes_.data() + offset, sizeof word);
     return word;
 }

@@ -65,8 +65,8 @@ void Supervisor::read_signals() {
     while (const auto arrival = signals_.next()) {
         if (arrival->number == SIGCHLD) {
             launch_.reap();
-        } else if (arrival->asks_for_scan()) {
-            wants_scan_ = true;
+        } else if (arrival->is_for_recorder()) {
+            orders_.push_back(*arrival);
         } else {
             pass_on(*arrival);
         }

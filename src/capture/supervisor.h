@@ -20,7 +20,8 @@ public:
     // Handles the signals that have come. False once the recording should end.
     bool goes_on();
 
-    bool take_scan_request() { return std::exchange(wants_scan_, false); }
+    // The signals that were meant for the recorder itself.
+    std::vector<Signals::Arrival> take_orders() { return std::exchange(orders_, {}); }
     bool was_interrupted() const { return end_ == End::interrupted; }
 
     // Whether the user has asked to stop since the recording ended.
@@ -55,7 +56,7 @@ private:
     int requests_ = 0;  // To stop.
     int requests_at_end_ = 0;
     bool is_insistent_ = false;
-    bool wants_scan_ = false;
+    std::vector<Signals::Arrival> orders_;
     Signals::Arrival last_signal_;
     profile::Time last_request_ = 0;
     std::optional<profile::Time> command_end_;

@@ -40,15 +40,21 @@ public:
         for (; interned_ < depth_; ++interned_) {
             Frame& next = frames_[interned_ + 1];
             next.stack = code.push(frames_[interned_].stack, next.address);
+            next.agent_frames =
+                frames_[interned_].agent_frames + (next.stack == frames_[interned_].stack ? 1 : 0);
         }
         return frames_[depth_].stack;
     }
+
+    // After `intern`.
+    uint32_t agent_frames() const { return frames_[depth_].agent_frames; }
 
 private:
     struct Frame {
         uint64_t address = 0;
         uint64_t hash = 0x2545f4914f6cdd1d;
         profile::StackId stack = profile::StackId::empty;
+        uint32_t agent_frames = 0;
     };
 
     static uint64_t mix(uint64_t value) {

@@ -63,6 +63,18 @@ void UnseenHeaps::add(Obstacle obstacle, pid_t pid, const std::string& name, int
     if ((explained_[pid] += change) == 0) explained_.erase(pid);
 }
 
+std::string UnseenHeaps::names() const {
+    std::map<std::string, int64_t> all;
+    for (const auto& [obstacle, counts] : names_) {
+        if (obstacle != Obstacle::only_listing && obstacle != Obstacle::own_allocator)
+            all.insert(counts.begin(), counts.end());
+    }
+    for (const auto& [pid, name] : silent_) {
+        if (!explained_.contains(pid)) all[name] = 1;
+    }
+    return list_names(all);
+}
+
 std::vector<profile::Warning> UnseenHeaps::warnings() const {
     auto names = names_;
     names.erase(Obstacle::only_listing);

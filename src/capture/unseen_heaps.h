@@ -29,6 +29,9 @@ public:
 
     std::vector<profile::Warning> warnings() const;
 
+    // Those that ran without the agent, as a short list.
+    std::string names() const;
+
 private:
     std::map<wire::Obstacle, std::map<std::string, int64_t>> names_;
     std::map<pid_t, int64_t> explained_;

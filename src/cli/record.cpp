@@ -1,5 +1,6 @@
 #include "cli/record.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "base/error.h"
@@ -11,6 +12,21 @@
 namespace sonde::cli {
 namespace {
 
+void choose_events(const RecordOptions& options, capture::Options& result) {
+    if (!options.sampler.empty())
+        result.sampler =
+            options.sampler == "perf" ? capture::Sampler::perf : capture::Sampler::timer;
+    for (const std::string& list : options.events) {
+        for (capture::EventKind& event : capture::parse_events(list)) {
+            if (std::ranges::count(result.events, event.name, &capture::EventKind::name) == 0)
+                result.events.push_back(std::move(event));
+        }
+    }
+    if (!result.events.empty() && result.sampler == capture::Sampler::timer) {
+        base::fail("-e needs perf events, which --sampler timer does without");
+    }
+}
+
 capture::Options capture_options(const RecordOptions& options) {
     if (options.command.empty() && options.pid == 0) {
         base::fail("there is nothing to record. Give a command (sonde record -- ./app) or -p PID");
@@ -18,20 +34,25 @@ capture::Options capture_options(const RecordOptions& options) {
     if (!options.command.empty() && options.pid != 0) {
         base::fail("give either a command or -p, not both. To attach for a while, use --duration.");
     }
-    const bool wants_both = !options.cpu && !options.heap;
+    const bool wants_both = !options.cpu && !options.heap && !options.wall;
     const bool needs_heap = options.pages || !options.heap_sample.empty();
-    capture::Options result{.command = options.command,
-                            .pid = options.pid,
-                            .output = options.output,
-                            .cpu = options.cpu || wants_both,
-                            .heap = options.heap || wants_both || needs_heap,
-                            .pages = options.pages,
-                            .frequency = options.frequency,
-                            .keep_running = options.keep_running,
-                            .no_wait = options.no_wait,
-                            .version = SONDE_VERSION};
+    capture::Options result{
+        .command = options.command,
+        .pid = options.pid,
+        .output = options.output,
+        .cpu = options.cpu || wants_both || options.wall || !options.events.empty(),
+        .heap = options.heap || wants_both || needs_heap,
+        .wall = options.wall,
+        .pages = options.pages,
+        .frequency = options.frequency,
+        .keep_running = options.keep_running,
+        .no_wait = options.no_wait,
+        .keeps_source = !options.no_source,
+        .version = SONDE_VERSION};
+    choose_events(options, result);
+    if (!options.delay.empty()) result.delay = base::parse_duration("--delay", options.delay);
     if (!options.duration.empty())
-        result.duration = base::parse_duration("--duration", options.duration);
+        result.duration = result.delay + base::parse_duration("--duration", options.duration);
     if (!options.heap_sample.empty()) {
         result.heap_sample = base::parse_bytes("--heap-sample", options.heap_sample);
         if (result.heap_sample == 0 || result.heap_sample > uint64_t{1} << 27) {

@@ -14,11 +14,18 @@ struct RecordOptions {
     std::string output;
     bool cpu = false;
     bool heap = false;
+    bool wall = false;
     bool pages = false;
     std::string heap_sample;
     int pid = 0;
     unsigned frequency = 999;
+    std::string sampler;
+    std::vector<std::string> events;
+    std::string delay;
     std::string duration;
+    std::string rotate;
+    unsigned keep = 0;
+    bool no_source = false;
     bool keep_running = false;
     bool no_wait = false;
     bool quiet = false;

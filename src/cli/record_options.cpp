@@ -10,6 +10,7 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
         app.add_subcommand("record", "Run a program, and record where its time and memory go");
     command->add_flag("--cpu", options.cpu, "Sample CPU time (default: with --heap)");
     command->add_flag("--heap", options.heap, "Track every allocation (default: with --cpu)");
+    command->add_flag("--wall", options.wall, "With CPU time, sample where threads wait");
     command->add_flag("--pages", options.pages,
                       "With the heap, track mmap, mremap, munmap and brk");
     command
@@ -30,11 +31,24 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
                      "The file to write, with %p for the process id, %n for the name and %t for "
                      "the time (default: %n.%p.sonde)")
         ->type_name("FILE");
+    command
+        ->add_option("-e,--event", options.events,
+                     "Also sample these events, by perf's names, such as page-faults,cache-misses")
+        ->type_name("EVENTS")
+        ->allow_extra_args(false);
+    command
+        ->add_option("--sampler", options.sampler,
+                     "perf or timer (default: perf where it is allowed)")
+        ->type_name("S")
+        ->check(CLI::IsMember({"perf", "timer"}).description(""));
+    command->add_option("--delay", options.delay, "Start recording only after this long")
+        ->type_name("TIME");
     command->add_option("--duration", options.duration, "Stop after this long, and send SIGTERM")
         ->type_name("TIME");
     command->add_flag("--keep-running", options.keep_running, "Send no SIGTERM after --duration");
     command->add_flag("--no-wait", options.no_wait,
                       "Stop when the command ends, even if its children go on");
+    command->add_flag("--no-source", options.no_source, "Keep no source code in the recording");
     command->add_flag("-q,--quiet", options.quiet, "Print warnings, but no summary");
     command->add_option("command", "The program and its arguments, after an optional --")
         ->type_name("COMMAND...");

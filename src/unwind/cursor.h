@@ -25,6 +25,9 @@ public:
     uint64_t sp() const { return registers_.sp(); }
     const Registers& registers() const { return registers_; }
 
+    // Supplies a register that is known by other means.
+    void assume(unsigned number, uint64_t value) { registers_.set(number, value); }
+
     // `row` is the one for `pc()`.
     Step step(const FrameRow& row, Memory& memory);
 

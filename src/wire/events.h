@@ -43,6 +43,10 @@ enum class Kind : uint8_t {
     map,
     // value: the address. Then a word with the length.
     unmap,
+    // As `allocate`, from a ring that a thread keeps for its signal handlers. value: the
+    // interrupted
+    // instruction, or 0 for time that no sample covered. The size is CPU time, in nanoseconds.
+    sample,
 };
 
 inline constexpr uint64_t value_mask = (uint64_t{1} << 48) - 1;
@@ -78,12 +82,16 @@ struct Hello {
 
 // Something that the program does or asks for. A mark's name follows.
 struct Request {
-    // The sender of `exit` or `scan` waits until it has been served.
-    enum class Kind : uint64_t { exit, scan, mark };
+    // The sender of all but a mark waits until it has been served. A crash follows a `sample` of no
+    // time, which gives its stack.
+    enum class Kind : uint64_t { exit, scan, mark, pause, resume, crash };
     Kind kind;
     // By DWARF number, and 0 where unknown: those of the innermost frame that is the program's.
     std::array<uint64_t, 17> registers;
     uint64_t thread_pointer;
+    int32_t signal;
+    int32_t signal_code;
+    uint64_t fault_address;
 };
 
 inline constexpr size_t longest_mark = 256;

@@ -67,7 +67,14 @@ struct Settings {
     bool tracks_heap;
     bool tracks_pages;
     uint64_t sample_bytes;  // If not 0, only one allocation in about this many bytes is sent.
+    uint64_t period;        // Of CPU samples, in nanoseconds. 0 if there are none.
+    bool uses_timers;       // Otherwise the agent samples only when the recorder has it signalled.
+    bool announces_forks;   // Also those that never allocate or run.
 };
+
+// glibc's signal for changing every thread's user id. It keeps programs from handling, blocking or
+// waiting for it, and its own handler ignores any that it did not send: so samples can share it.
+inline constexpr int sample_signal = 33;
 
 // When sampling, counts the live sampled blocks by address, so that most frees need not be sent.
 // The agent adds, and the recorder subtracts.
@@ -92,7 +99,7 @@ struct OwnPages {
 };
 
 // What an attaching recorder has the agent do, through its function `sonde_control`.
-enum class Command : long { attach, hook_pages, begin, detach };
+enum class Command : long { attach, hook_pages, begin, start_timer, detach };
 
 // `hook_pages` overwrites this much at the start of glibc's mmap, munmap, mremap and brk.
 inline constexpr size_t page_hook_bytes = 12;
@@ -104,6 +111,8 @@ struct Control {
 
     // A robust futex that the recorder holds: the kernel marks it if the recorder is killed.
     alignas(64) std::atomic<uint32_t> recorder;
+    std::atomic<bool> is_paused;       // Allocations and samples are not wanted for now.
+    std::atomic<bool> holds_reallocs;  // A leak scan needs a moment with none under way.
     // A futex that wakes the recorder before its next tick.
     alignas(64) std::atomic<uint32_t> doorbell;
 
@@ -113,6 +122,7 @@ struct Control {
     std::atomic<uint32_t> notices_sent;
     std::atomic<Obstacle> attach_result;  // `unknown` until an attached agent has answered.
     std::atomic<uint64_t> events_without_ring;
+    std::atomic<uint64_t> threads_without_timer;
     std::atomic<uint64_t> events_interrupted;  // Calls that the program left by a jump.
 
     std::array<Notice, 256> notices;

@@ -35,7 +35,6 @@ public:
     ~BorrowedThread();
 
     pid_t tid() const { return thread_.tid(); }
-    uint64_t original_pc() const { return registers_.rip; }
 
     // Copies text into the process, in place of any earlier text, and returns its address.
     uint64_t place_text(const std::string& text);

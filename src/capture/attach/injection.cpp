@@ -10,11 +10,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <thread>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/attach/target_libc.h"
+#include "capture/held_threads.h"
 #include "capture/unseen_heaps.h"
 #include "wire/executable.h"
 
@@ -55,7 +55,8 @@ private:
 };
 
 std::optional<uint64_t> find_control(pid_t pid, ModuleCatalog& catalog) {
-    for (const LoadedModule& module : find_loaded_modules(pid, read_maps(pid), catalog)) {
+    const pid_t tid = live_thread(pid);
+    for (const LoadedModule& module : find_loaded_modules(tid, read_maps(tid), catalog)) {
         if (!module.module->is_agent) continue;
         const auto control = find_function(module, "sonde_control");
         if (control) return control->start;
@@ -73,29 +74,18 @@ void load_agent(BorrowedThread& thread, pid_t pid, const LibcPlaces& libc) {
     SharedFile copy(thread, "sonde-agent");
     if (base::write_all(copy.open_here().get(), base::read_file(path).value_or(""))) {
         // The loader remembers the name, so it is one that the program would not use itself.
-        const auto name = fmt::format("/proc/{}/fd/./{}", read_inner_id(pid, pid), copy.number());
+        const auto name =
+            fmt::format("/proc/{}/fd/./{}", read_inner_id(pid, thread.tid()), copy.number());
         thread.call(libc.open_library, {thread.place_text(name), RTLD_NOW});
     }
     copy.close_there();
 }
 
 void hook_pages(BorrowedThread& thread, pid_t pid, const TargetLibc& libc, uint64_t control) {
-    const auto is_in_the_way = [&](uint64_t pc) {
-        return std::ranges::any_of(
-            std::array{"mmap", "munmap", "mremap", "brk"}, [&](std::string_view name) {
-                const auto function = find_function(libc.libc(), name);
-                return function && pc - function->start - 1 < wire::page_hook_bytes + 1;
-            });
-    };
-    for (int attempt = 0; attempt < 1000 && !is_in_the_way(thread.original_pc()); ++attempt) {
-        std::this_thread::sleep_for(std::chrono::microseconds(attempt * 10));
-        const std::vector<Tracee> others = stop_threads(pid, thread.tid());
-        if (std::ranges::none_of(others, [&](const Tracee& other) {
-                return is_in_the_way(other.registers().rip);
-            })) {
-            return thread.call(control, {static_cast<uint64_t>(Command::hook_pages)});
-        }
-    }
+    const HeldThreads others(pid, thread.tid(), [&](const ThreadState& other) {
+        return libc.is_in_page_hook(other.registers.pc());
+    });
+    thread.call(control, {static_cast<uint64_t>(Command::hook_pages)});
 }
 
 void check_process(pid_t pid) {
@@ -107,21 +97,19 @@ void check_process(pid_t pid) {
             "it has a shadow stack, which forbids the calls that Sonde needs. Start it under "
             "Sonde.");
     }
-    as_tracer([&] {
-        try {
-            Tracee::seize(pid);
-        } catch (const base::Error&) {
-            const Refusal refusal = explain_refusal(pid);
-            base::fail("{}. {}", refusal.cause, refusal.remedy);
-        }
-    });
+    // Reading memory takes the same right as tracing, and disturbs nothing.
+    const bool is_refused = !read_value<char>(pid, 0) && errno == EPERM;
+    if (is_refused || field_number(status, "TracerPid").value_or(0) != 0) {
+        const Refusal refusal = explain_refusal(pid);
+        base::fail("{}. {}", refusal.cause, refusal.remedy);
+    }
 }
 
 }  // namespace
 
 std::unique_ptr<Session> inject_agent(pid_t pid, const wire::Settings& settings,
                                       ModuleCatalog& catalog) {
-    check_process(pid);
+    check_process(live_thread(pid));
     const TargetLibc libc(pid, catalog);
     // First, so that the agent learns of Sonde's death from the moment that it joins.
     auto session = std::make_unique<Session>(settings);
@@ -149,7 +137,14 @@ std::unique_ptr<Session> inject_agent(pid_t pid, const wire::Settings& settings,
         }
         if (obstacle != Obstacle::none) fail_over(obstacle);
         if (settings.tracks_pages) hook_pages(thread, pid, libc, *control);
+        // Those that start from now on get their timers from the wrapper of pthread_create.
+        const std::vector<pid_t> threads =
+            settings.uses_timers ? read_threads(pid) : std::vector<pid_t>();
         thread.call(*control, {static_cast<uint64_t>(Command::begin)});
+        for (const pid_t tid : threads) {
+            thread.call(*control, {static_cast<uint64_t>(Command::start_timer),
+                                   static_cast<uint64_t>(read_inner_id(pid, tid))});
+        }
     });
     return session;
 }

@@ -10,8 +10,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/clock.h"
+#include "capture/process_memory.h"
+#include "capture/wait_reasons.h"
 #include "symbols/elf_image.h"
 #include "unwind/cursor.h"
+#include "wire/session.h"
 
 namespace sonde::capture {
 namespace {
@@ -31,17 +34,6 @@ constexpr std::array unsafe_functions = {
 constexpr std::array unsafe_system_calls = {SYS_mmap,     SYS_munmap,  SYS_mremap, SYS_brk,
                                             SYS_mprotect, SYS_madvise, SYS_clone,  SYS_clone3,
                                             SYS_vfork,    SYS_execve};
-
-class ProcessMemory final : public unwind::Memory {
-public:
-    explicit ProcessMemory(pid_t pid) : pid_(pid) {}
-    std::optional<uint64_t> read(uint64_t address) override {
-        return read_value<uint64_t>(pid_, address);
-    }
-
-private:
-    pid_t pid_;
-};
 
 std::string_view text_of(unwind::Region region) {
     return {reinterpret_cast<const char*>(region.data), region.size};
@@ -86,7 +78,10 @@ std::optional<symbols::Extent> find_function(const LoadedModule& module, std::st
 }
 
 TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
-    : pid_(pid), maps_(read_maps(pid)), modules_(find_loaded_modules(pid, maps_, catalog)) {
+    : pid_(pid),
+      maps_(read_maps(live_thread(pid))),
+      modules_(find_loaded_modules(live_thread(pid), maps_, catalog)) {
+    if (maps_.empty()) base::fail("it ended");
     for (const LoadedModule& module : modules_) {
         const std::string_view name = base::file_name(module.module->row.path);
         if (name.starts_with("libc.so") || name.starts_with("libc-2.")) {
@@ -100,6 +95,12 @@ TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
     for (const std::string_view name : unsafe_functions) {
         if (const auto function = find_function(libc_, name)) unsafe_code_.push_back(*function);
     }
+    for (const std::string_view name : {"mmap", "munmap", "mremap", "brk"}) {
+        // The kernel restarts a system call two bytes back.
+        if (const auto function = find_function(libc_, name))
+            page_hooks_.push_back({function->start + 1, wire::page_hook_bytes + 1});
+    }
+    unsafe_code_.insert(unsafe_code_.end(), page_hooks_.begin(), page_hooks_.end());
     const auto address = [&](std::string_view name) {
         return find_function(libc_, name).value_or(symbols::Extent()).start;
     };
@@ -107,11 +108,16 @@ TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
         .signal_return = find_signal_return(libc_),
         .system_call = address("syscall"),
         .open_library = address("dlopen") != 0 ? address("dlopen") : address("__libc_dlopen_mode"),
-        .errno_offset = find_errno_offset(pid, libc_)};
+        .errno_offset = find_errno_offset(live_thread(pid), libc_)};
     if (places_.signal_return == 0 || places_.system_call == 0 || places_.open_library == 0 ||
         places_.errno_offset >= 0) {
         base::fail("its glibc is not built as Sonde expects");
     }
+}
+
+bool TargetLibc::is_in_page_hook(uint64_t pc) const {
+    return std::ranges::any_of(page_hooks_,
+                               [&](symbols::Extent code) { return code.contains(pc); });
 }
 
 Tracee TargetLibc::stop_at_safe_point() const {
@@ -119,6 +125,7 @@ Tracee TargetLibc::stop_at_safe_point() const {
     for (int round = 0; read_clock(CLOCK_MONOTONIC) - start < longest_search; ++round) {
         if (!is_running(pid_)) base::fail("it ended");
         for (const pid_t tid : read_threads(pid_)) {
+            if (could_be_cut_short(read_wait(tid).value_or(Wait()))) continue;
             std::optional<Tracee> thread = Tracee::seize(tid);
             const Tracee::Stop stop =
                 thread ? thread->wait(200 * millisecond) : Tracee::Stop::ended;
@@ -130,7 +137,7 @@ Tracee TargetLibc::stop_at_safe_point() const {
         }
         std::this_thread::sleep_for(std::chrono::microseconds(100 + round % 16 * 50));
     }
-    base::fail("none of its threads left the allocator or the loader for {} s",
+    base::fail("for {} s, each of its threads was in the allocator, the loader or a long write",
                longest_search / second);
 }
 

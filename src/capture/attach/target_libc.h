@@ -16,7 +16,9 @@ public:
     TargetLibc(pid_t pid, ModuleCatalog& catalog);
 
     const LibcPlaces& places() const { return places_; }
-    const LoadedModule& libc() const { return libc_; }
+
+    // Whether a thread there would be hurt by the agent's hooks on mmap and its kin.
+    bool is_in_page_hook(uint64_t pc) const;
 
     // Stops a thread at a point where it holds no lock that dlopen or malloc needs, trying one
     // thread after another. For a tracer. Throws base::Error, with a clause that names the cause.
@@ -32,6 +34,7 @@ private:
     LoadedModule libc_;
     LibcPlaces places_;
     std::vector<symbols::Extent> unsafe_code_;
+    std::vector<symbols::Extent> page_hooks_;
 };
 
 }  // namespace sonde::capture

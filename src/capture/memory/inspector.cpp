@@ -15,7 +15,6 @@ constexpr uint64_t least_rise = 256 << 10;
 constexpr profile::Time longest_between_splits = 10 * second;
 // The process cannot change its mappings while the kernel walks them.
 constexpr int rest_per_split = 30;
-constexpr int most_attempts = 200;
 
 bool has_risen(uint64_t value, uint64_t highest) {
     return value > highest + std::max(highest / 50, least_rise);
@@ -29,11 +28,15 @@ ThreadState state_of(const HeapImage::Request& request) {
             .words = {registers.begin(), registers.end()}};
 }
 
-BlockIndex index_blocks(const HeapLedger& ledger) {
+// Leaves out, and counts, the blocks that are in fact free.
+BlockIndex index_blocks(const HeapLedger& ledger, const FreeChunks& free_chunks,
+                        uint64_t& unseen_frees) {
     return BlockIndex([&](const BlockIndex::Visit& visit) {
         std::array<Block, 128> batch;
         size_t count = 0;
+        unseen_frees = 0;
         ledger.for_each_block([&](const Block& block) {
+            if (free_chunks.surely_holds(block.address)) return void(++unseen_frees);
             batch[count++] = block;
             if (count == batch.size()) visit(std::span(batch).first(std::exchange(count, 0)));
         });
@@ -43,7 +46,7 @@ BlockIndex index_blocks(const HeapLedger& ledger) {
 
 // Memory that cannot be read looks like zeros, and everything in it would seem lost.
 void check_access(const ThreadState& thread) {
-    if (read_value<uint64_t>(thread.tid, thread.thread_pointer)) return;
+    if (read_value<char>(thread.tid, thread.lowest_live)) return;
     if (errno == ESRCH) base::fail("it was killed during the scan");
     if (errno != EFAULT) throw base::Error(explain_refusal(thread.tid).cause);
 }
@@ -53,7 +56,7 @@ void check_access(const ThreadState& thread) {
 void MemoryInspector::watch(HeapImage& image) {
     if (image.ledger() == nullptr || image.process()->has_ended()) return;
     HeapImage::Watch& watch = image.watch();
-    const profile::Usage& usage = image.process()->usage;
+    const profile::Usage& usage = image.process()->usage.latest;
     const profile::Time now = context_.clock.now();
     const bool is_wanted =
         has_risen(image.ledger()->steps().live(), watch.highest_live) ||
@@ -62,7 +65,7 @@ void MemoryInspector::watch(HeapImage& image) {
     if (!is_wanted || now < watch.next_allowed ||
         now - image.process()->row.start < 5 * millisecond)
         return;
-    RemoteMemory memory(image.process()->pid());
+    RemoteMemory memory(live_thread(image.process()->pid()));
     const int64_t start = read_clock(CLOCK_THREAD_CPUTIME_ID);
     split(image, memory);
     // The first also opens every module.
@@ -87,8 +90,9 @@ Survey MemoryInspector::split(HeapImage& image, RemoteMemory& memory) {
 
     HeapImage::Watch& watch = image.watch();
     watch.highest_live = std::max(watch.highest_live, split.requested);
-    watch.highest_resident = std::max(
-        watch.highest_resident, process.usage.resident_anonymous + process.usage.resident_files);
+    watch.highest_resident =
+        std::max(watch.highest_resident,
+                 process.usage.latest.resident_anonymous + process.usage.latest.resident_files);
     watch.last_split = now;
     return survey;
 }
@@ -98,40 +102,45 @@ void MemoryInspector::inspect(HeapImage& image, profile::LeakScan::Cause cause,
     Process& process = *image.process();
     image.reconcile_pages();
     if (context_.settings.sample_bytes != 0) {
-        RemoteMemory memory(request ? request->tid : process.pid());
+        RemoteMemory memory(request ? request->tid : live_thread(process.pid()));
         split(image, memory);
         return;
     }
-    std::string failure = "a thread was always within realloc";
+    std::string failure = "its threads would not keep still";
+    const pid_t spared = request ? request->tid : 0;
+    const auto attempt_scan = [&] {
+        const HeldThreads held(process.pid(), spared);
+        std::vector<ThreadState> threads = held.states();
+        if (request) threads.insert(threads.begin(), state_of(*request));
+        read_rings_();
+        if (threads.empty() || process.has_ended()) base::fail("it ended before the scan");
+        // The block's contents may then be in neither its old place nor a known new one.
+        if (image.ledger()->is_within_realloc()) return holds_reallocs_.store(true);
+        if (scan(image, cause, threads, held)) failure.clear();
+    };
     try {
-        for (int attempt = 0; !failure.empty() && attempt < most_attempts; ++attempt) {
-            with_threads_stopped(process.pid(), request ? request->tid : 0,
-                                 [&](std::vector<ThreadState> threads) {
-                                     if (request)
-                                         threads.insert(threads.begin(), state_of(*request));
-                                     read_rings_();
-                                     if (threads.empty() || process.has_ended())
-                                         base::fail("it ended before the scan");
-                                     // The block's contents may then be in neither its old place
-                                     // nor a known new one.
-                                     if (image.ledger()->is_within_realloc()) return;
-                                     scan(image, cause, threads);
-                                     failure.clear();
-                                 });
-            if (!failure.empty())
-                std::this_thread::sleep_for(std::chrono::microseconds(50 * attempt));
+        const profile::Time start = context_.clock.now();
+        for (int attempt = 0;
+             !failure.empty() && (attempt < 3 || context_.clock.now() - start < 2 * second);
+             ++attempt) {
+            if (attempt != 0)
+                std::this_thread::sleep_for(
+                    std::chrono::microseconds(std::min(attempt * 200, 5000)));
+            read_threads(process.pid()) == std::vector{spared} ? attempt_scan()
+                                                               : as_tracer(attempt_scan);
         }
     } catch (const base::Error& error) {
         failure = error.what();
     } catch (const std::bad_alloc&) {
         failure = "Sonde had too little memory for the scan";
     }
+    holds_reallocs_.store(false);
     if (std::exchange(process.row.why_not_scanned, failure) != failure)
         context_.processes.update(process);
 }
 
-void MemoryInspector::scan(HeapImage& image, profile::LeakScan::Cause cause,
-                           const std::vector<ThreadState>& threads) {
+bool MemoryInspector::scan(HeapImage& image, profile::LeakScan::Cause cause,
+                           const std::vector<ThreadState>& threads, const HeldThreads& held) {
     image.close_step();
     profile::LeakScan scan{.time = context_.clock.now(), .cause = cause};
     check_access(threads.front());
@@ -141,11 +150,17 @@ void MemoryInspector::scan(HeapImage& image, profile::LeakScan::Cause cause,
     if (survey.areas.empty()) throw base::Error(explain_refusal(memory.pid()).cause);
 
     const StepWriter& steps = image.ledger()->steps();
-    const BlockIndex blocks = index_blocks(*image.ledger());
+    const FreeChunks free_chunks =
+        image.has_older_blocks() ? FreeChunks(memory, survey) : FreeChunks();
+    uint64_t unseen_frees = 0;
+    const BlockIndex blocks = index_blocks(*image.ledger(), free_chunks, unseen_frees);
+    context_.has_unseen_frees |= unseen_frees != 0;
     const PointerGraph graph(blocks, memory, survey);
-    Roots roots(memory, survey, blocks, threads, image.has_older_blocks(), roots_);
+    Roots roots(memory, survey, blocks, threads, image.has_older_blocks(), roots_, &free_chunks);
     std::vector<profile::LeakRow> rows = classify_blocks(blocks, graph, roots, steps.site_count());
     check_access(threads.front());
+
+    if (!held.are_still()) return false;
 
     store::Batch& batch = context_.journal.batch();
     for (profile::LeakRow& row : rows) {
@@ -157,6 +172,7 @@ void MemoryInspector::scan(HeapImage& image, profile::LeakScan::Cause cause,
     scan.row_count = rows.size();
     scan.duration = context_.clock.now() - scan.time;
     batch.leak_scans.push_back(scan);
+    return true;
 }
 
 }  // namespace sonde::capture

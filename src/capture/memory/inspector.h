@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/heap_image.h"
+#include "capture/held_threads.h"
 #include "capture/memory/roots.h"
 
 namespace sonde::capture {
@@ -9,8 +10,12 @@ namespace sonde::capture {
 class MemoryInspector {
 public:
     // `read_rings` applies all events that have been published.
-    MemoryInspector(HeapContext& context, std::function<void()> read_rings)
-        : context_(context), read_rings_(std::move(read_rings)), roots_(context.journal) {}
+    MemoryInspector(HeapContext& context, std::atomic<bool>& holds_reallocs,
+                    std::function<void()> read_rings)
+        : context_(context),
+          holds_reallocs_(holds_reallocs),
+          read_rings_(std::move(read_rings)),
+          roots_(context.journal) {}
 
     // Splits the image's memory if it has reached a new height, and there is time to.
     void watch(HeapImage& image);
@@ -22,10 +27,12 @@ public:
 
 private:
     Survey split(HeapImage& image, RemoteMemory& memory);
-    void scan(HeapImage& image, profile::LeakScan::Cause cause,
-              const std::vector<ThreadState>& threads);
+    // False if a thread ran meanwhile.
+    bool scan(HeapImage& image, profile::LeakScan::Cause cause,
+              const std::vector<ThreadState>& threads, const HeldThreads& held);
 
     HeapContext& context_;
+    std::atomic<bool>& holds_reallocs_;
     std::function<void()> read_rings_;
     RootTable roots_;
 };

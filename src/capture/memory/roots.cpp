@@ -51,13 +51,15 @@ profile::RootId RootTable::global_at(const LoadedModule& module, uint64_t addres
 }
 
 Roots::Roots(RemoteMemory& memory, const Survey& survey, const BlockIndex& blocks,
-             std::span<const ThreadState> threads, bool has_older_blocks, RootTable& table)
+             std::span<const ThreadState> threads, bool has_older_blocks, RootTable& table,
+             const FreeChunks* free_chunks)
     : memory_(memory),
       survey_(survey),
       blocks_(blocks),
       threads_(threads),
       has_older_blocks_(has_older_blocks),
-      table_(table) {
+      table_(table),
+      free_chunks_(free_chunks) {
     for (const LoadedModule& module : survey.modules) {
         const Elf64_Phdr* tls = module.module->file->image().find_segment(PT_TLS);
         if (tls != nullptr) tls_size_ += tls->p_memsz + tls->p_align;
@@ -133,6 +135,7 @@ void Roots::read_range(const Area& area, uint64_t start, uint64_t end, const Vis
             if (block == BlockIndex::none || is_allocators_link(area, block, words[i])) continue;
             if (blocks_.may_point_in(address) && blocks_.find(address) != BlockIndex::none)
                 continue;
+            if (free_chunks_ != nullptr && free_chunks_->likely_holds(address)) continue;
             is_done_ = !visit(block, words[i], [&] { return name(area, address); });
         }
     });

@@ -10,6 +10,7 @@
 
 #include "capture/journal.h"
 #include "capture/memory/block_index.h"
+#include "capture/memory/free_chunks.h"
 #include "capture/memory/survey.h"
 #include "capture/tracing.h"
 #include "symbols/variables.h"
@@ -34,9 +35,11 @@ private:
 class Roots {
 public:
     // `has_older_blocks` if the heap has blocks from before a fork or an attach. Their bounds are
-    // unknown, so all the allocator's memory between the known blocks is then a root.
+    // unknown, so all the allocator's memory between the known blocks is then a root, but for
+    // `free_chunks`.
     Roots(RemoteMemory& memory, const Survey& survey, const BlockIndex& blocks,
-          std::span<const ThreadState> threads, bool has_older_blocks, RootTable& table);
+          std::span<const ThreadState> threads, bool has_older_blocks, RootTable& table,
+          const FreeChunks* free_chunks = nullptr);
 
     // Visits each root word that points into a block, until `visit` returns false. The most telling
     // roots come first. `name` gives the word's root, and is slow.
@@ -59,6 +62,7 @@ private:
     std::span<const ThreadState> threads_;
     bool has_older_blocks_;
     RootTable& table_;
+    const FreeChunks* free_chunks_;
     uint64_t tls_size_ = 0;
     uint64_t skip_until_ = 0;
     bool is_done_ = false;

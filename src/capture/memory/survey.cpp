@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "capture/session.h"
 #include "wire/events.h"
@@ -23,26 +24,23 @@ bool is_shared_memory(const MapEntry& entry) {
 }
 
 // glibc aligns the heaps of its other arenas to their largest size, and starts each with a header.
-bool is_glibc_heap(pid_t pid, const MapEntry& entry) {
+// Returns the accessible size of the one at `start`, or 0.
+uint64_t glibc_heap_at(pid_t pid, const MapEntry& entry, uint64_t start) {
     struct Header {
         uint64_t arena;
         uint64_t previous;
         uint64_t size;
         uint64_t accessible_size;
     };
-    if (entry.start % glibc_heap_size != 0 || !entry.is_writable || entry.resident == 0)
-        return false;
-    const auto header = read_value<Header>(pid, entry.start);
-    return header && header->arena != 0 && header->arena % glibc_heap_size < 256 &&
-           header->previous % glibc_heap_size == 0 && header->size != 0 &&
-           header->size <= header->accessible_size && header->accessible_size <= entry.size();
-}
-
-// glibc may give any block a mapping of its own, whose first page then starts with its header.
-bool could_be_mapped_alone(const Block& block) {
-    return block.size >= BlockTable::large ||
-           std::has_single_bit(block.address % wire::page_size) ||
-           block.address % wire::page_size == 0;
+    if (start % glibc_heap_size != 0 || !entry.contains(start) || entry.inode != 0 ||
+        !entry.is_writable || entry.resident == 0)
+        return 0;
+    const Header header = read_value<Header>(pid, start).value_or(Header());
+    const bool is_heap = header.arena != 0 && header.arena % glibc_heap_size < 256 &&
+                         header.previous % glibc_heap_size == 0 && header.size != 0 &&
+                         header.size <= header.accessible_size &&
+                         header.accessible_size <= std::min(entry.end - start, glibc_heap_size);
+    return is_heap ? header.accessible_size : 0;
 }
 
 Purpose purpose_of(pid_t pid, const Area& area, const Area* below, const Survey& survey) {
@@ -55,27 +53,46 @@ Purpose purpose_of(pid_t pid, const Area& area, const Area* below, const Survey&
     if (area.path.starts_with("[v") || (area.inode != 0 && !is_shared_memory(area)))
         return Purpose::file;
     if (area.inode != 0) return Purpose::other;
-    if (is_glibc_heap(pid, area)) return Purpose::allocator;
+    if (glibc_heap_at(pid, area, area.start) != 0) return Purpose::allocator;
     const bool has_guard = below != nullptr && below->end == area.start && !below->is_readable &&
                            below->inode == 0 && below->size() <= largest_guard;
     return has_guard && area.is_writable ? Purpose::stack : Purpose::other;
 }
 
-// A module's zeroed data is anonymous, and may have been joined to the mapping after it.
-void add_area(RemoteMemory& memory, Area area, Survey& survey) {
-    const LoadedModule* module = module_at(survey.modules, area.start);
-    if (module != nullptr && area.inode == 0 && module->end < area.end) {
-        Area head = area;
-        head.end = area.start = module->end;
-        head.resident = head.anonymous =
-            std::min(area.anonymous, memory.count_resident(head.start, head.end));
-        area.resident -= head.resident;
-        area.anonymous -= head.anonymous;
-        add_area(memory, std::move(head), survey);
+// The kernel joins neighbouring anonymous mappings. Returns where the first part of this one ends.
+// `heaps` are addresses at which one of glibc's may start.
+uint64_t end_of_first_part(pid_t pid, const Area& area, const Survey& survey,
+                           const std::set<uint64_t>& heaps) {
+    if (area.inode != 0) return area.end;
+    if (const LoadedModule* module = module_at(survey.modules, area.start))
+        return std::min(module->end, area.end);
+    if (const uint64_t size = glibc_heap_at(pid, area, area.start)) return area.start + size;
+    for (auto heap = heaps.upper_bound(area.start); heap != heaps.end() && *heap < area.end;
+         ++heap) {
+        if (glibc_heap_at(pid, area, *heap) != 0) return *heap;
     }
-    area.purpose = purpose_of(memory.pid(), area,
-                              survey.areas.empty() ? nullptr : &survey.areas.back(), survey);
-    survey.areas.push_back(std::move(area));
+    uint64_t first_heap = area.end;
+    for (uint64_t start = (area.end - 1) & -glibc_heap_size; glibc_heap_at(pid, area, start) != 0;
+         start -= glibc_heap_size) {
+        first_heap = start;
+    }
+    return first_heap;
+}
+
+void add_area(RemoteMemory& memory, Area rest, Survey& survey, const std::set<uint64_t>& heaps) {
+    while (rest.start < rest.end) {
+        Area part = rest;
+        part.end = rest.start = end_of_first_part(memory.pid(), part, survey, heaps);
+        if (rest.start < rest.end) {
+            part.resident = part.anonymous =
+                std::min(rest.anonymous, memory.count_resident(part.start, part.end));
+            rest.resident -= part.resident;
+            rest.anonymous -= part.anonymous;
+        }
+        part.purpose = purpose_of(memory.pid(), part,
+                                  survey.areas.empty() ? nullptr : &survey.areas.back(), survey);
+        survey.areas.push_back(std::move(part));
+    }
 }
 
 }  // namespace
@@ -94,13 +111,16 @@ Survey survey_memory(RemoteMemory& memory, ModuleCatalog& catalog, std::span<con
     std::vector<MapEntry> maps = read_smaps(memory.pid());
     Survey survey{.modules = find_loaded_modules(memory.pid(), maps, catalog),
                   .uses_glibc = uses_glibc};
-    for (MapEntry& entry : maps) add_area(memory, {std::move(entry)}, survey);
+    std::set<uint64_t> heaps;
+    for (const Block& block : blocks) heaps.insert(block.address & -glibc_heap_size);
+    for (MapEntry& entry : maps) add_area(memory, {std::move(entry)}, survey, heaps);
     for (const Block& block : blocks) {
         const Area* area = survey.area_at(block.address);
         if (area == nullptr || area->inode != 0) continue;
         Purpose& purpose = survey.areas[area - survey.areas.data()].purpose;
         if (purpose != Purpose::other && purpose != Purpose::stack) continue;
-        purpose = uses_glibc && could_be_mapped_alone(block) ? Purpose::other : Purpose::allocator;
+        // glibc's heaps are known already. Its other blocks have mappings of their own.
+        purpose = uses_glibc ? Purpose::other : Purpose::allocator;
     }
     return survey;
 }

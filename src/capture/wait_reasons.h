@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace sonde::capture {
+
+// A thread that is not running, as /proc/PID/task/TID/syscall gives it.
+struct Wait {
+    long call = -1;  // Negative outside a system call.
+    std::array<uint64_t, 6> arguments{};
+    uint64_t sp = 0;
+    uint64_t pc = 0;
+
+    bool operator==(const Wait&) const = default;
+};
+
+// Empty for a thread that is running or ready to, or has gone.
+std::optional<Wait> parse_wait(const char* line);
+
+std::optional<Wait> read_wait(pid_t tid);
+
+// Such as "[lock]", "[I/O]" or "[sleep]".
+std::string_view reason_for(const Wait& wait);
+
+// Whether a ptrace stop could make the call return with only a part of its work done.
+bool could_be_cut_short(const Wait& wait);
+
+}  // namespace sonde::capture
