@@ -15,7 +15,10 @@ profile::FrameId Journal::frame(Place place) {
         batch_.modules.push_back(module.row);
     }
     batch_.frames.push_back({*module.id, place.offset});
-    if (module.file) unnamed_.push_back({entry->second, &module, place.offset});
+    const bool is_kernel_code = module.row.kind == profile::ModuleKind::kernel && place.offset != 0;
+    if (module.file || is_kernel_code || !module.jit_map.empty()) {
+        work_.frames.push_back({entry->second, &module, place.offset});
+    }
     return entry->second;
 }
 
@@ -39,6 +42,28 @@ profile::MetricId Journal::metric(std::string_view name, std::string_view unit) 
 profile::SiteId Journal::add_site(const profile::HeapSite& site) {
     batch_.heap_sites.push_back(site);
     return profile::SiteId{site_count_++};
+}
+
+void Journal::copy_new_costs() {
+    size_t table = 0;
+    for_each_cost_table(
+        [&](auto& copies, const auto& rows) {
+            const size_t copied = std::exchange(copied_.at(table++), rows.size());
+            if (copied < rows.size())
+                copies.insert(copies.end(), rows.begin() + copied, rows.end());
+        },
+        work_.costs, batch_);
+}
+
+store::Batch Journal::take_batch() {
+    copy_new_costs();
+    copied_ = {};
+    return std::exchange(batch_, {});
+}
+
+NamingWork Journal::take_unnamed() {
+    copy_new_costs();
+    return std::exchange(work_, {});
 }
 
 }  // namespace sonde::capture

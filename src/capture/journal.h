@@ -4,20 +4,15 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <string_view>
 #include <vector>
 
 #include "capture/address_space.h"
+#include "capture/naming/work.h"
 #include "store/batch.h"
 
 namespace sonde::capture {
-
-// A frame that waits for its name.
-struct UnnamedFrame {
-    profile::FrameId frame{};
-    const Module* module = nullptr;
-    uint64_t offset = 0;
-};
 
 class Journal {
 public:
@@ -29,12 +24,16 @@ public:
     // For the rows that need no number from the journal.
     store::Batch& batch() { return batch_; }
 
-    store::Batch take_batch() { return std::exchange(batch_, {}); }
-    std::vector<UnnamedFrame> take_unnamed() { return std::exchange(unnamed_, {}); }
+    store::Batch take_batch();
+    // The frames that wait for names, and copies of the costs that are new since the last call.
+    NamingWork take_unnamed();
 
 private:
+    void copy_new_costs();
+
     store::Batch batch_;
-    std::vector<UnnamedFrame> unnamed_;
+    NamingWork work_;
+    std::array<size_t, cost_table_count> copied_{};  // How many of the batch's rows of each.
     absl::flat_hash_map<uint64_t, profile::StackId> stacks_;
     std::vector<std::string> metrics_;
     uint32_t module_count_ = 0;

@@ -3,18 +3,120 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-namespace sonde::capture {
+#include <algorithm>
 
-Namer::Namer(std::function<void(std::string_view)> say) {
-    search_.progress = [this, say = std::move(say)](std::string_view line) {
+#include "capture/clock.h"
+#include "capture/naming/code_keeper.h"
+#include "capture/naming/jit_names.h"
+#include "capture/naming/kernel_names.h"
+
+namespace sonde::capture {
+namespace {
+
+constexpr profile::Time tick = 200 * millisecond;
+constexpr profile::Time longest_between_passes = 10 * second;
+// The kernel's symbols are not read in a run shorter than the first, and may lengthen a run by no
+// more than the second.
+constexpr profile::Time kernel_delay = 100 * millisecond;
+constexpr double kernel_overrun = 0.02;
+
+}  // namespace
+
+// All that belongs to the namer's thread.
+class Namer::Worker {
+public:
+    Worker(NameBook& book, symbols::DebugSearch search, bool keeps_source)
+        : book_(book),
+          search_(std::move(search)),
+          kernel_(book),
+          jit_(book),
+          code_(book, keeps_source) {}
+
+    void name(const UnnamedFrame& frame) {
+        if (frame.module->file) {
+            name_from_file(frame);
+        } else if (frame.module->row.kind == profile::ModuleKind::kernel) {
+            kernel_.add(frame);
+        } else {
+            jit_.add(frame);
+        }
+    }
+
+    void weigh(const CostRows& costs) { code_.add(costs); }
+
+    // Does a little of what is due, and returns how long there will be nothing more.
+    profile::Time do_chores() {
+        const profile::Time now = clock_.now();
+        if (now >= next_refresh_) {
+            next_refresh_ = now + tick;
+            jit_.refresh();
+        }
+        if (now >= next_pass_) {
+            next_pass_ = now + std::min(now, longest_between_passes);
+            code_.keep_hottest(CodeKeeper::Pass::early);
+        }
+        if (!kernel_.has_waiting()) return next_refresh_ - now;
+        if (now >= kernel_delay) kernel_.read_more();
+        return kernel_delay - now;
+    }
+
+    void settle() {
+        jit_.refresh();
+        code_.keep_hottest(CodeKeeper::Pass::last);
+        const profile::Time now = clock_.now();
+        const auto end =
+            now + static_cast<profile::Time>(kernel_overrun * static_cast<double>(now));
+        while (now >= kernel_delay && kernel_.has_waiting() && clock_.now() < end) {
+            kernel_.read_more();
+        }
+    }
+
+private:
+    struct Source {
+        profile::Module row;
+        std::unique_ptr<symbols::Symbolizer> symbolizer;
+    };
+
+    void name_from_file(const UnnamedFrame& frame) {
+        const profile::ModuleId module = frame.module->id.value();
+        auto& [row, symbolizer] = sources_[module];
+        if (!symbolizer) {
+            row = frame.module->row;
+            symbolizer = std::make_unique<symbols::Symbolizer>(frame.module->file, search_);
+        }
+        const std::vector<symbols::Symbol> symbols = symbolizer->resolve(frame.offset);
+        book_.name(frame.frame, module, symbols);
+        code_.add(frame, *symbolizer, symbols);
+        if (row.symbols != symbolizer->level() || row.problem != symbolizer->problem()) {
+            row.symbols = symbolizer->level();
+            row.problem = symbolizer->problem();
+            book_.update(module, row);
+        }
+    }
+
+    NameBook& book_;
+    symbols::DebugSearch search_;
+    absl::flat_hash_map<profile::ModuleId, Source> sources_;
+    KernelNames kernel_;
+    JitNames jit_;
+    CodeKeeper code_;
+    Clock clock_;
+    profile::Time next_refresh_ = 0;
+    profile::Time next_pass_ = 500 * millisecond;
+};
+
+Namer::Namer(std::function<void(std::string_view)> say, bool keeps_source) {
+    symbols::DebugSearch search;
+    search.progress = [this, say = std::move(say)](std::string_view line) {
         if (allows_downloads_) say(line);
         return allows_downloads_.load();
     };
-    thread_ = std::thread([this] {
+    thread_ = std::thread([this, search, keeps_source] {
         // Below the program, and below the thread that it may be waiting for.
         setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + 5);
         try {
-            run();
+            Worker worker(book_, search, keeps_source);
+            run(worker);
         } catch (...) {
             const std::lock_guard lock(mutex_);
             failure_ = std::current_exception();
@@ -33,87 +135,56 @@ Namer::~Namer() {
     thread_.join();
 }
 
-void Namer::submit(const std::vector<UnnamedFrame>& frames) {
-    if (frames.empty()) return;
+void Namer::submit(NamingWork work) {
+    if (work.empty()) return;
     const std::lock_guard lock(mutex_);
-    waiting_.insert(waiting_.end(), frames.begin(), frames.end());
-    changed_.notify_all();
+    // Costs alone can wait for the next tick.
+    if (!work.frames.empty()) changed_.notify_all();
+    waiting_.push_back(std::move(work));
+    ++submitted_;
 }
 
 store::Names Namer::take_names() {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
-    return std::exchange(names_, {});
+    return book_.take();
 }
 
 bool Namer::wait_until_done(profile::Time limit) {
     std::unique_lock lock(mutex_);
+    awaited_ = submitted_;
+    changed_.notify_all();
     return changed_.wait_for(lock, std::chrono::nanoseconds(limit),
-                             [&] { return failure_ || (waiting_.empty() && !is_busy_); });
+                             [&] { return failure_ || settled_ == awaited_; });
 }
 
-void Namer::run() {
+void Namer::run(Worker& worker) {
     std::unique_lock lock(mutex_);
-    while (!is_stopping_) {
-        changed_.wait(lock, [&] { return is_stopping_ || !waiting_.empty(); });
-        const std::vector<UnnamedFrame> frames = std::exchange(waiting_, {});
-        is_busy_ = true;
+    for (profile::Time pause = tick; !is_stopping_;) {
+        changed_.wait_for(lock, std::chrono::nanoseconds(pause), [&] {
+            return is_stopping_ || !waiting_.empty() || awaited_ != settled_;
+        });
+        const std::vector<NamingWork> works = std::exchange(waiting_, {});
+        const uint64_t awaited = awaited_;
+        const bool settles = awaited != settled_;
         lock.unlock();
-        for (const UnnamedFrame& frame : frames) {
-            if (!is_stopping_) name(frame);
+        for (const NamingWork& work : works) {
+            for (const UnnamedFrame& frame : work.frames) {
+                if (!is_stopping_) worker.name(frame);
+            }
+            worker.weigh(work.costs);
+        }
+        if (is_stopping_) return;
+        if (settles) {
+            worker.settle();
+        } else {
+            pause = worker.do_chores();
         }
         lock.lock();
-        is_busy_ = false;
+        settled_ = awaited;
         changed_.notify_all();
+        if (settles) pause = tick;
     }
-}
-
-Namer::Source& Namer::source_of(const Module& module) {
-    Source& source = sources_[module.id.value()];
-    if (!source.symbolizer) {
-        source = {module.row, std::make_unique<symbols::Symbolizer>(module.file, search_)};
-    }
-    return source;
-}
-
-void Namer::name(const UnnamedFrame& frame) {
-    const profile::ModuleId module = frame.module->id.value();
-    Source& source = source_of(*frame.module);
-    const std::vector<symbols::Symbol> symbols = source.symbolizer->resolve(frame.offset);
-
-    const std::lock_guard lock(mutex_);
-    for (const symbols::Symbol& symbol : symbols) {
-        names_.lines.push_back({function_id(module, symbol), file_id(symbol.file), symbol.line});
-    }
-    names_.frames.push_back({frame.frame, static_cast<uint32_t>(symbols.size())});
-    if (source.row.symbols != source.symbolizer->level() ||
-        source.row.problem != source.symbolizer->problem()) {
-        source.row.symbols = source.symbolizer->level();
-        source.row.problem = source.symbolizer->problem();
-        names_.modules.emplace_back(module, source.row);
-    }
-}
-
-profile::FileId Namer::file_id(std::string_view path) {
-    if (path.empty()) return profile::FileId::unknown;
-    const auto [entry, is_new] =
-        files_.try_emplace(path, static_cast<profile::FileId>(files_.size() + 1));
-    if (is_new) names_.files.emplace_back(path);
-    return entry->second;
-}
-
-profile::FunctionId Namer::function_id(profile::ModuleId module, const symbols::Symbol& symbol) {
-    const profile::FileId file = file_id(symbol.function_file);
-    const auto [entry, is_new] = functions_.try_emplace(
-        {module, symbol.symbol, file}, static_cast<profile::FunctionId>(functions_.size()));
-    if (is_new) {
-        names_.functions.push_back({.symbol = std::string(symbol.symbol),
-                                    .module = module,
-                                    .file = file,
-                                    .line = symbol.function_line,
-                                    .is_named = symbol.is_named});
-    }
-    return entry->second;
 }
 
 }  // namespace sonde::capture

@@ -1,0 +1,53 @@
+// What the recorder's thread hands to the namer's.
+#pragma once
+
+#include <vector>
+
+#include "capture/modules.h"
+#include "profile/cost.h"
+#include "profile/heap.h"
+#include "profile/leaks.h"
+
+namespace sonde::capture {
+
+// A frame that waits for its name.
+struct UnnamedFrame {
+    profile::FrameId frame{};
+    const Module* module = nullptr;
+    uint64_t offset = 0;
+};
+
+// Copies of the rows that tell which code is hot.
+struct CostRows {
+    std::vector<profile::Stack> stacks;
+    std::vector<profile::Sample> samples;
+    std::vector<profile::Error> errors;
+    std::vector<profile::HeapSite> heap_sites;
+    std::vector<profile::HeapRow> heap_rows;
+    std::vector<profile::LeakRow> leak_rows;
+};
+
+inline constexpr size_t cost_table_count = 6;
+
+// Calls `visit(rows...)` for each of those tables. Each owner is a CostRows or a store::Batch.
+void for_each_cost_table(auto&& visit, auto&... owners) {
+    visit(owners.stacks...);
+    visit(owners.samples...);
+    visit(owners.errors...);
+    visit(owners.heap_sites...);
+    visit(owners.heap_rows...);
+    visit(owners.leak_rows...);
+}
+
+struct NamingWork {
+    std::vector<UnnamedFrame> frames;
+    CostRows costs;  // They refer only to these frames and earlier ones.
+
+    bool empty() const {
+        size_t rows = frames.size();
+        for_each_cost_table([&](const auto& table) { rows += table.size(); }, costs);
+        return rows == 0;
+    }
+};
+
+}  // namespace sonde::capture
