@@ -346,6 +346,9 @@ TEST(HeapImage, GarbageInOneRingNeitherBlocksItNorHarmsAnother) {
         sound.allocate(0x7000'0000 + 16 * round, 100);
         recording.round();
         recording.round();
+        // Some of it reads as a request, which the collector would serve.
+        if (const auto request = recording.image.next_request())
+            recording.image.finish_request(request->tid);
         ASSERT_EQ(damaged.slot.tail, damaged.slot.head) << round;
     }
     EXPECT_GT(recording.context.damaged_rings, rounds / 2);
