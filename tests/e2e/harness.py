@@ -28,7 +28,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 SONDE = Path(os.environ.get("SONDE", ROOT / "build/bin/sonde")).resolve()
 AGENT = SONDE.parents[1] / "lib/sonde/libsonde-agent.so"
+LIGHT_AGENT = AGENT.with_name("libsonde-agent-light.so")
 WORKLOADS = ROOT / "bench/workloads"
+ALLOCATORS = "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"
+LEAK_KINDS = "definite", "indirect", "possible", "reachable"
 NOBODY = 65534
 ENVIRONMENT = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8"}
 # Seconds. Only a hang should reach it, however loaded the machine is.
@@ -168,6 +171,16 @@ class Recording:
         rows = self.report(metric)["functions"]
         return sum(row[column] for row in rows if plain_name(row["name"]) == function)
 
+    def leaks(self, function, column="self"):
+        """A function's bytes by kind, for the kinds that it has."""
+        costs = {kind: self.cost(kind, function, column) for kind in LEAK_KINDS}
+        return {kind: cost for kind, cost in costs.items() if cost}
+
+    def resident_share(self, part):
+        """That part's share of the most resident memory."""
+        resident = self.report()["resident"]
+        return resident["parts"][part] / resident["highest"]
+
     def share(self, metric, function, column="self"):
         return self.cost(metric, function, column) / self.report(metric)["total"]
 
@@ -251,6 +264,34 @@ class TestCase(unittest.TestCase):
         self.kill_afterwards(pid)
         return recorder, pid
 
+    def start_program(self, *command, **options):
+        """Starts a program without Sonde, and waits for its first line."""
+        process = self.start(*command, stdin=subprocess.PIPE, **options)
+        self.next_line(process)
+        return process
+
+    def attach(self, pid, *flags, duration="0.1s", sonde=SONDE, **options):
+        """Runs `sonde record -q FLAGS... -p PID` into a new file."""
+        self._recordings += 1
+        path = self.folder / f"{self._recordings}.sonde"
+        words = sonde, "record", "-q", *flags, "--duration", duration, "-o", path, "-p", pid
+        return Recording(self, path, self.execute(*words, **options))
+
+    @contextlib.contextmanager
+    def attached(self, pid, *flags):
+        """Records a process into out.sonde while the block runs, and then presses Ctrl-C."""
+        recorder = self.start(SONDE, "record", *flags, "-o", "out.sonde", "-p", pid, stderr=subprocess.STDOUT)
+        self.assertIn("until Ctrl-C", self.next_line(recorder))
+        yield recorder
+        recorder.send_signal(signal.SIGINT)
+        output = recorder.communicate(timeout=TIMEOUT)[0]
+        self.assertEqual(recorder.returncode, 0, output)
+
+    def let_go_on(self, process):
+        """Sends a line to a program that waits for one, and returns the next that it prints."""
+        os.write(process.stdin.fileno(), b"\n")
+        return self.next_line(process)
+
     def next_line(self, process):
         """The next line of a process's standard output. Nothing after it is read."""
         line = b""
@@ -282,10 +323,10 @@ class TestCase(unittest.TestCase):
         self.assertTrue(is_alive(pid), "the program has ended")
 
     def copy_sonde(self, name):
-        """Copies Sonde and its agent into a new folder, and returns the program's path."""
-        for file in SONDE, AGENT:
+        """Copies Sonde and its agents into a new folder, and returns the program's path."""
+        for file in SONDE, AGENT, LIGHT_AGENT:
             copy = self.folder / name / file.relative_to(SONDE.parents[1])
-            copy.parent.mkdir(parents=True)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, copy)
         return self.folder / name / "bin/sonde"
 

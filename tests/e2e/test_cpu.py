@@ -45,7 +45,8 @@ class Shares(TestCase):
                 recording = self.record(["bash", "-c", command], "--cpu", **options)
                 used = sum(map(float, re.findall(r"0m([\d.]+)s", recording.result.stdout)))
                 self.assertAlmostEqual(recording.totals["cpu"] / 1e9 / used, 1, delta=0.25)
-                self.assertGreater(recording.share("cpu", "[kernel]"), 0.7)
+                in_kernel = sum(row["self"] for row in recording.report("cpu")["functions"] if "kernel" in row["module"])
+                self.assertGreater(in_kernel / recording.totals["cpu"], 0.7)
 
     def test_threads(self):
         recording = self.record(build("many-threads.c", "-DONLY_COMPUTE"))

@@ -3,9 +3,8 @@
 import collections
 import re
 
-from harness import WORKLOADS, TestCase, build, main, plain_name
+from harness import ALLOCATORS, WORKLOADS, TestCase, build, main, plain_name
 
-ALLOCATORS = "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"
 FORMS_OF_NEW = [
     form + ending
     for form in ("plain", "sized", "quiet", "aligned", "aligned_sized", "aligned_quiet")

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 
-from harness import AGENT, PROGRAMS, TestCase, build, main
+from harness import AGENT, LIGHT_AGENT, PROGRAMS, TestCase, build, main
 
 
 class Programs(TestCase):
@@ -63,23 +63,30 @@ class Agent(TestCase):
         return {line.split()[-1] for line in lines.splitlines()}
 
     def test_needs_only_libc(self):
-        needed = re.findall(r"NEEDED.*\[(.*)\]", self.execute("readelf", "--dynamic", AGENT).stdout)
-        self.assertEqual([name for name in needed if not name.startswith("ld-linux")], ["libc.so.6"])
+        for agent in AGENT, LIGHT_AGENT:
+            needed = re.findall(r"NEEDED.*\[(.*)\]", self.execute("readelf", "--dynamic", agent).stdout)
+            self.assertEqual([name for name in needed if not name.startswith("ld-linux")], ["libc.so.6"])
 
     def test_imports_nothing_that_locks_or_allocates(self):
         allowed = {"environ", "__environ", "__errno_location", "__libc_stack_end", "_r_debug"}
-        self.assertEqual(self.symbols(AGENT, "undefined") - allowed, set())
+        for_attaching = {"dl_iterate_phdr"}
+        for agent in AGENT, LIGHT_AGENT:
+            self.assertEqual(self.symbols(agent, "undefined") - allowed, for_attaching)
 
-    def test_exports_only_what_libc_does(self):
+    def test_exports_only_its_own_names_and_libcs(self):
         libc = re.search(r"libc\.so\.6 => (\S+)", self.execute("ldd", AGENT).stdout)[1]
-        exports = self.symbols(AGENT, "defined")
-        self.assertEqual(exports - self.symbols(libc, "defined"), set())
-        self.assertLessEqual({"malloc", "free", "execve", "system"}, exports)
+        for agent in AGENT, LIGHT_AGENT:
+            exports = self.symbols(agent, "defined")
+            self.assertEqual(exports - self.symbols(libc, "defined"), {"sonde_control", "sonde_entry"})
+            self.assertLessEqual({"execve", "system"}, exports)
+            self.assertEqual({"malloc", "free"} & exports, {"malloc", "free"} if agent == AGENT else set())
 
     def test_does_nothing_without_a_recorder(self):
-        copy = shutil.copy(AGENT, self.folder)
-        result = self.execute(*build("launchers.c"), "system", *build("forks.c"), env={"LD_PRELOAD": copy})
-        self.assertEqual((result.stderr, os.listdir(self.folder)), ("", [AGENT.name]))
+        for agent in AGENT, LIGHT_AGENT:
+            copy = shutil.copy(agent, self.folder / "agent.so")
+            command = *build("launchers.c"), "system", *build("forks.c")
+            result = self.execute(*command, env={"LD_PRELOAD": str(copy)})
+            self.assertEqual((result.stderr, os.listdir(self.folder)), ("", ["agent.so"]))
 
 
 if __name__ == "__main__":
