@@ -124,6 +124,7 @@ std::optional<uint64_t> find_raw_code(std::string_view name) {
 
 std::vector<std::string> listed_names() {
     std::vector<std::string> names;
+    names.reserve(hardware_events.size() + software_events.size());
     for (const Named& event : hardware_events) names.emplace_back(event.names[0]);
     for (const Named& event : software_events) names.emplace_back(event.names[0]);
     for (const Named& cache : caches) {
@@ -152,7 +153,7 @@ EventKind find_event(std::string_view name) {
     };
     if (const auto code = find_whole(name, hardware_events)) return kind(PERF_TYPE_HARDWARE, *code);
     if (const auto code = find_whole(name, software_events)) {
-        const bool is_clock = code == PERF_COUNT_SW_CPU_CLOCK || code == PERF_COUNT_SW_TASK_CLOCK;
+        const bool is_clock = *code == PERF_COUNT_SW_CPU_CLOCK || *code == PERF_COUNT_SW_TASK_CLOCK;
         return kind(PERF_TYPE_SOFTWARE, *code, is_clock ? "ns" : "count");
     }
     if (const auto code = find_cache_event(name)) return kind(PERF_TYPE_HW_CACHE, *code);
