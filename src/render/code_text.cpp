@@ -83,7 +83,8 @@ std::string CodeText::describe(const analysis::Keeper& keeper) const {
 }
 
 // The place is worth more than the name, and the name more than the note.
-void CodeText::add_call(Page& page, Row start, const profile::SourceLine& line, Cell note) const {
+void CodeText::add_call(Page& page, Row start, const profile::SourceLine& line,
+                        const Cell& note) const {
     constexpr size_t shortest_note = 16;
     size_t room = page.width();
     const auto take = [&](Cell& cell, size_t most) {

@@ -37,7 +37,8 @@ public:
     void add_sources(Page& page, const analysis::Sources& sources, const Details& details) const;
 
 private:
-    void add_call(Page& page, Row start, const profile::SourceLine& line, Cell note = {}) const;
+    void add_call(Page& page, Row start, const profile::SourceLine& line,
+                  const Cell& note = {}) const;
     void add_stacks(Page& page, const analysis::Source& source,
                     const analysis::Measure& measure) const;
 

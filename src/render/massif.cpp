@@ -18,6 +18,8 @@ using analysis::TreeNode;
 using profile::Profile;
 
 constexpr size_t detailed_every = 10;
+// Perl warns when ms_print recurses 100 deep. Massif keeps 30 frames.
+constexpr uint32_t deepest = 96;
 
 // ms_print takes '#' for the start of a comment, and lambdas have one in their names.
 std::string massif_text(std::string_view bytes) {
@@ -36,9 +38,12 @@ public:
     }
 
     std::string write(const analysis::Costs& costs) const {
-        const std::vector<TreeNode> nodes = analysis::call_tree(
-            profile_, costs,
-            {.inverted = true, .threshold = threshold_, .by_line = true, .stops_at_main = true});
+        const std::vector<TreeNode> nodes = analysis::call_tree(profile_, costs,
+                                                                {.inverted = true,
+                                                                 .threshold = threshold_,
+                                                                 .by_line = true,
+                                                                 .stops_at_main = true,
+                                                                 .depth = deepest});
         std::string text;
         std::vector<const TreeNode*> open;  // Those whose line for small children is still to come.
         for (uint32_t i = 0; i <= nodes.size(); ++i) {
@@ -47,11 +52,12 @@ public:
             }
             if (i == nodes.size()) break;
             const TreeNode& node = nodes[i];
-            size_t children = node.omitted_count > 0 ? 1 : 0;
+            const bool has_small = node.omitted_count > 0 && node.depth < deepest;
+            size_t children = has_small ? 1 : 0;
             for (uint32_t child = i + 1; child < node.end; child = nodes[child].end) ++children;
             text +=
                 fmt::format("{:{}}n{}: {} {}\n", "", node.depth, children, node.total, label(node));
-            if (node.omitted_count > 0) open.push_back(&node);
+            if (has_small) open.push_back(&node);
         }
         return text;
     }

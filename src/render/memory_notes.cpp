@@ -138,7 +138,7 @@ std::string why_not_scanned(const Selection& selection, ProcessId id) {
     if (status && status->signal != 0 && process.pid == profile.processes.front().pid) {
         return "it was ended by " + describe_signal(status->signal);
     }
-    return "it was killed, or did not exit through the C library";
+    return "it was killed, or bypassed exit";
 }
 
 void add_leak_totals(Page& page, const Selection& selection) {
