@@ -117,20 +117,19 @@ Tracee::Stop Tracee::wait(profile::Time limit) {
     const int number = news.si_status & 0xff;
     if (news.si_status >> 8 == PTRACE_EVENT_STOP && number != SIGTRAP) return Stop::job_control;
     if (number == (SIGTRAP | 0x80)) return Stop::system_call;
-    if (was_fresh) undo_interruption();
+    if (was_fresh) undo_interruption(tid_);
     if (news.si_status >> 8 == PTRACE_EVENT_STOP) return Stop::interrupt;
     signal_ = number;
     return Stop::signal;
 }
 
-// Most system calls restart by themselves after a stop, but epoll_wait, sigtimedwait, semop and
-// sockets with a timeout fail. This restarts them too, unless a handler is about to run.
-void Tracee::undo_interruption() const {
-    user_regs_struct state = registers();
+void undo_interruption(pid_t tid) {
+    user_regs_struct state{};
+    if (ptrace(PTRACE_GETREGS, tid, nullptr, &state) != 0) return;
     const auto call = static_cast<long>(state.orig_rax);
     if (call < 0 || call == SYS_close || static_cast<long>(state.rax) != -EINTR) return;
     state.rax = restart_unless_handled;
-    set_registers(state);
+    ptrace(PTRACE_SETREGS, tid, nullptr, &state);
 }
 
 user_regs_struct Tracee::registers() const {

@@ -43,12 +43,15 @@ public:
 
 private:
     explicit Tracee(pid_t tid) : tid_(tid) {}
-    void undo_interruption() const;
 
     pid_t tid_;
     int signal_ = 0;
     bool is_fresh_ = true;
 };
+
+// Most system calls restart by themselves after a stop, but epoll_wait, sigtimedwait, semop and
+// sockets with a timeout fail. This restarts them too, unless a handler is about to run.
+void undo_interruption(pid_t tid);
 
 unwind::Registers unwind_registers(const user_regs_struct& registers);
 

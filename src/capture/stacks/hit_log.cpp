@@ -1,0 +1,87 @@
+#include "capture/stacks/hit_log.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace sonde::capture::stacks {
+
+std::unique_ptr<OutputFile> open_output(const Options& options, std::string name, pid_t pid) {
+    std::ranges::replace(name, '/', '_');
+    try {
+        return std::make_unique<OutputFile>(output_path(options.output, name, pid, time(nullptr)));
+    } catch (const base::Error& error) {
+        if (!options.output.empty()) throw;
+        options.say(fmt::format("no recording is kept: {}", error.what()), true);
+        return std::make_unique<OutputFile>("/dev/null");
+    }
+}
+
+std::string readable_path(const OutputFile& file) { return file.is_regular() ? file.path() : ""; }
+
+HitLog::HitLog(const Options& options, const Clock& clock, OutputFile& file)
+    : clock_(clock),
+      run_{.command = options.pid != 0 ? read_command(options.pid) : options.command,
+           .sonde_version = options.version,
+           .start_unix_ns = clock.to_unix(0),
+           .is_attached = options.pid != 0},
+      namer_([](std::string_view) {}),  // The describer tells of the same downloads.
+      output_(file) {
+    if (utsname system{}; uname(&system) == 0) run_.host = system.nodename;
+    std::error_code ignored;
+    const pid_t pid = options.pid != 0 ? options.pid : getpid();
+    run_.directory = std::filesystem::read_symlink(proc_path(pid, "cwd"), ignored);
+}
+
+profile::StackId HitLog::add(Process& process, pid_t tid, std::span<const Frame> frames) {
+    profile::StackId stack = profile::StackId::empty;
+    for (size_t i = frames.size(); i-- > 0;) {
+        stack = journal_.stack(stack, journal_.frame(frames[i].place));
+    }
+    const profile::ThreadId thread = processes_.thread_id(process, tid);
+    journal_.batch().samples.push_back(
+        {.time = clock_.now(), .thread = thread, .stack = stack, .metric = hits_, .value = 1});
+    return stack;
+}
+
+void HitLog::add(const ProcessImage& image) {
+    ProcessPointer process = processes_.find(image.pid);
+    if (!process || process->row.name != image.name) {
+        // Unlike the other ways to add a process, this asks nothing of /proc, which a core lacks.
+        processes_.on_fork(0, 0, image.pid, image.pid, clock_.now());
+        process = processes_.find(image.pid);
+        process->row.name = image.name;
+        process->row.command = image.command;
+    }
+    for (const ThreadImage& thread : image.threads) {
+        process->threads[thread.tid].name = thread.name.empty() ? image.name : thread.name;
+        if (!thread.frames.empty()) add(*process, thread.tid, thread.frames);
+    }
+}
+
+void HitLog::warn(profile::Warning warning) {
+    warnings_.push_back(std::move(warning));
+    journal_.batch().warnings = warnings_;
+}
+
+void HitLog::flush() {
+    run_.duration = clock_.now();
+    journal_.batch().run = run_;
+    store::Names names = namer_.take_names();
+    namer_.submit(journal_.take_unnamed());
+    output_.append(journal_.take_batch(), std::move(names));
+}
+
+void HitLog::finish(const std::optional<profile::ExitStatus>& status) {
+    run_.status = status;
+    flush();
+    while (!namer_.wait_until_done(second)) continue;
+    output_.append({}, namer_.take_names());
+    output_.finish();
+}
+
+}  // namespace sonde::capture::stacks

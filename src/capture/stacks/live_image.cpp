@@ -1,0 +1,216 @@
+#include "capture/stacks/live_image.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/error.h"
+#include "capture/clock.h"
+#include "capture/stacks/paged_memory.h"
+#include "capture/stacks/waits.h"
+#include "capture/tracing.h"
+
+namespace sonde::capture::stacks {
+namespace {
+
+constexpr uint64_t below_stack_pointer = 128;  // The ABI's red zone.
+// A stack up to this size is copied and walked later. A deeper one is mostly buffers or recursion,
+// and is quicker to walk in place.
+constexpr uint64_t largest_copy = 64 << 10;
+// A thread needs a processor to stop, which on a busy machine takes a while. One that sleeps
+// uninterruptibly may never stop, and the others should not wait for it.
+constexpr profile::Time time_for_a_turn = second;
+constexpr profile::Time time_to_wake = 2 * millisecond;
+
+bool has_exited(char state) { return state == 'Z' || state == 'X'; }
+
+char state_of(pid_t tid) { return read_task_stat(tid, tid).value_or(TaskStat{.state = 'X'}).state; }
+
+// Of a sleeping thread, /proc gives "NUMBER ARGUMENT... SP PC". Most stacks need no more.
+void read_without_stopping(ThreadImage& thread) {
+    std::istringstream words(
+        base::read_file(task_path(thread.tid, thread.tid, "syscall")).value_or(""));
+    long number = 0;
+    std::vector<uint64_t> values;
+    words >> number >> std::hex;
+    for (uint64_t value = 0; words >> value;) values.push_back(value);
+    if (values.size() < 2) return;
+    thread.registers.emplace();
+    thread.registers->set(unwind::sp_register, values[values.size() - 2]);
+    thread.registers->set(unwind::pc_register, values.back());
+    if (values.size() < 8) return;
+    thread.unfinished_call = {number, {values[0], values[1], values[2], values[3]}};
+    // DWARF's numbers for rdi, rsi, rdx, r10, r8 and r9. vfork keeps its return address in rdi.
+    size_t index = 0;
+    for (const unsigned name : {5, 4, 1, 10, 8, 9}) thread.registers->set(name, values[index++]);
+}
+
+class Camera {
+public:
+    Camera(pid_t pid, pid_t living, ModuleCatalog& catalog)
+        : catalog_(catalog),
+          maps_(read_maps(living)),
+          memory_(std::make_shared<PagedMemory>(living)),
+          image_{.pid = pid,
+                 .name = read_task_stat(pid, pid).value_or(TaskStat()).name,
+                 .command = read_command(living),
+                 .code = read_code(living, maps_, catalog),
+                 .memory = memory_} {}
+
+    std::optional<ProcessImage> take() {
+        // States are read first: afterwards they would all be "traced".
+        for (const pid_t tid : read_threads(image_.pid)) describe(tid);
+        as_tracer([&] {
+            const std::vector<Tracee> stopped = stop();
+            for (auto& [tid, thread] : threads_) copy(thread);
+        });
+        const bool is_nested = read_inner_id(image_.pid, image_.pid) != image_.pid;
+        for (auto& [tid, thread] : threads_) {
+            if (!thread.registers && has_exited(state_of(tid))) continue;
+            thread.inner_tid = is_nested ? read_inner_id(image_.pid, tid) : tid;
+            if (thread.frames.empty()) walk(thread);
+            image_.threads.push_back(std::move(thread));
+        }
+        if (image_.threads.empty()) return std::nullopt;
+        for (const ThreadImage& thread : image_.threads) {
+            if (const MapEntry* stack = stack_of(thread)) {
+                memory_->forget_rest_of(stack->start, stack->end);
+            }
+        }
+        return std::move(image_);
+    }
+
+private:
+    ThreadImage& describe(pid_t tid) {
+        const auto [entry, is_new] = threads_.try_emplace(tid);
+        if (!is_new) return entry->second;
+        const TaskStat stat = read_task_stat(image_.pid, tid).value_or(TaskStat());
+        return entry->second = {.tid = tid, .name = stat.name, .state = stat.state};
+    }
+
+    // As stop_threads, but a thread that will not stop is no failure.
+    std::vector<Tracee> stop() {
+        std::vector<Tracee> tracees;
+        absl::flat_hash_map<pid_t, bool> seen;
+        for (size_t count = SIZE_MAX; std::exchange(count, seen.size()) != seen.size();) {
+            const size_t first = tracees.size();
+            for (const pid_t tid : read_threads(image_.pid)) {
+                if (!seen.try_emplace(tid).second) continue;
+                describe(tid);
+                if (auto tracee = seize(tid)) tracees.push_back(std::move(*tracee));
+            }
+            const Clock clock;
+            for (Tracee& tracee : std::span(tracees).subspan(first)) await(tracee, clock);
+            if (is_refused_) break;
+        }
+        return tracees;
+    }
+
+    // A process that a debugger traces can still be read.
+    std::optional<Tracee> seize(pid_t tid) {
+        try {
+            return is_refused_ ? std::nullopt : Tracee::seize(tid);
+        } catch (const base::Error& error) {
+            if (!base::read_file(task_path(tid, tid, "syscall")) || maps_.empty() ||
+                !read_value<char>(tid, maps_.front().start)) {
+                fail_to_attach(tid);
+            }
+            is_refused_ = true;
+            image_.notes.push_back(fmt::format(
+                "process {} was read without stopping it, since {}. Its stacks may be cut, and are "
+                "not of one moment.",
+                image_.pid, error.what()));
+            return std::nullopt;
+        }
+    }
+
+    void await(Tracee& tracee, const Clock& clock) {
+        Tracee::Stop stop = tracee.wait(std::max<profile::Time>(time_to_wake - clock.now(), 1));
+        while (stop == Tracee::Stop::timed_out && clock.now() < time_for_a_turn &&
+               state_of(tracee.tid()) != 'D') {
+            stop = tracee.wait(time_to_wake);
+        }
+        if (stop == Tracee::Stop::timed_out || stop == Tracee::Stop::ended) return;
+        undo_interruption(tracee.tid());
+        threads_[tracee.tid()].take_registers(tracee.registers());
+    }
+
+    const MapEntry* stack_of(const ThreadImage& thread) const {
+        if (!thread.registers) return nullptr;
+        const uint64_t sp = thread.registers->sp();
+        const auto entry = std::ranges::upper_bound(maps_, sp, {}, &MapEntry::end);
+        if (entry == maps_.end() || !entry->contains(sp)) return nullptr;
+        // A thread's control block is at the top of its stack.
+        const bool is_own = entry->path == "[stack]" ||
+                            (entry->contains(thread.thread_pointer) && thread.thread_pointer > sp);
+        return is_own ? &*entry : nullptr;
+    }
+
+    void copy(ThreadImage& thread) {
+        if (!thread.registers) read_without_stopping(thread);
+        if (!thread.registers) return;
+        if (const auto word = awaited_word(thread)) {
+            memory_->keep(*word - lock_size, *word + lock_size);
+        }
+        const uint64_t sp = thread.registers->sp();
+        const MapEntry* stack = stack_of(thread);
+        if (stack != nullptr) {
+            const uint64_t top = stack->path == "[stack]" ? stack->end : thread.thread_pointer;
+            memory_->keep(std::max(stack->start, sp - below_stack_pointer),
+                          std::min(top, sp + largest_copy));
+            if (top - sp <= largest_copy) return;
+        }
+        walk(thread);
+        // Arguments are at either end of a frame.
+        for (const Frame& frame : thread.frames) {
+            if (!frame.state.cfa) continue;
+            memory_->keep(frame.state.registers.sp(), frame.state.registers.sp() + 256);
+            memory_->keep(*frame.state.cfa - 256, *frame.state.cfa + 256);
+        }
+    }
+
+    void walk(ThreadImage& thread) {
+        if (!thread.registers) return;
+        thread.frames = walk_frames(*thread.registers, *memory_, image_.code, catalog_);
+    }
+
+    ModuleCatalog& catalog_;
+    std::vector<MapEntry> maps_;
+    std::shared_ptr<PagedMemory> memory_;
+    ProcessImage image_;
+    std::map<pid_t, ThreadImage> threads_;
+    bool is_refused_ = false;
+};
+
+}  // namespace
+
+pid_t process_of(pid_t id) {
+    const auto status = base::read_file(proc_path(id, "status"));
+    const auto pid = static_cast<pid_t>(field_number(status.value_or(""), "Tgid").value_or(0));
+    if (pid != 0 && pid != getpid() && is_running(pid)) return pid;
+    throw base::Error(fmt::format("cannot attach to process {}: there is no such process", id),
+                      base::status_recording_failed);
+}
+
+pid_t find_living_thread(pid_t pid) {
+    for (const pid_t tid : read_threads(pid)) {
+        if (!has_exited(state_of(tid))) return tid;
+    }
+    return 0;
+}
+
+void fail_to_attach(pid_t pid) {
+    const Refusal refusal = explain_refusal(pid);
+    throw base::Error(
+        fmt::format("cannot attach to process {}: {}. {}", pid, refusal.cause, refusal.remedy),
+        base::status_recording_failed);
+}
+
+std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog) {
+    const pid_t living = find_living_thread(pid);
+    return living != 0 ? Camera(pid, living, catalog).take() : std::nullopt;
+}
+
+}  // namespace sonde::capture::stacks
