@@ -129,8 +129,8 @@ std::vector<Node> parameters_as_written(const Node& function) {
     return written;
 }
 
-std::vector<Argument> arguments_of(const Node& function, const FrameValues& values,
-                                   unwind::Memory& memory) {
+std::vector<Argument> arguments_of(const Node& function, bool is_at_entry,
+                                   const FrameValues& values, unwind::Memory& memory) {
     std::vector<Argument> arguments;
     for (const Node& parameter : parameters_as_written(function)) {
         const std::string_view name = parameter.name();
@@ -138,7 +138,7 @@ std::vector<Argument> arguments_of(const Node& function, const FrameValues& valu
         const Node type = type_of(parameter);
         std::string text = "...";
         if (const size_t size = shown_size(type); size != 0) {
-            const auto bytes = values.read(parameter, size);
+            const auto bytes = values.read(parameter, size, is_at_entry);
             text = bytes ? format_value(as_region(*bytes), type, memory) : "<optimized out>";
         }
         arguments.push_back({std::string(name), std::move(text)});
@@ -160,10 +160,14 @@ std::vector<std::vector<Argument>> read_arguments(Symbolizer& module, uint64_t f
     if (scopes.frames.size() != lists.size()) return lists;
 
     const Node function(scopes.function);
-    const bool is_in_prologue = tables.debug_info->prologue_of(function).contains(*address);
-    const FrameValues values(function, *address, is_in_prologue, frame, memory);
+    const AddressRange prologue = tables.debug_info->prologue_of(function);
+    const FrameValues values(function, *address, prologue.contains(*address), frame, memory);
     for (size_t i = 0; i < lists.size(); ++i) {
-        lists[i] = arguments_of(Node(scopes.frames[i]), values, memory);
+        const Node node(scopes.frames[i]);
+        const bool is_at_entry = node.ref() == function.ref()
+                                     ? prologue.start == *address
+                                     : node.unit().address(node[DW_AT_entry_pc]) == address;
+        lists[i] = arguments_of(node, is_at_entry, values, memory);
     }
     return lists;
 }

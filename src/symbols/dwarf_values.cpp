@@ -1,13 +1,24 @@
 #include "symbols/dwarf_values.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace sonde::symbols {
 namespace {
 
 constexpr size_t word_size = sizeof(uint64_t);
 
-std::optional<Region> find_in_version_4(const Unit& unit, uint64_t list, uint64_t address) {
+struct Moment {
+    uint64_t address = 0;
+    bool is_entry = false;
+
+    // An empty range at an entry gives the value before the first statements, which have no code.
+    bool is_in(AddressRange range) const {
+        return range.contains(address) || (is_entry && range.start == address);
+    }
+};
+
+std::optional<Region> find_in_version_4(const Unit& unit, uint64_t list, Moment moment) {
     ByteReader reader(unit.file->loc.read(list));
     for (uint64_t base = unit.base_address();;) {
         const auto start = reader.read<uint64_t>();
@@ -18,12 +29,12 @@ std::optional<Region> find_in_version_4(const Unit& unit, uint64_t list, uint64_
             continue;
         }
         const Region expression = reader.take(reader.read<uint16_t>());
-        if (address >= base + start && address < base + end) return expression;
+        if (moment.is_in({base + start, base + end})) return expression;
     }
 }
 
 // DWARF 5's lists, and those of split units in DWARF 4, which differ in their lengths.
-std::optional<Region> find_in_tagged(const Unit& unit, Region list, uint64_t address) {
+std::optional<Region> find_in_tagged(const Unit& unit, Region list, Moment moment) {
     ByteReader reader(list);
     const bool is_old = unit.encoding.version < 5;
     const auto direct = [&] { return reader.read<uint64_t>(); };
@@ -49,21 +60,21 @@ std::optional<Region> find_in_tagged(const Unit& unit, Region list, uint64_t add
             return std::nullopt;
         }
         const Region expression = reader.take(is_old ? reader.read<uint16_t>() : reader.uleb());
-        if (address >= range.start && address < range.end) return expression;
+        if (moment.is_in(range)) return expression;
         if (kind == DW_LLE_default_location) fallback = expression;
     }
     return fallback;
 }
 
-std::optional<Region> find_expression(const Node& node, uint32_t attribute, uint64_t address) {
+std::optional<Region> find_expression(const Node& node, uint32_t attribute, Moment moment) {
     const Value value = node[attribute];
     if (!value) return std::nullopt;
     if (const auto expression = node.block(value)) return expression;
     const Unit& unit = node.unit();
     uint64_t list = unit.contribution.location_lists + value.number;
     if (unit.encoding.version < 5) {
-        return unit.skeleton != nullptr ? find_in_tagged(unit, unit.file->loc.read(list), address)
-                                        : find_in_version_4(unit, list, address);
+        return unit.skeleton != nullptr ? find_in_tagged(unit, unit.file->loc.read(list), moment)
+                                        : find_in_version_4(unit, list, moment);
     }
     if (value.form == DW_FORM_loclistx) {
         const size_t size = unit.encoding.offset_size;
@@ -72,7 +83,7 @@ std::optional<Region> find_expression(const Node& node, uint32_t attribute, uint
         list = unit.location_lists_base + read_number(slot, size);
         if (slot.failed()) return std::nullopt;
     }
-    return find_in_tagged(unit, unit.file->loclists.read(list), address);
+    return find_in_tagged(unit, unit.file->loclists.read(list), moment);
 }
 
 std::optional<uint64_t> combine(uint8_t operation, uint64_t left, uint64_t right) {
@@ -98,6 +109,19 @@ std::optional<uint64_t> combine(uint8_t operation, uint64_t left, uint64_t right
         default:
             return std::nullopt;
     }
+}
+
+// Clang narrows and widens integers so, to types that it names by their width: DW_ATE_unsigned_1.
+std::optional<uint64_t> convert(uint64_t value, const Node& type) {
+    const std::string_view name = type.name();
+    const uint64_t encoding = type[DW_AT_encoding].number;
+    uint64_t bits = 8 * type[DW_AT_byte_size].number;
+    if (name.starts_with("DW_ATE_"))
+        std::from_chars(name.begin() + name.rfind('_') + 1, name.end(), bits);
+    if (bits == 0 || bits > 64) return std::nullopt;
+    const uint64_t high = value << (64 - bits);
+    if (encoding == DW_ATE_signed) return static_cast<int64_t>(high) >> (64 - bits);
+    return encoding == DW_ATE_unsigned ? std::optional(high >> (64 - bits)) : std::nullopt;
 }
 
 std::optional<std::string> exactly(std::string_view bytes, size_t size) {
@@ -133,13 +157,14 @@ bool is_always_in_frame(const Node& variable) {
 FrameValues::FrameValues(const Node& function, uint64_t address, bool is_in_prologue,
                          const StoppedFrame& frame, unwind::Memory& memory)
     : address_(address), is_in_prologue_(is_in_prologue), frame_(frame), memory_(memory) {
-    const auto expression = find_expression(function, DW_AT_frame_base, address);
+    const auto expression = find_expression(function, DW_AT_frame_base, {address});
     const auto base = expression ? evaluate(function.unit(), *expression) : std::nullopt;
     // A register that is the base is not set up before the prologue ends.
     if (base && (base->is_address || !is_in_prologue)) frame_base_ = base->number;
 }
 
-std::optional<std::string> FrameValues::read(const Node& variable, size_t size) const {
+std::optional<std::string> FrameValues::read(const Node& variable, size_t size,
+                                             bool is_at_entry) const {
     if (const Node holder = variable.holder_of(DW_AT_const_value);
         holder && !variable[DW_AT_location]) {
         const Value value = holder[DW_AT_const_value];
@@ -147,7 +172,7 @@ std::optional<std::string> FrameValues::read(const Node& variable, size_t size) 
         const bool is_text = !holder.unit().string(value).empty();
         return is_text ? std::nullopt : low_bytes(value.number, size);
     }
-    const auto expression = find_expression(variable, DW_AT_location, address_);
+    const auto expression = find_expression(variable, DW_AT_location, {address_, is_at_entry});
     if (!expression) return std::nullopt;
     if (ByteReader reader(*expression); reader.read<uint8_t>() == DW_OP_implicit_value) {
         return exactly(as_text(reader.take(reader.uleb())), size);
@@ -172,8 +197,7 @@ std::optional<uint64_t> FrameValues::in_register(uint64_t number) const {
 }
 
 // Values in pieces, values at the function's entry and typed arithmetic are not followed.
-std::optional<FrameValues::Result> FrameValues::evaluate(const Unit& unit,
-                                                         Region expression) const {
+std::optional<FrameValues::Result> FrameValues::evaluate(Unit& unit, Region expression) const {
     std::vector<uint64_t> stack;
     ByteReader reader(expression);
     while (!reader.at_end()) {
@@ -188,7 +212,14 @@ std::optional<FrameValues::Result> FrameValues::evaluate(const Unit& unit,
             if (stack.empty() || !reader.at_end()) return std::nullopt;
             return Result{stack.back(), false};
         }
-        if (const auto value = operand(unit, operation, reader)) {
+        if (operation == DW_OP_convert && !stack.empty()) {
+            const auto converted =
+                convert(stack.back(), Node({&unit, unit.offset + reader.uleb()}));
+            const auto next = ByteReader(reader).read<uint8_t>();
+            if (!converted || (next != DW_OP_convert && next != DW_OP_stack_value))
+                return std::nullopt;
+            stack.back() = *converted;
+        } else if (const auto value = operand(unit, operation, reader)) {
             stack.push_back(*value);
         } else if (!compute(operation, reader, stack)) {
             return std::nullopt;

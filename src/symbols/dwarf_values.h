@@ -22,8 +22,9 @@ public:
     FrameValues(const Node& function, uint64_t address, bool is_in_prologue,
                 const StoppedFrame& frame, unwind::Memory& memory);
 
-    // Exactly `size` bytes, or nothing if they are not known for certain.
-    std::optional<std::string> read(const Node& variable, size_t size) const;
+    // Exactly `size` bytes, or nothing if they are not known for certain. `is_at_entry` if the
+    // variable's function is just being entered.
+    std::optional<std::string> read(const Node& variable, size_t size, bool is_at_entry) const;
 
 private:
     struct Result {
@@ -31,7 +32,7 @@ private:
         bool is_address = true;  // Or else it is the value.
     };
 
-    std::optional<Result> evaluate(const Unit& unit, Region expression) const;
+    std::optional<Result> evaluate(Unit& unit, Region expression) const;
     std::optional<uint64_t> operand(const Unit& unit, uint8_t operation, ByteReader& reader) const;
     bool compute(uint8_t operation, ByteReader& reader, std::vector<uint64_t>& stack) const;
     std::optional<uint64_t> in_register(uint64_t number) const;

@@ -36,10 +36,11 @@ std::optional<std::string> read_regular(const std::string& path, struct stat& st
 
 }  // namespace
 
-profile::SourceText expect_source(Symbolizer& module, uint64_t address, std::string_view file) {
+profile::SourceText expect_source(Symbolizer& module, uint64_t file_offset, std::string_view file) {
     ModuleTables& tables = module.tables();
     profile::SourceText row{.built_unix_ns = tables.module->image().written_unix_ns()};
-    if (tables.debug_info) row.checksum = tables.debug_info->checksum_of(address, file);
+    const auto address = tables.module->address_of(file_offset);
+    if (address && tables.debug_info) row.checksum = tables.debug_info->checksum_of(*address, file);
     row.is_compilers_checksum = !row.checksum.empty();
     return row;
 }

@@ -9,9 +9,9 @@
 
 namespace sonde::symbols {
 
-// What a module says of a file that the code at a link-time address is from: a row's `checksum`,
+// What a module says of a file that the code at a file offset is from: a row's `checksum`,
 // `is_compilers_checksum` and `built_unix_ns`.
-profile::SourceText expect_source(Symbolizer& module, uint64_t address, std::string_view file);
+profile::SourceText expect_source(Symbolizer& module, uint64_t file_offset, std::string_view file);
 
 enum class Origin : bool {
     compiler,  // The path is the one in the debug information.

@@ -39,7 +39,7 @@ uint32_t CodeKeeper::piece_of(profile::FrameId id) {
     if (!place) return frame.piece = none;
     const auto [entry, is_new] =
         piece_numbers_.try_emplace({frame.module, place->window.start}, pieces_.size());
-    if (is_new) pieces_.push_back({*place, frame.symbolizer, frame.module});
+    if (is_new) pieces_.push_back({*place, frame.offset, frame.symbolizer, frame.module});
     return frame.piece = entry->second;
 }
 
@@ -87,8 +87,8 @@ void CodeKeeper::keep(Piece& piece) {
         symbols::read_block(*piece.symbolizer, piece.place, [&](const symbols::Symbol& symbol) {
             const profile::SourceLine line = book_.line_of(piece.module, symbol);
             if (std::exchange(previous, line) != line) {
-                spent_ += sources_.keep(piece.module, *piece.symbolizer, piece.place.window.start,
-                                        symbol, line.file);
+                spent_ +=
+                    sources_.keep(piece.module, *piece.symbolizer, piece.offset, symbol, line.file);
             }
             return line;
         });

@@ -35,6 +35,7 @@ private:
     };
     struct Piece {
         symbols::CodePiece place;
+        uint64_t offset = 0;  // Of some byte of it, in the file.
         symbols::Symbolizer* symbolizer = nullptr;
         profile::ModuleId module{};
         bool is_kept = false;

@@ -24,12 +24,12 @@ std::string_view SourceKeeper::File::line(uint32_t number) const {
 }
 
 size_t SourceKeeper::keep(profile::ModuleId module, symbols::Symbolizer& symbolizer,
-                          uint64_t address, const symbols::Symbol& symbol, profile::FileId file) {
+                          uint64_t offset, const symbols::Symbol& symbol, profile::FileId file) {
     if (symbol.file.empty() || symbol.line == 0) return 0;
     const auto [entry, is_new] = files_.try_emplace({module, file});
     File& source = entry->second;
     if (is_new) {
-        source.row = symbols::expect_source(symbolizer, address, symbol.file);
+        source.row = symbols::expect_source(symbolizer, offset, symbol.file);
         source.row.module = module;
         source.row.file = file;
         std::string text =

@@ -16,9 +16,9 @@ public:
     // Without `keeps_text`, only what is needed to recognise each file later.
     SourceKeeper(NameBook& book, bool keeps_text) : book_(book), keeps_text_(keeps_text) {}
 
-    // Wants the line of a symbol at a link-time address and, in the user's files, those around it.
+    // Wants the line of a symbol at a file offset and, in the user's files, those around it.
     // Returns about how many bytes that adds to the recording.
-    size_t keep(profile::ModuleId module, symbols::Symbolizer& symbolizer, uint64_t address,
+    size_t keep(profile::ModuleId module, symbols::Symbolizer& symbolizer, uint64_t offset,
                 const symbols::Symbol& symbol, profile::FileId file);
     // Writes the wanted lines to the book.
     void flush();

@@ -15,6 +15,8 @@ Profile sound_profile() {
     profile.lines.resize(1);
     profile.frames.add({.line_count = 1});
     profile.stacks.add({});
+    profile.code_blocks.push_back({.bytes = "\xc3", .positions = {{}}, .spans = {{1, 0}}});
+    profile.source_texts.resize(1);
     profile.processes.add({});
     profile.threads.add({});
     profile.usage.resize(1);
@@ -51,6 +53,17 @@ protected:
 TEST_F(Validate, AcceptsSoundProfiles) {
     EXPECT_EQ(find_fault(Profile()), std::nullopt);
     EXPECT_EQ(find_fault(p), std::nullopt);
+}
+
+TEST_F(Validate, ChecksWithinCodeBlocks) {
+    CodeBlock& block = p.code_blocks[0];
+    EXPECT_EQ(fault_with(block.module, 1), "code block 0 has an invalid module");
+    EXPECT_EQ(fault_with(block.positions[0].caller, 1), "code block 0 has an invalid position");
+    EXPECT_EQ(fault_with(block.positions[0].line.file, 1), "code block 0 has an invalid position");
+    EXPECT_EQ(fault_with(block.spans[0].position, 1), "code block 0 has an invalid span");
+    EXPECT_EQ(fault_with(block.spans[0].size, 2), "code block 0 has an invalid size");
+    EXPECT_EQ(fault_with(p.source_texts[0].file, 1), "source text 0 has an invalid file");
+    EXPECT_EQ(fault_with(p.source_texts[0].check, 6), "source text 0 has an invalid check");
 }
 
 TEST_F(Validate, FindsEveryIdThatIsOutOfRange) {

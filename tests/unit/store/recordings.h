@@ -85,6 +85,17 @@ inline Names full_names() {
         .functions = {{"main"}, {"_Z1fv", "", ModuleId{1}, FileId{2}, 40, false}},
         .frames = {{FrameId{2}, 2}, {FrameId{0}, 1}},
         .lines = {{FunctionId{1}, FileId{2}, 41}, {FunctionId{0}, FileId{1}, 9}, {}},
+        .code_blocks = {{ModuleId{1},
+                         16,
+                         4112,
+                         4096,
+                         64,
+                         std::string("\xe8\0\0\0\0\xc3", 6),
+                         {{}, {{FunctionId{1}, FileId{2}, 41}, 1}},
+                         {{5, 1}, {1, 0}},
+                         {{0, "_Z1fv", 8}}}},
+        .source_texts =
+            {{ModuleId{1}, FileId{2}, SourceCheck::older, "sum", true, -7, {{40, "void f() {\n"}}}},
     };
 }
 

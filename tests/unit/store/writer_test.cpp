@@ -53,6 +53,8 @@ void add(Profile& profile, const Names& names) {
     update_all(profile.modules, names.modules);
     add_all(profile.files, names.files);
     add_all(profile.functions, names.functions);
+    add_all(profile.code_blocks, names.code_blocks);
+    add_all(profile.source_texts, names.source_texts);
     uint32_t next_line = profile.lines.size();
     for (const auto& [frame, line_count] : names.frames) {
         profile.frames[frame].first_line = next_line;

@@ -1,0 +1,172 @@
+#include "analysis/code_listing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/arithmetic.h"
+#include "analysis/own_code.h"
+
+namespace sonde::analysis {
+namespace {
+
+using profile::CodeBlock;
+using profile::FrameId;
+using profile::FunctionId;
+using profile::Profile;
+using profile::SourceLine;
+using profile::StackId;
+
+constexpr size_t context_instructions = 6;
+constexpr size_t longest_whole_listing = 48;
+
+struct Sum {
+    CodeCost cost;
+    StackId last{};  // The last to be charged, so that each counts once.
+
+    void charge(const Charge& charge, bool is_self, bool is_own) {
+        if (is_self) add(cost.self, charge.value);
+        if (is_own) add(cost.own, charge.value);
+        if (std::exchange(last, charge.stack) != charge.stack) add(cost.total, charge.value);
+    }
+};
+
+struct Sums {
+    base::Table<FrameId, Sum> frames;
+    base::Table<FunctionId, Sum> hosts;  // Of the picked code in each out-of-line function.
+};
+
+Sums sum_frames(const Profile& profile, const Costs& costs, const PickedCode& picked) {
+    const auto own = own_functions(profile);
+    base::Table<FrameId, bool> is_own;
+    base::Table<FrameId, bool> is_picked;
+    for (const FrameId id : profile.frames.ids()) {
+        const auto lines = profile.lines_of(id);
+        is_own.add(std::ranges::any_of(lines, [&](auto& line) { return own[line.function]; }));
+        is_picked.add(!picked.within(lines).empty());
+    }
+    Sums sums;
+    sums.frames.resize(profile.frames.size());
+    sums.hosts.resize(profile.functions.size());
+    for (const Charge& charge : sum_by_stack(profile, costs)) {
+        bool seeks_own = true;
+        for (auto id = charge.stack; id != StackId::empty; id = profile.stacks[id].caller) {
+            const FrameId frame = profile.stacks[id].frame;
+            const bool is_nearest_own = is_own[frame] && std::exchange(seeks_own, false);
+            if (!is_picked[frame]) continue;
+            for (Sum* sum :
+                 {&sums.frames[frame], &sums.hosts[profile.lines_of(frame).back().function]}) {
+                sum->charge(charge, id == charge.stack, is_nearest_own);
+            }
+        }
+    }
+    return sums;
+}
+
+std::vector<SourceLine> lines_at(const CodeBlock& block, uint32_t position) {
+    std::vector<SourceLine> lines{block.positions[position].line};
+    while (block.positions[position].caller != 0) {
+        position -= block.positions[position].caller;
+        lines.push_back(block.positions[position].line);
+    }
+    return lines;
+}
+
+// By out-of-line function, and then by file offset.
+using Instructions = std::map<FunctionId, std::map<uint64_t, ListedInstruction>>;
+
+Instructions gather_instructions(const Profile& profile, const PickedCode& picked) {
+    Instructions all;
+    for (const CodeBlock& block : profile.code_blocks) {
+        auto span = block.spans.begin();
+        uint64_t span_start = 0;
+        for (const CodeBlock::Instruction& row : block.instructions) {
+            while (row.start >= span_start + span->size) span_start += span++->size;
+            std::vector<SourceLine> lines = lines_at(block, span->position);
+            if (picked.within(lines).empty()) continue;
+            auto& listed = all[lines.back().function];
+            listed.try_emplace(block.offset + row.start,
+                               ListedInstruction{&block, &row, std::move(lines)});
+        }
+    }
+    return all;
+}
+
+void add_costs(const Profile& profile, const Sums& sums, ListedFunction& function,
+               std::map<uint64_t, ListedInstruction>& code) {
+    for (const FrameId frame : function.frames) {
+        const CodeCost& cost = sums.frames[frame].cost;
+        const uint64_t offset = profile.frames[frame].offset;
+        auto found = code.upper_bound(offset);
+        if (found == code.begin() || (--found, offset - found->first >= found->second.row->size)) {
+            add(function.unlisted, cost.self);
+            continue;
+        }
+        add(found->second.cost.self, cost.self);
+        add(found->second.cost.total, cost.total);
+        add(found->second.cost.own, cost.own);
+    }
+}
+
+void mark(std::vector<ListedInstruction>& code, double least_cost, bool shows_all) {
+    std::set<uint64_t> targets;
+    double highest = 0;
+    for (const ListedInstruction& each : code) {
+        targets.insert(each.row->target);
+        highest = std::max(highest, std::abs(static_cast<double>(each.cost.total)));
+    }
+    for (size_t i = 0; i < code.size(); ++i) {
+        code[i].is_target = targets.contains(code[i].address());
+        code[i].is_near_cost |= shows_all || code.size() <= longest_whole_listing;
+        if (std::abs(static_cast<double>(code[i].cost.total)) < std::min(least_cost, highest))
+            continue;
+        const size_t end = std::min(code.size(), i + context_instructions + 1);
+        for (size_t near = i - std::min(i, context_instructions); near < end; ++near) {
+            code[near].is_near_cost = true;
+        }
+    }
+}
+
+}  // namespace
+
+CodeListing list_code(const Profile& profile, const Costs& costs, const ListingOptions& options) {
+    const PickedCode picked(profile, options.function);
+    const Sums sums = sum_frames(profile, costs, picked);
+    Instructions instructions = gather_instructions(profile, picked);
+
+    const auto weight = [&](FunctionId id) {
+        const CodeCost& cost = sums.hosts[id].cost;
+        return picked.is_everything() ? std::max(cost.self, cost.own) : cost.total;
+    };
+    std::vector<FunctionId> hosts;
+    for (const FunctionId id : profile.functions.ids()) {
+        const bool is_hot =
+            weight(id) != 0 &&
+            std::abs(share(weight(id), costs.measure.total)) >= options.threshold &&
+            profile.modules[profile.functions[id].module].kind == profile::ModuleKind::file;
+        const bool is_asked_for = weight(id) != 0 || instructions.contains(id);
+        if (picked.is_everything() ? is_hot : is_asked_for) hosts.push_back(id);
+    }
+    std::ranges::stable_sort(hosts, std::greater(), weight);
+
+    CodeListing listing{.left_out = hosts.size() - std::min(hosts.size(), options.limit)};
+    hosts.resize(hosts.size() - listing.left_out);
+    std::map<FunctionId, std::vector<FrameId>> frames;
+    for (const FrameId id : profile.frames.ids()) {
+        if (sums.frames[id].last == StackId::empty) continue;
+        frames[profile.lines_of(id).back().function].push_back(id);
+    }
+    for (const FunctionId id : hosts) {
+        ListedFunction function{.function = id, .cost = sums.hosts[id].cost, .frames = frames[id]};
+        add_costs(profile, sums, function, instructions[id]);
+        for (auto& [offset, each] : instructions[id])
+            function.instructions.push_back(std::move(each));
+        mark(function.instructions,
+             options.threshold * std::abs(static_cast<double>(costs.measure.total)),
+             !picked.is_everything());
+        listing.functions.push_back(std::move(function));
+    }
+    return listing;
+}
+
+}  // namespace sonde::analysis
