@@ -4,9 +4,12 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "cli/doctor.h"
 #include "cli/export.h"
 #include "cli/record.h"
 #include "cli/report.h"
+#include "cli/stacks.h"
+#include "cli/stat.h"
 
 namespace sonde::cli {
 namespace {
@@ -18,7 +21,8 @@ void add_input_options(CLI::App& command, InputOptions& options) {
         ->type_name("FILE");
     command
         .add_option("--metric", options.metric,
-                    "cpu, samples, peak, allocations, allocated, temporary, unfreed, mapped, "
+                    "cpu, samples, wall, blocked, peak, allocations, allocated, temporary, "
+                    "unfreed, mapped, "
                     "definite, indirect, possible or reachable")
         ->type_name("M");
     command.add_option("--process", options.filter.process, "Only this process: an id or a name")
@@ -131,14 +135,22 @@ int run(int argc, const char* const* argv) {
     app.set_version_flag("--version", "sonde " SONDE_VERSION);
     app.require_subcommand(0, 1);
     RecordOptions record_options;
+    StacksOptions stacks_options;
+    StatOptions stat_options;
+    DoctorOptions doctor_options;
     ReportOptions report_options;
     ExportOptions export_options;
     const CLI::App* record_command = add_record(app, record_options);
+    const CLI::App* stacks_command = add_stacks(app, stacks_options);
+    const CLI::App* stat_command = add_stat(app, stat_options);
     const CLI::App* report_command = add_report(app, report_options);
     const CLI::App* export_command = add_export(app, export_options);
+    const CLI::App* doctor_command = add_doctor(app, doctor_options);
 
     std::vector<std::string> words(argv + 1, argv + std::max(argc, 1));
     record_options.command = take_program(*record_command, words);
+    stacks_options.command = take_program(*stacks_command, words);
+    stat_options.command = take_program(*stat_command, words);
     try {
         app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
@@ -150,6 +162,9 @@ int run(int argc, const char* const* argv) {
     }
 
     if (record_command->parsed()) return record(record_options);
+    if (stacks_command->parsed()) return stacks(stacks_options);
+    if (stat_command->parsed()) return stat(stat_options);
+    if (doctor_command->parsed()) return doctor(doctor_options);
     if (report_command->parsed()) return report(report_options);
     if (export_command->parsed()) return export_profile(export_options);
     std::cerr << app.help();

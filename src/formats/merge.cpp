@@ -82,6 +82,7 @@ base::Table<MetricId, MetricId> merge_metrics(Profile& sum, const Profile& other
 void merge_run(Profile& sum, const Profile& other) {
     Run& run = sum.run;
     run.duration += other.run.duration;
+    run.paused += other.run.paused;
     run.profiler_cpu += other.run.profiler_cpu;
     run.tracks_heap |= other.run.tracks_heap;
     run.tracks_pages |= other.run.tracks_pages;
