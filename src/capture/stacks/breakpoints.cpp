@@ -27,11 +27,6 @@ uint64_t entry_point(pid_t tid) {
     return 0;
 }
 
-template <class Value>
-auto bytes_of(Value& value) {
-    return std::as_writable_bytes(std::span(&value, 1));
-}
-
 }  // namespace
 
 Breakpoints::Breakpoints(pid_t tid) : memory_(open_memory(tid)) {}
@@ -65,6 +60,11 @@ std::vector<std::string> Breakpoints::update(pid_t tid, Finder& finder, ModuleCa
         const Module& module = *loaded.module;
         if (const auto hook = symbols::find_export(*module.file, "_dl_debug_state")) {
             if (Breakpoint* added = set(loaded.bias + hook->start, module)) added->is_loader = true;
+        }
+        const auto hook = symbols::find_export(*module.file, "sigaction");
+        if (hook && base::file_name(module.row.path).starts_with("libc.so")) {
+            if (Breakpoint* added = set(loaded.bias + hook->start, module))
+                added->is_sigaction = true;
         }
         for (const uint64_t address : finder.addresses_in(module)) {
             if (Breakpoint* added = set(loaded.bias + address, module)) {

@@ -10,6 +10,11 @@
 
 namespace sonde::capture::stacks {
 
+template <class Value>
+auto bytes_of(Value& value) {
+    return std::as_writable_bytes(std::span(&value, 1));
+}
+
 class Breakpoints {
 public:
     struct Breakpoint {
@@ -17,6 +22,7 @@ public:
         const Module* module = nullptr;
         bool is_place = false;   // The user asked for it.
         bool is_loader = false;  // The dynamic loader comes by whenever its list changes.
+        bool is_sigaction = false;
     };
 
     // `tid`, here and below, is a living thread of the process.

@@ -1,6 +1,6 @@
 // A breakpoint stays in place while a thread passes it, or other threads could slip by: the thread
 // runs a copy of the instruction elsewhere. This makes that copy. Most instructions do the same
-// anywhere, so only those that use their own address are decoded in full.
+// anywhere, but those that use their own address must be changed.
 #pragma once
 
 #include <array>
@@ -16,7 +16,6 @@ using CodeBytes = std::array<uint8_t, 16>;
 
 struct MovedInstruction {
     CodeBytes bytes{};
-    // Known only with `base_register`, `branch` or `ends_in_trap`.
     uint8_t length = 0;
     // It takes the place of rip in the operand, and must hold the address after the original. It
     // is rbp, rsi, rdi, r13, r14 or r15, by the processor's numbers.

@@ -15,7 +15,6 @@
 namespace sonde::capture::stacks {
 namespace {
 
-constexpr uint64_t below_stack_pointer = 128;  // The ABI's red zone.
 // A stack up to this size is copied and walked later. A deeper one is mostly buffers or recursion,
 // and is quicker to walk in place.
 constexpr uint64_t largest_copy = 64 << 10;
@@ -158,8 +157,7 @@ private:
         const MapEntry* stack = stack_of(thread);
         if (stack != nullptr) {
             const uint64_t top = stack->path == "[stack]" ? stack->end : thread.thread_pointer;
-            memory_->keep(std::max(stack->start, sp - below_stack_pointer),
-                          std::min(top, sp + largest_copy));
+            memory_->keep(std::max(stack->start, sp - red_zone), std::min(top, sp + largest_copy));
             if (top - sp <= largest_copy) return;
         }
         walk(thread);

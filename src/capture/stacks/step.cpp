@@ -3,13 +3,15 @@
 #include <sys/ptrace.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "base/error.h"
 
 namespace sonde::capture::stacks {
 namespace {
 
-constexpr uint64_t bit_of(int signal) { return uint64_t{1} << (signal - 1); }
+constexpr CodeBytes syscall_instruction = {0x0f, 0x05};
+constexpr int system_call_stop = SIGTRAP | 0x80;
 
 // If one of these were blocked when an instruction raised it, the kernel would drop its handler.
 constexpr uint64_t faults =
@@ -19,9 +21,9 @@ constexpr uint64_t faults =
 // fast timer cannot keep it from ever taking the step.
 class HeldSignals {
 public:
-    explicit HeldSignals(pid_t tid) : tid_(tid) {
+    HeldSignals(pid_t tid, uint64_t spared) : tid_(tid) {
         ptrace(PTRACE_GETSIGMASK, tid, sizeof mask_, &mask_);
-        const uint64_t held = mask_ | ~faults;
+        const uint64_t held = mask_ | ~spared;
         ptrace(PTRACE_SETSIGMASK, tid, sizeof held, &held);
     }
     HeldSignals(const HeldSignals&) = delete;
@@ -44,9 +46,9 @@ auto& register_numbered(user_regs_struct& registers, uint8_t number) {
 }
 
 // Job control may stop the process meanwhile. The thread then joins in after its step.
-Report run_copy(pid_t tid, const MovedInstruction& moved, Reports& reports) {
+Report run(__ptrace_request how, pid_t tid, Reports& reports) {
     for (bool must_stop = false;; must_stop = true) {
-        ptrace(moved.ends_in_trap ? PTRACE_CONT : PTRACE_SINGLESTEP, tid, nullptr, nullptr);
+        ptrace(how, tid, nullptr, nullptr);
         const Report report = reports.await(tid);
         if (!report.has_left() && report.event() == PTRACE_EVENT_STOP) continue;
         if (must_stop) ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
@@ -66,10 +68,9 @@ uint64_t destination(const MovedInstruction& moved, uint64_t address, uint64_t s
 
 void mend_return_address(const Breakpoints& breakpoints, uint64_t slot, uint64_t shift) {
     uint64_t word = 0;
-    const auto bytes = std::as_writable_bytes(std::span(&word, 1));
-    if (!breakpoints.read(slot, bytes)) return;
+    if (!breakpoints.read(slot, bytes_of(word))) return;
     word += shift;
-    breakpoints.write(slot, bytes);
+    breakpoints.write(slot, bytes_of(word));
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ StepResult step_over(pid_t tid, user_regs_struct& registers, const Breakpoints& 
         if (ptrace(PTRACE_SETREGS, tid, nullptr, &registers) != 0) return {StepResult::lost};
         base::fail("cannot take thread {} past the breakpoint at {:#x}", tid, address);
     }
-    HeldSignals held(tid);
+    HeldSignals held(tid, faults);
     user_regs_struct before = registers;
     registers.rip = scratch;
     if (moved->base_register) {
@@ -92,7 +93,7 @@ StepResult step_over(pid_t tid, user_regs_struct& registers, const Breakpoints& 
     }
     ptrace(PTRACE_SETREGS, tid, nullptr, &registers);
 
-    const Report report = run_copy(tid, *moved, reports);
+    const Report report = run(moved->ends_in_trap ? PTRACE_CONT : PTRACE_SINGLESTEP, tid, reports);
     breakpoints.restore_scratch();
     if (report.has_left() || report.event() != 0) {
         held.abandon();
@@ -119,6 +120,39 @@ StepResult step_over(pid_t tid, user_regs_struct& registers, const Breakpoints& 
         ptrace(PTRACE_SETSIGINFO, tid, nullptr, &info);
     }
     return {has_run || is_fault ? StepResult::ran : StepResult::postponed, report.signal()};
+}
+
+// The thread stops on entering the kernel and on leaving it. Unlike a step, that raises no signal.
+bool make_system_call(pid_t tid, const SystemCall& call, const Breakpoints& breakpoints,
+                      Reports& reports) {
+    user_regs_struct before{};
+    ptrace(PTRACE_GETREGS, tid, nullptr, &before);
+    if (!breakpoints.write_scratch(syscall_instruction)) return true;
+    HeldSignals held(tid, 0);
+    user_regs_struct registers = before;
+    registers.rip = breakpoints.scratch();
+    registers.rax = call.number;
+    std::tie(registers.rdi, registers.rsi, registers.rdx, registers.r10) =
+        std::tuple_cat(call.arguments);
+    ptrace(PTRACE_SETREGS, tid, nullptr, &registers);
+    int other_signal = 0;  // SIGSTOP cannot be held.
+    for (int stops = 0; stops < 2;) {
+        const Report report = run(PTRACE_SYSCALL, tid, reports);
+        if (report.has_left() || report.event() != 0) {
+            held.abandon();
+            reports.put_back(report);
+            return false;
+        }
+        if (report.signal() == system_call_stop) {
+            ++stops;
+        } else if (std::exchange(other_signal, report.signal()) != 0) {
+            break;
+        }
+    }
+    breakpoints.restore_scratch();
+    ptrace(PTRACE_SETREGS, tid, nullptr, &before);
+    if (other_signal == SIGSTOP) kill(tid, SIGSTOP);
+    return true;
 }
 
 }  // namespace sonde::capture::stacks

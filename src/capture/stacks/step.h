@@ -8,6 +8,8 @@
 
 namespace sonde::capture::stacks {
 
+constexpr uint64_t bit_of(int signal) { return uint64_t{1} << (signal - 1); }
+
 struct StepResult {
     enum Outcome : uint8_t {
         ran,        // Or faulted, as it would have in its own place.
@@ -21,5 +23,10 @@ struct StepResult {
 // The thread is stopped, and `registers` are its own, with rip at the breakpoint.
 StepResult step_over(pid_t tid, user_regs_struct& registers, const Breakpoints& breakpoints,
                      Reports& reports);
+
+// Has a stopped thread make a call that does not block, and leaves it as it was. False if it was
+// killed, and its report has been put back.
+bool make_system_call(pid_t tid, const SystemCall& call, const Breakpoints& breakpoints,
+                      Reports& reports);
 
 }  // namespace sonde::capture::stacks

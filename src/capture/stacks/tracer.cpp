@@ -8,14 +8,13 @@
 
 #include "capture/clock.h"
 #include "capture/stacks/live_image.h"
-#include "capture/stacks/step.h"
 #include "capture/tracing.h"
 
 namespace sonde::capture::stacks {
 namespace {
 
 constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
 // A thread that has not stopped by then is in the kernel, and is let go when this thread ends.
 constexpr profile::Time time_to_leave = 2 * second;
 
@@ -92,7 +91,15 @@ void Tracer::serve() {
     for (size_t left = threads_.size() + 1; left != 0; --left) {
         const auto report = reports_.next();
         if (!report) return;
-        handle(*report);
+        try {
+            handle(*report);
+        } catch (const std::exception&) {
+            // The thread is still stopped, and would not be heard from again.
+            if (is_leaving_) continue;
+            begin_leaving();
+            resume(report->tid, 0);
+            throw;
+        }
     }
 }
 
@@ -150,8 +157,8 @@ void Tracer::on_birth(pid_t parent) {
 
 // A child of vfork shares its parent's memory. Two tables for the same bytes do no harm.
 void Tracer::adopt(pid_t child, const Image& parent) {
-    const auto image =
-        std::make_shared<Image>(Image{child, Breakpoints(child, parent.breakpoints)});
+    const auto image = std::make_shared<Image>(
+        Image{child, Breakpoints(child, parent.breakpoints), parent.trap_action});
     threads_[child] = {image};
     if (is_leaving_) {
         image->breakpoints.lift();
@@ -217,9 +224,13 @@ void Tracer::on_breakpoint(pid_t tid, user_regs_struct registers) {
         !listener_.on_hit(image.pid, tid, registers, image.breakpoints.code())) {
         begin_leaving();
     }
-    if (is_leaving_) return resume(tid, 0);
-    const StepResult step = step_over(tid, registers, image.breakpoints, reports_);
+    const user_regs_struct at_breakpoint = registers;
+    const StepResult step =
+        is_leaving_ ? StepResult() : step_over(tid, registers, image.breakpoints, reports_);
     if (step.outcome == StepResult::lost) return;
+    // A signal can be passed on only from the stop that it caused.
+    if (step.signal == 0 && !image.trap_action.restore(tid, image.breakpoints, reports_)) return;
+    if (breakpoint.is_sigaction) image.trap_action.note_call(at_breakpoint, image.breakpoints);
     if (step.outcome == StepResult::postponed) thread.postponed.push_back(position);
     thread.after_step = {registers.rip, registers.rsp};
     resume(tid, step.signal);

@@ -4,6 +4,7 @@
 
 #include "capture/stacks/breakpoints.h"
 #include "capture/stacks/reports.h"
+#include "capture/stacks/trap_action.h"
 
 namespace sonde::capture::stacks {
 
@@ -46,6 +47,7 @@ private:
     struct Image {
         pid_t pid = 0;
         Breakpoints breakpoints;
+        TrapAction trap_action{pid};
     };
     using Position = std::pair<uint64_t, uint64_t>;  // rip and rsp.
     struct Thread {
