@@ -68,8 +68,8 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     CLI::App* command = app.add_subcommand("report", "Show a recording in the terminal or as JSON");
     command
         ->add_option("--view", options.view,
-                     "summary (the default), flat, tree, inverted, heap, timeline, sizes, "
-                     "lifetimes, growth or leaks")
+                     "summary (the default), flat, tree, inverted, lines, asm, heap, timeline, "
+                     "sizes, lifetimes, growth or leaks")
         ->type_name("VIEW");
     add_input_options(*command, options.input);
     add_view_options(*command, options.words);
@@ -79,6 +79,13 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
         ->add_option("--at", options.words.at,
                      "A timeline's tree at this time, mark or snapshot (default: the peak)")
         ->type_name("WHEN");
+    command->add_option("--function", options.function, "The function for --view lines or asm")
+        ->type_name("NAME");
+    command
+        ->add_option("--source-map", options.source_map,
+                     "Seek source under NEW that was built under OLD")
+        ->type_name("OLD=NEW")
+        ->allow_extra_args(false);
     command->add_flag("--json", options.json, "Print one JSON object, with every function");
     return command;
 }

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/console.h"
+#include "cli/listings.h"
 #include "render/json.h"
 
 namespace sonde::cli {
@@ -27,8 +29,19 @@ int report(const ReportOptions& options) {
     render::ViewOptions view_options =
         parse_view_options(options.input, options.words, view.name == "timeline");
     view_options.terminal = terminal_of(STDOUT_FILENO);
-    const Input input = read_input(view_options.files, options.input,
-                                   options.json ? Names::demangled : Names::labelled);
+    view_options.function = options.function;
+    const bool lists_code = is_listing(view.name);
+    if (!lists_code && !(options.function.empty() && options.source_map.empty())) {
+        base::fail("{} is for --view lines and --view asm",
+                   options.function.empty() ? "--source-map" : "--function");
+    }
+    Input input = read_input(view_options.files, options.input,
+                             options.json || lists_code ? Names::demangled : Names::labelled);
+    if (lists_code) {
+        prepare_listing(input, view.name, view_options,
+                        options.json ? render::Medium::json : render::Medium::terminal,
+                        options.source_map);
+    }
     const analysis::Selection selection(input.profile, input.filter);
     if (options.json) {
         print(json_of(view, selection, view_options));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/input.h"
 #include "cli/view_options.h"
@@ -11,6 +12,8 @@ struct ReportOptions {
     InputOptions input;
     std::string view = "summary";
     ViewWords words;
+    std::string function;
+    std::vector<std::string> source_map;
     bool json = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "render/csv.h"
+#include "render/listing_views.h"
 #include "render/view_json.h"
 
 namespace sonde::cli {
@@ -17,6 +18,8 @@ constexpr auto views = std::to_array<View>({
     {.name = "inverted",
      .text = render::inverted_view,
      .tree = analysis::TreeOptions{.inverted = true}},
+    {"lines", render::lines_view, render::lines_json},
+    {"asm", render::asm_view, render::asm_json},
     {"heap", render::heap_view, render::heap_json, nullptr, "peak"},
     {"timeline", render::timeline_view, render::timeline_json, render::timeline_csv, "peak"},
     {"sizes", render::sizes_view, render::sizes_json, render::sizes_csv, "allocations"},

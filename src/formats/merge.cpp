@@ -35,8 +35,23 @@ void shift(Id& id, size_t by) {
     id = static_cast<Id>(base::index(id) + by);
 }
 
+// Without a build id, two modules of one path may have different code. Call this before `unite`.
+void drop_doubtful_listings(Profile& profile, const Profile& other) {
+    const auto is_doubtful = [&](const auto& row) {
+        const Module& module = profile.modules[row.module];
+        return module.build_id.empty() &&
+               std::ranges::any_of(other.modules, [&](const Module& each) {
+                   return each.build_id.empty() && each.path == module.path;
+               });
+    };
+    std::erase_if(profile.code_blocks, is_doubtful);
+    std::erase_if(profile.source_texts, is_doubtful);
+}
+
 // Frames and stacks are appended as they are: views merge them by function.
 void merge_code(Profile& sum, Profile& other) {
+    drop_doubtful_listings(sum, other);
+    drop_doubtful_listings(other, sum);
     const auto modules = unite(sum.modules, other.modules, [](const Module& module) {
         return std::pair(module.kind, module.build_id.empty() ? module.path : module.build_id);
     });
@@ -52,10 +67,21 @@ void merge_code(Profile& sum, Profile& other) {
     const auto functions = unite(sum.functions, other.functions, [](const Function& function) {
         return std::tuple(function.module, function.file, function.line, function.symbol);
     });
-    for (SourceLine& line : other.lines) {
+    const auto renumber = [&](SourceLine& line) {
         line.function = functions[line.function];
         line.file = files[line.file];
+    };
+    for (SourceLine& line : other.lines) renumber(line);
+    for (CodeBlock& block : other.code_blocks) {
+        block.module = modules[block.module];
+        for (CodeBlock::Position& position : block.positions) renumber(position.line);
     }
+    for (SourceText& text : other.source_texts) {
+        text.module = modules[text.module];
+        text.file = files[text.file];
+    }
+    append(sum.code_blocks, other.code_blocks);
+    append(sum.source_texts, other.source_texts);
     for (Frame& frame : other.frames) {
         frame.module = modules[frame.module];
         frame.first_line += static_cast<uint32_t>(sum.lines.size());

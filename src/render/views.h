@@ -23,6 +23,7 @@ struct ViewOptions {
     analysis::TimelineOptions timeline;
     std::string at;                 // The timeline's chosen moment, as `find_point` reads it.
     bool suggest_commands = false;  // End the summary with what to try next.
+    std::string function;           // For a listing. Empty for the hottest.
 };
 
 // The summary has no more lines than this, whatever the profile holds.

@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/line_listing.h"
+#include "analysis/own_code.h"
+#include "render/heading.h"
+#include "render/listing_text.h"
+#include "render/listing_views.h"
+#include "render/names.h"
+#include "render/text.h"
+
+namespace sonde::render {
+namespace {
+
+using analysis::CodeCost;
+using analysis::LineCost;
+
+class LinesPage {
+public:
+    LinesPage(Page& page, const profile::Profile& profile, const analysis::Measure& measure)
+        : page_(page),
+          profile_(profile),
+          measure_(measure),
+          own_(analysis::own_functions(profile)),
+          sources_(profile),
+          notes_(profile, sources_) {}
+
+    void add_ranking(const std::string& title, const std::vector<LineCost>& lines,
+                     int64_t CodeCost::*column) {
+        if (lines.empty()) return;
+        page_.gap();
+        page_.line({{title, Style::heading}});
+        std::vector<Row> rows;
+        for (const auto& [line, cost] : lines) {
+            const bool is_own = own_[line.function];
+            // A doubtful line stands only beneath its warning.
+            const auto text = is_trusted(sources_.check(line)) ? sources_.text(line) : std::nullopt;
+            rows.push_back(
+                {share_cell(cost.*column, measure_),
+                 {format_value(cost.*column, measure_)},
+                 {place_of(profile_, line), is_own ? Style::place : Style::faint},
+                 {short_name(profile_.functions[line.function]),
+                  is_own ? Style::own : Style::plain},
+                 {source_text(without_indent(text.value_or("")), page_.width() * 2 / 5)}});
+        }
+        const std::vector<Column> layout = {{"", Column::number},
+                                            {"", Column::number},
+                                            {"", Column::precious},
+                                            {},
+                                            {"", Column::precious}};
+        page_.table(layout, std::move(rows));
+    }
+
+    void add_function(const analysis::AnnotatedFunction& function) {
+        const profile::SourceLine& first = function.lines.front().line;
+        const profile::SourceCheck check = sources_.check(first);
+        page_.gap();
+        page_.line({{short_name(profile_.functions[function.function]), Style::heading},
+                    {"  " + profile_.files[function.file], Style::place},
+                    {check == profile::SourceCheck::same_checksum ? " (its checksum matches)"
+                     : check == profile::SourceCheck::older       ? " (older than the binary)"
+                                                                  : "",
+                     Style::faint}});
+        notes_.add(page_, first);
+        constexpr size_t margin = 28;
+        std::vector<Row> rows;
+        uint32_t previous = 0;
+        for (const auto& [line, cost] : function.lines) {
+            const auto text = sources_.text(line);
+            if (!text && cost.total == 0) continue;
+            if (text && previous != 0 && line.line != previous + 1) {
+                rows.push_back({{}, {}, {"..", Style::faint}});
+            }
+            previous = line.line;
+            rows.push_back(
+                {share_cell(cost.self, measure_),
+                 share_cell(cost.total, measure_, Style::faint),
+                 {std::to_string(line.line), Style::faint},
+                 {source_text(text.value_or(""), page_.width() - std::min(margin, page_.width())),
+                  cost.total != 0 ? Style::own : Style::plain}});
+        }
+        const std::vector<Column> layout = {
+            {"self", Column::number}, {"total", Column::number}, {"line", Column::number}, {}};
+        page_.table(layout, std::move(rows));
+    }
+
+private:
+    Page& page_;
+    const profile::Profile& profile_;
+    const analysis::Measure& measure_;
+    base::Table<profile::FunctionId, bool> own_;
+    analysis::SourceIndex sources_;
+    SourceNotes notes_;
+};
+
+}  // namespace
+
+analysis::ListingOptions lines_options(const ViewOptions& options, Medium medium) {
+    const bool is_brief = medium == Medium::terminal;
+    return {options.function,
+            options.threshold.value_or(is_brief && options.function.empty() ? 0.005 : 0),
+            options.limit.value_or(is_brief ? 12 : SIZE_MAX)};
+}
+
+std::string lines_view(const analysis::Selection& selection, const ViewOptions& options) {
+    const profile::Profile& profile = selection.profile();
+    const analysis::Costs costs = selection.costs(options.metric);
+    const auto listing =
+        analysis::list_lines(profile, costs, lines_options(options, Medium::terminal));
+    Page page = open_view(selection, costs.measure, options);
+    LinesPage lines(page, profile, costs.measure);
+
+    // The user's lines come first where they tell another story than the hottest do.
+    const bool has_library_costs = std::ranges::any_of(listing.own, [&](const LineCost& row) {
+        return row.cost.own - row.cost.self > costs.measure.total / 50;
+    });
+    if (has_library_costs) {
+        lines.add_ranking("Your lines, with the library code that they call", listing.own,
+                          &CodeCost::own);
+    }
+    lines.add_ranking(
+        options.function.empty() ? "Hottest lines" : "Hottest lines in " + options.function,
+        listing.hottest, &CodeCost::self);
+    for (const analysis::AnnotatedFunction& function : listing.functions)
+        lines.add_function(function);
+    if (listing.functions.empty() && costs.measure.total != 0) {
+        page.gap();
+        page.paragraph({}, listing.hottest.empty() && options.function.empty()
+                               ? "No line has that much: --threshold 0 shows all."
+                               : "This code has no source lines. Build it with -g, or install its "
+                                 "debug symbols, and record again. --view asm needs neither.");
+    }
+    return page.text();
+}
+
+}  // namespace sonde::render

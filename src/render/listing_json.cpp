@@ -1,0 +1,81 @@
+#include <array>
+
+#include "analysis/line_listing.h"
+#include "base/text.h"
+#include "render/json_parts.h"
+#include "render/listing_text.h"
+#include "render/listing_views.h"
+#include "render/text.h"
+
+namespace sonde::render {
+namespace {
+
+using analysis::LineCost;
+using analysis::SourceIndex;
+using profile::Profile;
+
+std::string cost_keys(const analysis::CodeCost& cost) {
+    return fmt::format(R"("self": {}, "total": {}, "own": {})", cost.self, cost.total, cost.own);
+}
+
+// The keys "text" and "check".
+std::string source_keys(const SourceIndex& sources, const profile::SourceLine& line) {
+    constexpr std::array<std::string_view, 6> checks = {"missing", "same-checksum", "older",
+                                                        "differs", "newer",         "unknown"};
+    const auto text = sources.text(line);
+    return fmt::format(R"("text": {}, "check": "{}")",
+                       text ? json_string(source_text(*text, SIZE_MAX)) : "null",
+                       checks.at(static_cast<size_t>(sources.check(line))));
+}
+
+}  // namespace
+
+std::string lines_json(const analysis::Selection& selection, const ViewOptions& options) {
+    const Profile& profile = selection.profile();
+    const auto listing = analysis::list_lines(profile, selection.costs(options.metric),
+                                              lines_options(options, Medium::json));
+    const SourceIndex sources(profile);
+    const auto ranked = [&](const LineCost& row) {
+        return fmt::format("{{{}, {}, {}}}", place_keys(profile, row.line), cost_keys(row.cost),
+                           source_keys(sources, row.line));
+    };
+    const auto numbered = [&](const LineCost& row) {
+        return fmt::format(R"({{"line": {}, {}, {}}})", row.line.line, cost_keys(row.cost),
+                           source_keys(sources, row.line));
+    };
+    const auto function = [&](const analysis::AnnotatedFunction& row) {
+        return fmt::format(R"({{{}, "lines": {}}})", place_keys(profile, row.lines.front().line),
+                           json_array(row.lines, numbered, 3));
+    };
+    return json_key(
+        "lines",
+        fmt::format("{{\n    \"hottest\": {}{}{}\n  }}", json_array(listing.hottest, ranked, 2),
+                    json_key("own", json_array(listing.own, ranked, 2), 2),
+                    json_key("functions", json_array(listing.functions, function, 2), 2)));
+}
+
+std::string asm_json(const analysis::Selection& selection, const ViewOptions& options) {
+    const Profile& profile = selection.profile();
+    const auto listing = analysis::list_code(profile, selection.costs(options.metric),
+                                             asm_options(options, Medium::json));
+    const SourceIndex sources(profile);
+    const auto instruction = [&](const analysis::ListedInstruction& each) {
+        const std::string target = target_name(profile, each, /*is_short=*/false);
+        return fmt::format(
+            R"({{"address": {}, "bytes": "{}", "instruction": {}, "target": {}, {}, {}, "stack": {}}})",
+            each.address(), base::to_hex(each.block->bytes.substr(each.row->start, each.row->size)),
+            json_string(each.row->text), target.empty() ? "null" : json_string(target),
+            cost_keys(each.cost), source_keys(sources, each.lines.front()),
+            stack_json(profile, each.lines));
+    };
+    const auto function = [&](const analysis::ListedFunction& row) {
+        const profile::Function& defined = profile.functions[row.function];
+        return fmt::format(R"({{{}, {}, "unlisted": {}, "instructions": {}}})",
+                           place_keys(profile, {row.function, defined.file, defined.line}),
+                           cost_keys(row.cost), row.unlisted,
+                           json_array(row.instructions, instruction, 2));
+    };
+    return json_key("asm", json_array(listing.functions, function));
+}
+
+}  // namespace sonde::render

@@ -1,0 +1,79 @@
+#include "render/listing_text.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "render/names.h"
+#include "render/text.h"
+
+namespace sonde::render {
+
+using profile::SourceCheck;
+
+std::string source_text(std::string_view line, size_t width) {
+    constexpr size_t tab_width = 4;
+    std::string spaced;
+    for (const char letter : line) {
+        const bool is_tab = letter == '\t';
+        spaced.append(is_tab ? tab_width - spaced.size() % tab_width : 1, is_tab ? ' ' : letter);
+    }
+    const std::string text = printable(spaced);
+    return columns(text) <= width || width < 2 ? text
+                                               : std::string(head_of(text, width - 2)) + "..";
+}
+
+std::string_view without_indent(std::string_view line) {
+    return line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
+}
+
+Cell share_cell(int64_t part, const analysis::Measure& measure, Style style) {
+    return {part == 0 ? "" : format_share(part, measure.total), style};
+}
+
+std::string target_name(const profile::Profile& profile,
+                        const analysis::ListedInstruction& instruction, bool is_short) {
+    const profile::CodeBlock& block = *instruction.block;
+    std::string name = instruction.row->callee;
+    uint64_t distance = instruction.row->distance;
+    if (name.empty()) {
+        distance = instruction.row->target - block.stretch_address;
+        if (instruction.row->target == 0 || distance >= block.stretch_size) return "";
+        name = profile.functions[instruction.lines.back().function].name;
+    }
+    if (is_short) {
+        const size_t stub = name.ends_with("@plt") ? name.size() - 4 : name.size();
+        name = shorten(name.substr(0, stub)) + name.substr(stub);
+    }
+    return distance == 0 ? name : fmt::format("{}+{:#x}", name, distance);
+}
+
+void SourceNotes::add(Page& page, const profile::SourceLine& line) {
+    const SourceCheck check = sources_.check(line);
+    if (line.file == profile::FileId::unknown || is_trusted(check)) return;
+    if (!noted_.insert(line.file).second) return;
+    const std::string& path = profile_.files[line.file];
+    const bool is_shown = sources_.text(line).has_value();
+    if (check == SourceCheck::missing) {
+        page.paragraph({"  "}, fmt::format("{} is neither in the recording nor on this machine. "
+                                           "--source-map OLD=NEW says where it is.",
+                                           path));
+        return;
+    }
+    const std::string_view module =
+        base::file_name(profile_.modules[profile_.functions[line.function].module].path);
+    const std::string doubt = check == SourceCheck::differs
+                                  ? fmt::format("has changed since {} was built", module)
+                              : check == SourceCheck::newer
+                                  ? fmt::format("is newer than {}, and may have changed", module)
+                                  : fmt::format("cannot be checked against {}", module);
+    const std::string folder = path.starts_with('/') ? path.substr(0, path.rfind('/') + 1) : ".";
+    const std::string outcome =
+        is_shown ? "Its lines may not be those that ran."
+        : check == SourceCheck::differs
+            ? "It is not shown. --source-map OLD=NEW can lead to the version that was compiled."
+            : fmt::format("It is not shown, unless you add {}.",
+                          format_command({"--source-map", folder + '=' + folder}));
+    page.paragraph({"warning: ", Style::warning}, fmt::format("{} {}. {}", path, doubt, outcome));
+}
+
+}  // namespace sonde::render

@@ -1,0 +1,37 @@
+// What the views of source and of assembly word in the same way.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "analysis/code_listing.h"
+#include "render/terminal.h"
+
+namespace sonde::render {
+
+// Printable, with tabs as spaces, and cut at its end to fit.
+std::string source_text(std::string_view line, size_t width);
+std::string_view without_indent(std::string_view line);
+
+// Blank for no cost.
+Cell share_cell(int64_t part, const analysis::Measure& measure, Style style = Style::plain);
+
+// "parse+0x1c", "malloc@plt", or empty for an instruction that leads nowhere known.
+std::string target_name(const profile::Profile& profile,
+                        const analysis::ListedInstruction& instruction, bool is_short);
+
+// Says, once for each file, why its source is not shown or may be wrong.
+class SourceNotes {
+public:
+    SourceNotes(const profile::Profile& profile, const analysis::SourceIndex& sources)
+        : profile_(profile), sources_(sources) {}
+
+    void add(Page& page, const profile::SourceLine& line);
+
+private:
+    const profile::Profile& profile_;
+    const analysis::SourceIndex& sources_;
+    std::set<profile::FileId> noted_;
+};
+
+}  // namespace sonde::render
