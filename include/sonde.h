@@ -1,7 +1,7 @@
 /* Lets a program tell Sonde about its own allocator, and name moments of its run.
  *
  * Copy this file into your project: there is nothing to link. It is C89 and C++. Without Sonde each
- * call is one load and a branch. Define SONDE_DISABLE to remove even that.
+ * call is two loads and a branch. Define SONDE_DISABLE to remove even that.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef SONDE_H
@@ -24,21 +24,56 @@ enum sonde_request_code {
     SONDE_REQUEST_RESUME = 6
 };
 
+#ifdef __GNUC__
+#define SONDE_INLINE static __inline__ __attribute__((always_inline, unused))
+#else
+#define SONDE_INLINE static __inline
+#endif
+
+#ifdef __cplusplus
+#define SONDE_ADDRESS(pointer) reinterpret_cast<size_t>(pointer)
+#else
+#define SONDE_ADDRESS(pointer) ((size_t)(pointer))
+#endif
+
+/* A block is not read, so it need not have been initialised. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define SONDE_UNREAD __attribute__((access(none, 1)))
+#else
+#define SONDE_UNREAD
+#endif
+
 #if defined(__linux__) && defined(__x86_64__) && defined(__GNUC__) && !defined(SONDE_DISABLE)
 
-#define SONDE_INLINE static __inline__ __attribute__((always_inline, unused))
-
-/* Sonde's library defines `sonde_entry`. The address is loaded from the global offset table however
- * the program is built, so that the loader, or an attaching Sonde, can fill it in. */
-SONDE_INLINE int sonde_request(enum sonde_request_code code, const void* pointer, size_t size) {
-    int (*entry)(int, const void*, size_t);
+/* Sonde's library defines `sonde_entry`, whose address is loaded from the global offset table
+ * however the program is built. Some linkers fix that at 0 in an executable, so there is also a
+ * variable, which Sonde finds through a note. */
+SONDE_INLINE int sonde_request(enum sonde_request_code code, size_t address, size_t size) {
+    int (*entry)(int, size_t, size_t);
     int result = 0;
     __asm__ __volatile__(
-        ".weak sonde_entry\n\t"
-        "{movq sonde_entry@GOTPCREL(%%rip), %0|mov %0, QWORD PTR [rip + sonde_entry@GOTPCREL]}"
-        : "=r"(entry));
+        ".ifndef sonde_entry_variable\n\t"
+        ".weak sonde_entry, sonde_entry_variable\n\t"
+        ".hidden sonde_entry_variable\n\t"
+        ".pushsection .bss.sonde, \"aw\", @nobits\n\t"
+        ".balign 8\n"
+        "sonde_entry_variable: .zero 8\n\t"
+        ".popsection\n\t"
+        ".pushsection .note.sonde, \"a\", @note\n\t"
+        ".balign 4\n\t"
+        ".long 6, 4, 1\n\t"
+        ".asciz \"Sonde\"\n\t"
+        ".balign 4\n\t"
+        ".long sonde_entry_variable - .\n\t"
+        ".popsection\n\t"
+        ".endif\n\t"
+        "{movq sonde_entry@GOTPCREL(%%rip), %0|mov %0, QWORD PTR [rip + sonde_entry@GOTPCREL]}\n\t"
+        "{orq sonde_entry_variable(%%rip), %0|or %0, QWORD PTR [rip + sonde_entry_variable]}"
+        : "=r"(entry)
+        :
+        : "cc");
     if (__builtin_expect(!!entry, 0)) {
-        result = entry(code, pointer, size);
+        result = entry(code, address, size);
         __asm__ __volatile__(""); /* No tail call, which would drop the caller from the stack. */
     }
     return result;
@@ -46,15 +81,9 @@ SONDE_INLINE int sonde_request(enum sonde_request_code code, const void* pointer
 
 #else
 
-#ifdef __GNUC__
-#define SONDE_INLINE static __inline__ __attribute__((unused))
-#else
-#define SONDE_INLINE static __inline
-#endif
-
-SONDE_INLINE int sonde_request(enum sonde_request_code code, const void* pointer, size_t size) {
+SONDE_INLINE int sonde_request(enum sonde_request_code code, size_t address, size_t size) {
     (void)code;
-    (void)pointer;
+    (void)address;
     (void)size;
     return 0;
 }
@@ -63,31 +92,35 @@ SONDE_INLINE int sonde_request(enum sonde_request_code code, const void* pointer
 
 /* Whether Sonde is recording this process. */
 SONDE_INLINE int sonde_is_recording(void) {
-    return sonde_request(SONDE_REQUEST_IS_RECORDING, NULL, 0);
+    return sonde_request(SONDE_REQUEST_IS_RECORDING, 0, 0);
 }
 
 /* Call this after your allocator has carved out a block, and before it hands the block over. */
-SONDE_INLINE void sonde_allocated(const void* block, size_t size) {
-    sonde_request(SONDE_REQUEST_ALLOCATED, block, size);
+SONDE_UNREAD SONDE_INLINE void sonde_allocated(const void* block, size_t size) {
+    sonde_request(SONDE_REQUEST_ALLOCATED, SONDE_ADDRESS(block), size);
 }
 
 /* Call this before your allocator takes a block back. A reallocation is this, then the above. */
-SONDE_INLINE void sonde_freeing(const void* block) {
-    sonde_request(SONDE_REQUEST_FREEING, block, 0);
+SONDE_UNREAD SONDE_INLINE void sonde_freeing(const void* block) {
+    sonde_request(SONDE_REQUEST_FREEING, SONDE_ADDRESS(block), 0);
 }
 
 /* Names this moment, for the timeline and for --from and --to. Sonde keeps 256 bytes of the name.
  */
-SONDE_INLINE void sonde_mark(const char* name) { sonde_request(SONDE_REQUEST_MARK, name, 0); }
+SONDE_INLINE void sonde_mark(const char* name) {
+    sonde_request(SONDE_REQUEST_MARK, SONDE_ADDRESS(name), 0);
+}
 
 /* Scans this process for leaks, and returns when that is done. */
-SONDE_INLINE void sonde_scan_leaks(void) { sonde_request(SONDE_REQUEST_SCAN_LEAKS, NULL, 0); }
+SONDE_INLINE void sonde_scan_leaks(void) { sonde_request(SONDE_REQUEST_SCAN_LEAKS, 0, 0); }
 
 /* Pauses the whole recording, in every process, and resumes it, also before --delay is over. */
-SONDE_INLINE void sonde_pause(void) { sonde_request(SONDE_REQUEST_PAUSE, NULL, 0); }
-SONDE_INLINE void sonde_resume(void) { sonde_request(SONDE_REQUEST_RESUME, NULL, 0); }
+SONDE_INLINE void sonde_pause(void) { sonde_request(SONDE_REQUEST_PAUSE, 0, 0); }
+SONDE_INLINE void sonde_resume(void) { sonde_request(SONDE_REQUEST_RESUME, 0, 0); }
 
+#undef SONDE_ADDRESS
 #undef SONDE_INLINE
+#undef SONDE_UNREAD
 
 #ifdef __cplusplus
 }

@@ -13,7 +13,7 @@ namespace sonde::agent {
 namespace {
 
 using Word = uint64_t;
-using Function = Word(Word, Word, Word, Word);
+using Function = Word(Word, Word, Word, Word, Word);
 
 constinit std::array<Function*, allocator_functions.size()> originals{};
 
@@ -142,10 +142,14 @@ private:
         if (is_by_loader) [[unlikely]] {
             note_free_by_loader(as_block(block), thread != nullptr ? &thread->ring : nullptr);
         }
-        if (thread != nullptr) {
-            thread->ring.send(wire::Kind::free, block);
+        if (thread == nullptr) return original(words...);
+        thread->ring.send(wire::Kind::free, block);
+        if constexpr (function.reach == Reach::replaced) {
+            original(words...);  // It may call another of the allocator's functions.
             leave();
+            return 0;
         }
+        leave();
         return original(words...);
     }
 };
@@ -157,8 +161,8 @@ template <size_t index, class... Arguments>
 
 // Passes on as many registers as any of the functions uses.
 template <size_t index>
-Word wrapper(Word a, Word b, Word c, Word d) {
-    return track<index>(a, b, c, d);
+Word wrapper(Word a, Word b, Word c, Word d, Word e) {
+    return track<index>(a, b, c, d, e);
 }
 
 template <size_t... indices>

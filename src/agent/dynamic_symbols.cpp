@@ -1,5 +1,7 @@
 #include "agent/dynamic_symbols.h"
 
+#include <algorithm>
+
 #include "agent/patch.h"
 
 namespace sonde::agent {
@@ -113,8 +115,8 @@ Definition find_from(const link_map* module, std::string_view name) {
     return {};
 }
 
-void replace(void** reference, void* value) {
-    edit(reference, [&] { __atomic_store_n(reference, value, __ATOMIC_RELEASE); });
+void replace(void** reference, const Rebinding& rebinding) {
+    edit(reference, [&] { __sync_bool_compare_and_swap(reference, rebinding.from, rebinding.to); });
 }
 
 void rebind(const link_map* module, const Tables& tables, const Elf64_Rela& relocation,
@@ -125,7 +127,7 @@ void rebind(const link_map* module, const Tables& tables, const Elf64_Rela& relo
     const Elf64_Sym& symbol = tables.symbols[ELF64_R_SYM(relocation.r_info)];
     for (const Rebinding& rebinding : rebindings) {
         if (*reference == rebinding.from && rebinding.name == tables.strings + symbol.st_name) {
-            return replace(reference, rebinding.to);
+            return replace(reference, rebinding);
         }
     }
 }
@@ -189,20 +191,31 @@ void restore_lookups(Definition definition, const Elf64_Sym& original) {
     });
 }
 
-// The loader looks the allocator up once, and keeps it in variables that have no relocation.
-void rebind_loader(std::span<const Rebinding> rebindings) {
-    const AddressRange data = data_of_module(loader_range.start);
-    for (void*& word : std::span(reinterpret_cast<void**>(data.start & -8), data.size / 8)) {
-        for (const Rebinding& rebinding : rebindings) {
-            const bool is_used = rebinding.name.ends_with("alloc") || rebinding.name == "free";
-            if (is_used && word == rebinding.from) replace(&word, rebinding.to);
+void rebind_variables(uint64_t module, std::span<const Rebinding> rebindings) {
+    constexpr uint64_t most_bytes = 8 << 20;  // Reading a large, empty array would map its pages.
+    std::array<const Rebinding*, 16> wanted{};
+    size_t count = 0;
+    for (const Rebinding& rebinding : rebindings) {
+        const bool is_common = rebinding.name == "free" || rebinding.name == "malloc" ||
+                               rebinding.name == "calloc" || rebinding.name == "realloc";
+        if (is_common && count < wanted.size()) wanted[count++] = &rebinding;
+    }
+    for (size_t index = 0; count != 0; ++index) {
+        const AddressRange data = data_of_module(module, index);
+        if (data.size == 0) return;
+        const uint64_t end = data.start + std::min(data.size, most_bytes);
+        for (uint64_t address = (data.start + 7) & -8; address + 8 <= end; address += 8) {
+            if (address == page_start(address) && !is_readable(address)) break;
+            auto** word = reinterpret_cast<void**>(address);
+            for (const Rebinding* rebinding : std::span(wanted).first(count)) {
+                if (*word == rebinding->from) replace(word, *rebinding);
+            }
         }
     }
 }
 
 void rebind_references(std::span<const Rebinding> rebindings) {
     if (rebindings.empty()) return;
-    rebind_loader(rebindings);
     for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
         const Tables tables = tables_of(module);
         for (size_t i = tables.relative_count; i < tables.data_count; ++i) {

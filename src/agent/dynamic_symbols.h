@@ -46,8 +46,11 @@ struct Rebinding {
     void* to;
 };
 
-// Changes the references that the loader has already bound, and its own pointers to the allocator.
+// Changes the references that the loader has already bound.
 void rebind_references(std::span<const Rebinding> rebindings);
-void rebind_loader(std::span<const Rebinding> rebindings);
+
+// The same for the variables of the module at an address, where pointers to malloc, calloc, realloc
+// and free are often kept. The loader has its own there.
+void rebind_variables(uint64_t module, std::span<const Rebinding> rebindings);
 
 }  // namespace sonde::agent

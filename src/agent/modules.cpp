@@ -146,10 +146,11 @@ unwind::FrameTable frame_table_of(const Module& module) {
     return table;
 }
 
-unwind::Region build_id_of(const Module& module) {
+unwind::Region find_note(const Module& module, std::string_view wanted_owner, uint32_t type) {
     for (const Elf64_Phdr& segment : module.segments) {
         if (segment.p_type != PT_NOTE) continue;
-        const uint64_t alignment = segment.p_align == 8 ? 8 : 4;
+        // Notes that need 8 are whole multiples of it, and mold puts the others in with them.
+        constexpr uint64_t alignment = 4;
         unwind::ByteReader bytes(rest_of_segment(module, module.bias + segment.p_vaddr));
         unwind::ByteReader notes(bytes.take(segment.p_filesz));
         while (!notes.at_end()) {
@@ -157,8 +158,8 @@ unwind::Region build_id_of(const Module& module) {
             const unwind::Region owner = notes.take(note.n_namesz);
             notes.take(-notes.address() % alignment);
             const unwind::Region contents = notes.take(note.n_descsz);
-            if (note.n_type == NT_GNU_BUILD_ID && owner.size == 4 &&
-                __builtin_memcmp(owner.data, "GNU", 4) == 0) {
+            if (note.n_type == type && owner.size == wanted_owner.size() + 1 &&
+                __builtin_memcmp(owner.data, wanted_owner.data(), wanted_owner.size()) == 0) {
                 return contents;
             }
             notes.take(-notes.address() % alignment);
@@ -175,7 +176,7 @@ wire::ModuleRecord record_of(const Module& module) {
 
 void send_load(const Module& module, Ring& ring) {
     wire::ModuleRecord record = record_of(module);
-    const unwind::Region build_id = build_id_of(module);
+    const unwind::Region build_id = find_note(module, "GNU", NT_GNU_BUILD_ID);
     if (build_id.size <= record.build_id.size()) {
         record.build_id_size = build_id.size;
         std::copy_n(build_id.data, build_id.size, record.build_id.begin());
@@ -210,11 +211,16 @@ AddressRange module_range(uint64_t address) {
     return module != nullptr ? module->range : AddressRange{};
 }
 
-AddressRange data_of_module(uint64_t address) {
+unwind::Region note_of_module(uint64_t address, std::string_view owner, uint32_t type) {
+    const Module* module = module_at(address);
+    return module != nullptr ? find_note(*module, owner, type) : unwind::Region();
+}
+
+AddressRange data_of_module(uint64_t address, size_t index) {
     const Module* module = module_at(address);
     if (module == nullptr) return {};
-    const auto data = std::ranges::find_if(module->segments, [](const Elf64_Phdr& segment) {
-        return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0;
+    const auto data = std::ranges::find_if(module->segments, [&](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 && index-- == 0;
     });
     if (data == module->segments.end()) return {};
     return {module->bias + data->p_vaddr, data->p_memsz};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "agent/ring.h"
 #include "unwind/rule.h"
@@ -24,7 +25,9 @@ void start_modules();
 
 // Those of the module that holds an address. Empty if there is none.
 AddressRange module_range(uint64_t address);
-AddressRange data_of_module(uint64_t address);
+AddressRange data_of_module(uint64_t address, size_t index);  // One of its writable segments.
+// The contents of its first note of this owner and type.
+unwind::Region note_of_module(uint64_t address, std::string_view owner, uint32_t type);
 
 // These two first tell the recorder, through `ring`, of a module that it has not heard of.
 unwind::FrameRow row_at(uint64_t pc, Ring& ring);

@@ -49,31 +49,48 @@ long with_errno(long result) {
     return -1;
 }
 
+// tcmalloc has functions of its own by these names, which call the kernel themselves.
+struct {
+    long (*mmap)(uint64_t, uint64_t, int, int, int, long);
+    long (*munmap)(uint64_t, uint64_t);
+    long (*mremap)(uint64_t, uint64_t, uint64_t, int, uint64_t);
+} others;
+
+enum class Instead : bool { of_glibc, of_other };
+
+template <Instead instead>
 long own_mmap(uint64_t hint, uint64_t size, int protection, int flags, int file, long offset) {
     const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));
-    const long start = wire::system_call(SYS_mmap, hint, size, protection, flags, file, offset);
+    const long start =
+        instead == Instead::of_other
+            ? others.mmap(hint, size, protection, flags, file, offset)
+            : with_errno(wire::system_call(SYS_mmap, hint, size, protection, flags, file, offset));
     if (start >= 0) report_map(call, start, size);
-    return with_errno(start);
+    return start;
 }
 
+template <Instead instead>
 long own_munmap(uint64_t start, uint64_t size) {
     report_unmap(static_cast<const CallFrame*>(__builtin_frame_address(0)), start, size);
-    return with_errno(wire::system_call(SYS_munmap, start, size));
+    return instead == Instead::of_other ? others.munmap(start, size)
+                                        : with_errno(wire::system_call(SYS_munmap, start, size));
 }
 
+// It may fail, so the old range is reported late. If another thread has mapped that meanwhile, the
+// recorder finds it again in the kernel's list.
+template <Instead instead>
 long own_mremap(uint64_t old_start, uint64_t old_size, uint64_t size, int flags, uint64_t place) {
     const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));
     constexpr int keep_old = 4;  // MREMAP_DONTUNMAP.
-    const bool unmaps = (flags & keep_old) == 0;
-    if (unmaps) report_unmap(call, old_start, old_size);
     if ((flags & (MREMAP_FIXED | keep_old)) == 0) place = 0;
-    const long start = wire::system_call(SYS_mremap, old_start, old_size, size, flags, place);
-    if (start >= 0) {
-        report_map(call, start, size);
-    } else if (unmaps && start == -ENOMEM) {
-        report_map(call, old_start, old_size);
-    }
-    return with_errno(start);
+    const long start =
+        instead == Instead::of_other
+            ? others.mremap(old_start, old_size, size, flags, place)
+            : with_errno(wire::system_call(SYS_mremap, old_start, old_size, size, flags, place));
+    if (start < 0) return start;
+    if ((flags & keep_old) == 0) report_unmap(call, old_start, old_size);
+    report_map(call, start, size);
+    return start;
 }
 
 long own_brk(uint64_t wanted) {
@@ -102,14 +119,30 @@ bool hook(std::string_view name, Function* replacement) {
     return edit(entry, [&] { *entry = {.target = reinterpret_cast<uint64_t>(replacement)}; });
 }
 
+template <class Function>
+void wrap_other(std::string_view name, Function*& original, Function* wrapper) {
+    const Definition first = find_first(name);
+    if (!first || first.module == find_in_glibc(name).module) return;
+    if (original == nullptr) bind(original, first);
+    const Rebinding rebinding{name, first.address(), reinterpret_cast<void*>(wrapper)};
+    redirect_lookups(first, rebinding.to);
+    rebind_references({&rebinding, 1});
+}
+
 }  // namespace
 
 void hook_pages() {
     if (session.has_page_hooks) return;
     current_break = static_cast<uint64_t*>(find_first("__curbrk").address());
-    session.has_page_hooks = current_break != nullptr && hook("munmap", own_munmap) &&
-                             hook("mremap", own_mremap) && hook("brk", own_brk) &&
-                             hook("mmap", own_mmap);
+    session.has_page_hooks = current_break != nullptr &&
+                             hook("munmap", own_munmap<Instead::of_glibc>) &&
+                             hook("mremap", own_mremap<Instead::of_glibc>) &&
+                             hook("brk", own_brk) && hook("mmap", own_mmap<Instead::of_glibc>);
+    if (!session.has_page_hooks) return;
+    wrap_other("mmap", others.mmap, own_mmap<Instead::of_other>);
+    wrap_other("mmap64", others.mmap, own_mmap<Instead::of_other>);
+    wrap_other("munmap", others.munmap, own_munmap<Instead::of_other>);
+    wrap_other("mremap", others.mremap, own_mremap<Instead::of_other>);
 }
 
 }  // namespace sonde::agent

@@ -51,6 +51,17 @@ void redirect(size_t index, Definition definition) {
     redirect_lookups(definition, allocator_wrapper(index));
 }
 
+void rebind_all() {
+    const auto changes = std::span(rebindings).first(count);
+    rebind_references(changes);
+    // Only a program that is already running can have stored a pointer.
+    for (const link_map* module = _r_debug.r_map; module != nullptr && !exports_allocator();
+         module = module->l_next) {
+        const auto address = reinterpret_cast<uint64_t>(module->l_ld);
+        if (module != own_module() && !is_in_allocator(address)) rebind_variables(address, changes);
+    }
+}
+
 void (*loader_free)(void*) = nullptr;
 bool watches_loader = false;
 
@@ -68,7 +79,7 @@ void watch_loader_frees() {
     bind(loader_free, find_first("free"));
     const Rebinding rebinding{"free", reinterpret_cast<void*>(loader_free),
                               reinterpret_cast<void*>(free_for_loader)};
-    rebind_loader({&rebinding, 1});
+    rebind_variables(loader_range.start, {&rebinding, 1});
 }
 
 bool exports_allocator() { return static_cast<bool>(find_in(own_module(), "malloc")); }
@@ -81,7 +92,7 @@ void redirect_allocator() {
     if (std::exchange(watches_loader, false)) {
         const Rebinding back{"free", reinterpret_cast<void*>(free_for_loader),
                              reinterpret_cast<void*>(loader_free)};
-        rebind_loader({&back, 1});
+        rebind_variables(loader_range.start, {&back, 1});
     }
     const bool is_exported = exports_allocator();
     for (size_t i = 0; i < allocator_functions.size(); ++i) {
@@ -98,7 +109,7 @@ void redirect_allocator() {
             }
         }
     }
-    rebind_references(std::span(rebindings).first(count));
+    rebind_all();
 }
 
 void restore_allocator() {
@@ -107,7 +118,7 @@ void restore_allocator() {
         restore_lookups(redirections[i].definition, redirections[i].original);
         std::swap(rebindings[i].from, rebindings[i].to);
     }
-    rebind_references(std::span(rebindings).first(count));
+    rebind_all();
     count = 0;
     allocators = {};
 }

@@ -15,6 +15,7 @@ namespace {
 using wire::Request;
 
 void (*next_exit)(int) = nullptr;
+int (*next_daemon)(int, int) = nullptr;
 constinit AddressRange exit_function{};
 constinit AddressRange quick_exit_function{};
 
@@ -69,7 +70,19 @@ void send_mark(Thread& thread, const char* name) {
 
 }  // namespace
 
-void find_exits() { bind(next_exit, find_next("_exit")); }
+void find_exits() {
+    bind(next_exit, find_next("_exit"));
+    bind(next_daemon, find_next("daemon"));
+}
+
+void offer_entry() {
+    const unwind::Region note =
+        note_of_module(reinterpret_cast<uint64_t>(_r_debug.r_map->l_ld), "Sonde", 1);
+    if (note.size != sizeof(int32_t)) return;
+    const uint64_t variable = note.address + unwind::ByteReader(note).read<int32_t>();
+    if ((protection_at(variable) & PROT_WRITE) != 0)
+        *reinterpret_cast<decltype(sonde_entry)**>(variable) = sonde_entry;
+}
 
 void watch_for_exit() {
     if (exit_function.size != 0) return;
@@ -100,6 +113,17 @@ extern "C" {
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 [[noreturn, gnu::alias("_exit")]] void _Exit(int status) noexcept;
+
+// Its parent leaves through glibc's inner _exit.
+int daemon(int keeps_directory, int keeps_streams) noexcept {
+    ensure_started();
+    const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));
+    if (Thread* thread = enter(call)) {
+        have_scanned(*thread, Request::Kind::exit, call, {});
+        leave();
+    }
+    return next_daemon(keeps_directory, keeps_streams);
+}
 
 int sonde_entry(int code, const void* pointer, size_t size) {
     const auto* call = static_cast<const CallFrame*>(__builtin_frame_address(0));

@@ -14,4 +14,7 @@ void watch_for_exit();
 
 void find_exits();
 
+// Lets sonde.h reach `sonde_entry` from an executable whose linker left the loader no way to.
+void offer_entry();
+
 }  // namespace sonde::agent

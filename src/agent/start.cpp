@@ -77,6 +77,7 @@ wire::Obstacle prepare_session() {
     if (find_first("__sanitizer_get_allocated_size")) return wire::Obstacle::sanitizer;
     start_modules();
     start_threads();
+    offer_entry();
     session.has_own_malloc = executable_defines_malloc();
     return wire::Obstacle::none;
 }

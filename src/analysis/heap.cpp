@@ -15,7 +15,7 @@ HeapTotals sum_heap(const profile::Profile& profile, const Window& window) {
         HeapPeak now = current[step.process][step.pool];
         for (const profile::HeapRow& row : step.rows) {
             SiteTotals& site = totals.sites[row.site];
-            if (is_inside) {
+            if (is_inside && !step.is_opening) {
                 site.allocations += row.allocations;
                 site.temporaries += row.temporaries;
                 add(site.allocated, static_cast<int64_t>(row.allocated));

@@ -26,6 +26,9 @@ constexpr std::array<HeapMetric, 5> heap_metrics = {{
     {"unfreed", "bytes", &SiteTotals::live},
 }};
 
+// A thread is running, waiting, or ready to run.
+constexpr std::array<std::string_view, 3> parts_of_wall = {"cpu", "blocked", "preempted"};
+
 const HeapMetric* find_heap_metric(std::string_view name) {
     const auto found = std::ranges::find(heap_metrics, name, &HeapMetric::name);
     return found == heap_metrics.end() ? nullptr : &*found;
@@ -73,6 +76,10 @@ void Selection::add_sampled_measures() {
             measures_.push_back({"samples", "count", 0, counts[id]});
         }
     }
+    if (find("blocked") == nullptr) return;
+    int64_t wall = 0;
+    for (const std::string_view part : parts_of_wall) add(wall, total(part));
+    add_derived("wall", "ns", wall);
 }
 
 bool Selection::is_replaced(profile::ThreadId thread) const {
@@ -93,6 +100,13 @@ std::vector<Charge> Selection::live_charges(profile::ProcessId process, Pool poo
 
 std::vector<Charge> Selection::derived_charges(std::string_view metric) const {
     std::vector<Charge> charges;
+    if (metric == "wall") {
+        for (const std::string_view part : parts_of_wall) {
+            if (find(part) != nullptr)
+                std::ranges::copy(costs(part).charges, std::back_inserter(charges));
+        }
+        return charges;
+    }
     if (const auto kind = find_leak_metric(metric)) {
         for (const profile::LeakRow& row : scans_.rows) {
             if (row.kind != kind || row.bytes == 0) continue;
@@ -208,6 +222,7 @@ Costs Selection::costs(std::string_view metric) const {
 
 std::string_view Selection::remedy_for_missing(std::string_view metric) const {
     if (metric == "cpu" || metric == "samples") return " Record again with --cpu.";
+    if (metric == "wall" || metric == "blocked") return " Record again with --wall.";
     if (metric == "mapped" && !profile_.run.tracks_pages) return " Record again with --pages.";
     if (metric != "mapped" && !find_heap_metric(metric) && !find_leak_metric(metric)) return "";
     if (!find("peak")) {

@@ -59,7 +59,7 @@ Time find_moment(const profile::Profile& profile,
             base::fail("{} {}: the marks of that name are #1 to #{}", option, text, times.size());
         }
     }
-    if (text == "start") return 0;
+    if (text == "start") return profile.run.begin;
     if (text == "end") return profile.run.duration;
     if (const auto time = base::to_duration(text)) return *time;
     base::fail("{} {}: expected a time such as 500ms, 2s or 5m, or a mark. {}", option, text,
@@ -73,6 +73,7 @@ Window find_window(const profile::Profile& profile,
     Window window;
     Time start = 0;
     if (!from.empty()) start = find_moment(profile, processes, "--from", from, Repeat::first);
+    start = std::max(start, profile.run.begin);
     if (start > 0) window.from = start;
     if (start > profile.run.duration) {
         base::fail("--from {}: the recording ends after {}", from, describe(profile.run.duration));

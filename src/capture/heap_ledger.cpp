@@ -11,6 +11,9 @@ namespace sonde::capture {
 
 using Kind = HeapEvent::Kind;
 
+// A sampled block keeps random bits above its site, by which its count is rounded.
+constexpr unsigned site_bits = 24;
+
 HeapLedger::HeapLedger(Journal& journal, profile::ProcessId process, profile::Time start,
                        uint32_t exact_events, HeapSampling sampling)
     : steps_(journal, process, profile::Pool::heap, start),
@@ -29,21 +32,22 @@ StepWriter::Amount HeapLedger::estimate(const Block& block) const {
     const auto size = static_cast<double>(block.size);
     const double weight =
         -1 / std::expm1(-std::max(size, 1.0) / static_cast<double>(sampling_.mean_bytes));
-    uint64_t seed = block.address ^ uint64_t { block.birth } << 32;
-    const double jitter = std::ldexp(static_cast<double>(wire::next_random(seed) >> 32), -32);
+    const double jitter = ((block.site >> site_bits) + 0.5) / (1 << (32 - site_bits));
     const auto blocks = static_cast<uint32_t>(weight + jitter);
     return {static_cast<uint64_t>(std::llround(size * weight)), blocks,
             blocks * profile::extra_bytes(block.size)};
 }
 
 [[gnu::always_inline]] inline void HeapLedger::count_free(const Block& block, bool is_temporary) {
+    uint32_t site = block.site;
     StepWriter::Amount amount{block.size, 1, profile::extra_bytes(block.size)};
     if (sampling_.mean_bytes != 0) [[unlikely]] {
         amount = estimate(Block(block));
+        site &= (1 << site_bits) - 1;
         is_temporary = false;
         if (sampling_.filter != nullptr) sampling_.filter->count_at(block.address).fetch_sub(1);
     }
-    steps_.shrink(block.site, amount, is_temporary, milliseconds_ - block.birth);
+    steps_.shrink(site, amount, is_temporary, milliseconds_ - block.birth);
 }
 
 [[gnu::always_inline]] inline void HeapLedger::shelve_newest() {
@@ -61,6 +65,8 @@ StepWriter::Amount HeapLedger::estimate(const Block& block) const {
     newest_ = {event.address, event.size, event.site, milliseconds_};
     StepWriter::Amount amount{event.size, 1, profile::extra_bytes(event.size)};
     if (sampling_.mean_bytes != 0) [[unlikely]] {
+        if (event.site >> site_bits != 0) throw std::bad_alloc();
+        newest_.site |= static_cast<uint32_t>(wire::next_random(random_)) << site_bits;
         amount = estimate(newest_);
     }
     steps_.grow(event.site, amount);

@@ -85,6 +85,7 @@ private:
     // The latest event's block, if that was an allocation. A temporary never enters the table.
     Block newest_;
     absl::flat_hash_map<uint16_t, HeldBlock> held_;
+    uint64_t random_ = 0;
     uint32_t milliseconds_ = 0;
     uint32_t exact_events_;
     uint64_t allocations_ = 0;

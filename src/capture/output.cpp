@@ -1,5 +1,7 @@
 #include "capture/output.h"
 
+#include <unistd.h>
+
 namespace sonde::capture {
 namespace {
 
@@ -7,7 +9,7 @@ constexpr size_t longest_queue = 16;
 
 }  // namespace
 
-Output::Output(OutputFile& file) {
+Output::Output(OutputFile& file, Parts parts) : parts_(std::move(parts)), paths_{file.path()} {
     thread_ = std::thread([this, &file] {
         try {
             run(file);
@@ -22,10 +24,16 @@ Output::Output(OutputFile& file) {
 Output::~Output() { stop(); }
 
 void Output::append(store::Batch batch, store::Names names) {
+    enqueue({std::move(batch), std::move(names)});
+}
+
+void Output::rotate() { enqueue({.rotates = true}); }
+
+void Output::enqueue(Task task) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return failure_ || queue_.size() < longest_queue; });
     if (failure_) std::rethrow_exception(failure_);
-    queue_.emplace_back(std::move(batch), std::move(names));
+    queue_.push_back(std::move(task));
     changed_.notify_all();
 }
 
@@ -48,20 +56,41 @@ void Output::stop() {
 }
 
 void Output::run(OutputFile& file) {
-    store::Writer writer(file.claim(), file.path());
+    writer_.emplace(file.claim(), file.path());
     std::unique_lock lock(mutex_);
     while (true) {
         changed_.wait(lock, [&] { return is_stopping_ || !queue_.empty(); });
         if (queue_.empty()) break;
-        const auto [batch, names] = std::move(queue_.front());
+        Task task = std::move(queue_.front());
         queue_.pop_front();
         changed_.notify_all();
         lock.unlock();
-        writer.append(batch);
-        writer.append(names);
+        if (task.rotates) {
+            finish_file();
+            open_next_part();
+        } else {
+            writer_->append(parts_.path_of ? rotation_.translate(std::move(task.batch))
+                                           : std::move(task.batch));
+            writer_->append(task.names);
+            if (parts_.path_of) rotation_.remember(task.names);
+        }
         lock.lock();
     }
-    if (is_complete_) writer.finish();
+    if (is_complete_) finish_file();
+}
+
+void Output::finish_file() {
+    writer_->finish();
+    writer_.reset();
+    for (; parts_.kept != 0 && paths_.size() > parts_.kept; paths_.pop_front())
+        unlink(paths_.front().c_str());
+}
+
+void Output::open_next_part() {
+    OutputFile file(paths_.emplace_back(parts_.path_of(++part_)));
+    writer_.emplace(file.claim(), file.path());
+    writer_->append(rotation_.open_next_part());
+    writer_->append(rotation_.names());
 }
 
 }  // namespace sonde::capture

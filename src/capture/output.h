@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "capture/output_file.h"
+#include "store/rotation.h"
 #include "store/writer.h"
 
 namespace sonde::capture {
@@ -16,7 +17,13 @@ namespace sonde::capture {
 // A failed write is thrown by the next call.
 class Output {
 public:
-    explicit Output(OutputFile& file);
+    // For a run that is written in parts.
+    struct Parts {
+        std::function<std::string(uint32_t)> path_of;  // Empty if it is not.
+        uint32_t kept;  // How many finished files stay, or 0 for all.
+    };
+
+    explicit Output(OutputFile& file, Parts parts = {nullptr, 0});
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
     ~Output();
@@ -24,16 +31,38 @@ public:
     // Waits only if the disk is many batches behind.
     void append(store::Batch batch, store::Names names);
 
+    // Finishes the file after what is queued, and starts the next part's.
+    void rotate();
+
+    // After `finish`.
+    const std::string& last_path() const { return paths_.back(); }
+
     // Writes what is queued, and marks the file complete.
     void finish();
 
 private:
+    struct Task {
+        store::Batch batch;
+        store::Names names;
+        bool rotates = false;
+    };
+
+    void enqueue(Task task);
     void run(OutputFile& file);
+    void finish_file();
+    void open_next_part();
     void stop();
+
+    // The thread's own.
+    Parts parts_;
+    uint32_t part_ = 1;
+    std::deque<std::string> paths_;
+    std::optional<store::Writer> writer_;
+    store::Rotation rotation_;
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<std::pair<store::Batch, store::Names>> queue_;
+    std::deque<Task> queue_;
     std::exception_ptr failure_;
     bool is_stopping_ = false;
     bool is_complete_ = false;

@@ -58,6 +58,12 @@ std::string output_path(std::string_view pattern, std::string_view program, pid_
     return path;
 }
 
+std::string path_of_part(std::string path, uint32_t part) {
+    constexpr std::string_view ending = ".sonde";
+    return path.insert(path.size() - (path.ends_with(ending) ? ending.size() : 0),
+                       fmt::format(".{:06}", part));
+}
+
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (path_ == "-") {
         file_ = base::Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <ctime>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ namespace sonde::capture {
 
 // Expands %p, %n, %t and %%. An empty pattern means NAME.PID.sonde. Throws base::Error.
 std::string output_path(std::string_view pattern, std::string_view program, pid_t pid, time_t time);
+
+// "app.sonde" becomes "app.000007.sonde".
+std::string path_of_part(std::string path, uint32_t part);
 
 // The file that a recording will go to. It is opened first, to fail before the program runs, but
 // an earlier recording in it lasts until `claim`, and a new file that is never claimed is removed.

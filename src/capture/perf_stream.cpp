@@ -81,7 +81,7 @@ bool PerfStream::open_rings(perf_event_attr& attributes, size_t bytes, int sourc
             rings.push_back(std::move(*ring));
             events_.push_back({attributes, cpu, source});
         } else if ((errno == EACCES || errno == EPERM) && attributes.exclude_kernel == 0) {
-            attributes.exclude_kernel = 1;
+            attributes.exclude_kernel = attributes.exclude_callchain_kernel = 1;
             continue;
         } else if (errno == EINVAL && attributes.build_id != 0) {
             attributes.build_id = 0;  // Before Linux 5.12.
@@ -132,6 +132,7 @@ void PerfStream::open_further_event(int source, uint32_t frequency) {
     attributes.config = kind.config;
     attributes.exclude_user = kind.excludes_user ? 1 : 0;
     attributes.exclude_kernel = kind.excludes_kernel || !samples_kernel_ ? 1 : 0;
+    attributes.exclude_callchain_kernel = attributes.exclude_kernel;
     attributes.freq = 1;
     attributes.sample_freq = frequency;
     const bool is_only_in_kernel =

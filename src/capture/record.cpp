@@ -14,6 +14,21 @@ namespace {
 
 using Cause = profile::LeakScan::Cause;
 
+// Where a recording goes.
+struct Destination {
+    Destination(const Options& options, const std::string& program, pid_t pid)
+        : path_of([&options, program, pid](uint32_t part) {
+              std::string path = output_path(options.output, program, pid, time(nullptr));
+              return options.rotation != 0 ? path_of_part(std::move(path), part) : path;
+          }),
+          file(path_of(1)),
+          parts{options.rotation != 0 ? path_of : nullptr, options.files_kept} {}
+
+    std::function<std::string(uint32_t)> path_of;
+    OutputFile file;
+    Output::Parts parts;
+};
+
 Outcome record_command(const Options& options, const Inheritance& inheritance, Signals& signals) {
     const Witness witness;
     Sources sources;
@@ -23,14 +38,16 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
         signals.restore();
         if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
     });
-    OutputFile file(output_path(options.output, options.command[0], launch.pid(), time(nullptr)));
+    Destination output(options, options.command[0], launch.pid());
     const Clock clock;
     launch.start();
     Inheritance::let_go();
 
+    std::string path;
     Supervisor supervisor(options, launch, signals, witness, clock);
     try {
-        Recorder recorder(options, sources, clock, file, launch.pid(), signals.descriptor());
+        Recorder recorder(options, sources, clock, output.file, output.parts, launch.pid(),
+                          signals.descriptor());
         for (; supervisor.goes_on(); recorder.wait()) {
             recorder.collect();
             for (const Signals::Arrival& order : supervisor.take_orders()) recorder.obey(order);
@@ -38,7 +55,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
         if (!supervisor.was_interrupted()) recorder.scan_for_leaks(Cause::end_of_recording);
         recorder.stop(launch.status());
         supervisor.end_program_if_due();
-        recorder.finish([&] { return supervisor.is_hurried(); });
+        path = recorder.finish([&] { return supervisor.is_hurried(); });
     } catch (const std::exception& error) {
         sources.session.reset();
         sources.perf.reset();
@@ -47,7 +64,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
     }
     supervisor.await_ended_program();
     return {supervisor.exit_status(), supervisor.was_ended_from_terminal(),
-            file.is_regular() ? file.path() : ""};
+            output.file.is_regular() ? path : ""};
 }
 
 // Takes a thread's id for its process's.
@@ -78,29 +95,32 @@ Outcome record_running_process(Options options, Signals& signals) {
     const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
     std::string file_name = name;
     std::ranges::replace(file_name, '/', '_');
-    OutputFile file(output_path(options.output, file_name, pid, time(nullptr)));
+    Destination output(options, file_name, pid);
     Sources sources;
     open_for_attach(options, sources);
     if (!options.duration)
         options.say(fmt::format("recording {} (pid {}) until Ctrl-C", name, pid), false);
     const Clock clock;
+    std::string path;
     const auto detach = [&] {
         if (!sources.session) return;
         sources.session->close();
         withdraw_agent(pid, sources.catalog);
     };
     try {
-        Recorder recorder(options, sources, clock, file, pid, signals.descriptor());
+        Recorder recorder(options, sources, clock, output.file, output.parts, pid,
+                          signals.descriptor());
         collect_while_attached(options, recorder, signals, clock);
         recorder.scan_for_leaks(Cause::end_of_recording);
         recorder.stop(std::nullopt);
         detach();
-        recorder.finish([&] { return signals.next().value_or(Signals::Arrival()).asks_to_stop(); });
+        path = recorder.finish(
+            [&] { return signals.next().value_or(Signals::Arrival()).asks_to_stop(); });
     } catch (const std::exception& error) {
         detach();
         throw base::Error(error.what(), base::status_recording_failed);
     }
-    return {.path = file.is_regular() ? file.path() : ""};
+    return {.path = output.file.is_regular() ? path : ""};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <random>
 
 #include "base/text.h"
 #include "capture/proc.h"
@@ -27,29 +28,32 @@ profile::Run describe_run(const Options& options, const Sources& sources, const 
     utsname system{};
     uname(&system);
     std::error_code error;
-    return {.command = options.pid != 0 ? read_command(options.pid) : options.command,
-            .directory = std::filesystem::read_symlink(
-                proc_path(options.pid != 0 ? options.pid : getpid(), "cwd"), error),
-            .host = system.nodename,
-            .cpu_model = cpu_model(),
-            .sonde_version = options.version,
-            .start_unix_ns = clock.to_unix(0),
-            .sampler = sources.samples_with_perf()     ? "perf"
-                       : sources.samples_with_timers() ? "timer"
-                                                       : "",
-            .frequency = sources.samples_with_perf() || sources.samples_with_timers()
-                             ? options.frequency
-                             : 0,
-            .tracks_heap = options.heap,
-            .tracks_pages = options.pages,
-            .heap_sample = options.heap_sample,
-            .is_attached = options.pid != 0};
+    return {
+        .command = options.pid != 0 ? read_command(options.pid) : options.command,
+        .directory = std::filesystem::read_symlink(
+            proc_path(options.pid != 0 ? options.pid : getpid(), "cwd"), error),
+        .host = system.nodename,
+        .cpu_model = cpu_model(),
+        .sonde_version = options.version,
+        .start_unix_ns = clock.to_unix(0),
+        .sampler = sources.samples_with_perf()     ? "perf"
+                   : sources.samples_with_timers() ? "timer"
+                                                   : "",
+        .frequency =
+            sources.samples_with_perf() || sources.samples_with_timers() ? options.frequency : 0,
+        .tracks_heap = options.heap,
+        .tracks_pages = options.pages,
+        .heap_sample = options.heap_sample,
+        .is_attached = options.pid != 0,
+        .id = options.rotation != 0
+                  ? static_cast<uint64_t>(clock.to_unix(0)) ^ uint64_t{std::random_device()()} << 32
+                  : 0};
 }
 
 }  // namespace
 
 Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-                   pid_t pid, int wake_on)
+                   Output::Parts parts, pid_t pid, int wake_on)
     : options_(options),
       sources_(sources),
       clock_(clock),
@@ -57,9 +61,10 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
       processes_(journal_, [this](const Process& process) { note_if_unseen(process); }),
       samples_(journal_, sources.catalog, processes_,
                run_.frequency != 0 ? second / run_.frequency : 0),
-      namer_([&options](std::string_view line) { options.say(line, true); }),
-      output_(file),
-      doorbell_(sources.session ? &sources.session->control().doorbell : nullptr) {
+      namer_([&options](std::string_view line) { options.say(line, true); }, options.keeps_source),
+      output_(file, std::move(parts)),
+      doorbell_(sources.session ? &sources.session->control().doorbell : nullptr),
+      next_rotation_(options.rotation != 0 ? options.delay + options.rotation : INT64_MAX) {
     doorbell_.watch(wake_on);
     if (sources.perf) {
         perf_.emplace(*sources.perf, journal_, sources.catalog, processes_, samples_, clock);
@@ -159,6 +164,7 @@ void Recorder::collect() {
     if (wall_) next_look_ = wall_->poll_if_due(now);
     if (words_in_round_ != 0) last_heap_event_ = now;
     if (now >= next_poll_) next_poll_ = poll_usage_if_due(journal_, processes_, now);
+    if (now >= next_rotation_) rotate();
     if (now < next_flush_) return;
     next_flush_ = now + flush_interval;
     flush(false);
@@ -209,6 +215,17 @@ void Recorder::write() {
     output_.append(journal_.take_batch(), std::move(names));
 }
 
+void Recorder::rotate() {
+    // The last period's file is finished with the recording.
+    if (options_.duration && next_rotation_ >= *options_.duration) return;
+    while (next_rotation_ <= clock_.now()) next_rotation_ += options_.rotation;
+    flush(false);
+    write();
+    namer_.wait_until_done(30 * millisecond);  // Any longer, and the rings might fill.
+    write();
+    output_.rotate();
+}
+
 void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
     run_.status = status;
     drain();
@@ -224,7 +241,7 @@ void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
     write();
 }
 
-void Recorder::finish(const std::function<bool()>& is_hurried) {
+std::string Recorder::finish(const std::function<bool()>& is_hurried) {
     const profile::Time start = clock_.now();
     bool has_spoken = false;
     while (!namer_.wait_until_done(100 * millisecond)) {
@@ -236,6 +253,7 @@ void Recorder::finish(const std::function<bool()>& is_hurried) {
     }
     write();
     output_.finish();
+    return output_.last_path();
 }
 
 }  // namespace sonde::capture

@@ -18,7 +18,7 @@ class Recorder {
 public:
     // `wake_on` is a descriptor whose news ends a `wait`.
     Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-             pid_t pid, int wake_on);
+             Output::Parts parts, pid_t pid, int wake_on);
 
     // Reads what is ready. Throws base::Error if the file cannot be written.
     void collect();
@@ -37,8 +37,9 @@ public:
     // Reads what is left, and lets any process that still runs go.
     void stop(const std::optional<profile::ExitStatus>& status);
 
-    // After `stop`. Completes the file once all is named. It asks `is_hurried` now and then.
-    void finish(const std::function<bool()>& is_hurried);
+    // After `stop`. Completes the file once all is named, and returns its path. It asks
+    // `is_hurried` now and then.
+    std::string finish(const std::function<bool()>& is_hurried);
 
 private:
     void note_if_unseen(const Process& process);
@@ -49,6 +50,7 @@ private:
     void drain();
     void flush(bool is_last);
     void write();
+    void rotate();
 
     const Options& options_;
     Sources& sources_;
@@ -66,6 +68,7 @@ private:
     std::vector<profile::Warning> warnings_;  // As last written.
     Doorbell doorbell_;
     profile::Time next_flush_ = 0;
+    profile::Time next_rotation_;
     profile::Time next_poll_ = 0;
     profile::Time next_look_ = INT64_MAX;
     std::optional<profile::Time> paused_since_;

@@ -55,7 +55,7 @@ void Supervisor::mention_survivors() {
     if (!command_end_) command_end_ = clock_.now();
     if (clock_.now() - *command_end_ < survivor_grace || has_mentioned_survivors_) return;
     has_mentioned_survivors_ = true;
-    options_.say(fmt::format("{} outlived the command. Recording goes on until it ends, or Ctrl-C; "
+    options_.say(fmt::format("{} outlived the command. Sonde waits until it ends, or Ctrl-C; "
                              "--no-wait would stop here.",
                              describe(launch_.leaders())),
                  true);

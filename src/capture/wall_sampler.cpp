@@ -15,6 +15,8 @@ namespace {
 
 // With many threads, it looks less often rather than take more than this part of a CPU.
 constexpr int rest_per_poll = 10;
+// The time that a running thread has run is known only to one tick.
+constexpr profile::Time longest_usual_gap = 10 * millisecond;
 
 using Line = std::array<char, 256>;
 
@@ -93,19 +95,29 @@ void WallSampler::open(pid_t tid, Thread& thread, const ProcessPointer& process)
 void WallSampler::look_at(pid_t tid, Thread& thread, profile::Time elapsed) {
     const auto schedule = read_schedule(thread.schedule_file);
     const std::optional<Wait> wait = parse_wait(read_line(thread.wait_file).data());
-    if (schedule[1] > thread.schedule[1])
-        thread.preempted += static_cast<int64_t>(schedule[1] - thread.schedule[1]);
-    if (!wait) {
-        thread.schedule[1] = schedule[1];
-        return;
+    const auto before = std::exchange(thread.schedule, schedule);
+    const auto since = [&](size_t i) {
+        return static_cast<int64_t>(std::max(schedule[i], before[i]) - before[i]);
+    };
+    const bool was_waiting = std::exchange(thread.is_waiting, wait.has_value());
+    thread.preempted += since(1);
+    // After a long gap one look says too little, and the scheduler's own counts say more.
+    if (elapsed > longest_usual_gap && schedule[2] != 0) {
+        elapsed = std::max<profile::Time>(elapsed - since(0) - since(1), 0);
+        const profile::Time earlier = !was_waiting || !thread.stack ? 0
+                                      : wait                        ? elapsed / 2
+                                                                    : elapsed;
+        thread.blocked += earlier;
+        elapsed -= earlier;
     }
-    const bool has_run = std::exchange(thread.schedule, schedule) != schedule || schedule[2] == 0;
-    if (thread.was_stopped && thread.wait && wait->sp == thread.wait->sp &&
-        wait->pc == thread.wait->pc) {
-        thread.was_stopped = false;
-        thread.wait = wait;
-    } else if (std::exchange(thread.wait, wait) != wait || has_run) {
-        thread.was_stopped = false;
+    if (!wait) return;
+
+    const Wait last = std::exchange(thread.wait, wait).value_or(Wait());
+    const bool has_run = schedule[2] == 0 || schedule[2] != thread.turns_at_walk || last != wait;
+    const bool is_back =
+        std::exchange(thread.was_stopped, false) && wait->sp == last.sp && wait->pc == last.pc;
+    thread.turns_at_walk = schedule[2];
+    if (has_run && !is_back) {
         const auto stack = find_stack(tid, thread);
         if (stack != thread.stack) write_blocked(tid, thread);
         thread.stack = stack;
@@ -132,7 +144,7 @@ std::optional<profile::StackId> WallSampler::find_stack(pid_t tid, Thread& threa
         StackCopy nothing(0, {});
         walk = has_moved ? walker_.walk(registers, nothing, process.code)
                          : walker_.walk(registers, memory, process.code);
-        if (has_moved) thread.schedule[2] = 0;
+        if (has_moved) thread.turns_at_walk = 0;
     }
     if (walk->is_in_agent) return std::nullopt;
     return under(walk->stack, reason_for(wait));

@@ -33,7 +33,9 @@ private:
         bool is_listed = true;
         // The stop makes it run, and go back into the same wait, which then needs no second walk.
         bool was_stopped = false;
-        std::optional<Wait> wait;
+        bool is_waiting = false;
+        std::optional<Wait> wait;  // The latest.
+        uint64_t turns_at_walk = 0;
         std::array<uint64_t, 3> schedule{};  // Time run, time ready to run, and turns.
         std::optional<profile::StackId> stack;
         // Not yet written.

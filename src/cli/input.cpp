@@ -14,6 +14,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "formats/heap_stacks.h"
+#include "formats/join.h"
 #include "formats/load.h"
 #include "formats/lsan_suppressions.h"
 #include "formats/merge.h"
@@ -46,6 +47,21 @@ profile::Profile read_one(const std::string& path) {
     if (!bytes) base::fail("cannot read {}: {}", name, base::describe_errno(errno));
     make_room_for(bytes->size());
     return formats::parse(*bytes, name);
+}
+
+profile::Profile read_and_sum(const std::vector<std::string>& files) {
+    std::optional<profile::Profile> sum;
+    const auto add = [&](profile::Profile run) {
+        if (sum) return formats::merge(*sum, std::move(run));
+        sum = std::move(run);
+    };
+    std::vector<profile::Profile> parts;
+    for (const std::string& file : files) {
+        profile::Profile profile = read_one(file);
+        profile.run.part != 0 ? parts.push_back(std::move(profile)) : add(std::move(profile));
+    }
+    for (profile::Profile& run : formats::join_parts(std::move(parts))) add(std::move(run));
+    return std::move(sum).value();
 }
 
 std::vector<std::string> read_patterns(const std::vector<std::string>& paths) {
@@ -84,9 +100,8 @@ std::vector<std::string> input_files(const InputOptions& options) {
 
 Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
-    Input input{read_one(files.front()), options.filter};
+    Input input{read_and_sum(files), options.filter};
     profile::Profile& profile = input.profile;
-    for (size_t i = 1; i < files.size(); ++i) formats::merge(profile, read_one(files[i]));
     formats::name_frames(profile);
     if (names != Names::mangled) formats::demangle_names(profile);
     // Patterns may name the allocators too, so they see the stacks whole.

@@ -50,6 +50,14 @@ capture::Options capture_options(const RecordOptions& options) {
         .keeps_source = !options.no_source,
         .version = SONDE_VERSION};
     choose_events(options, result);
+    if (!options.rotate.empty()) {
+        result.rotation = base::parse_duration("--rotate", options.rotate);
+        result.files_kept = options.keep;
+        if (result.rotation < 100'000'000)
+            base::fail("--rotate {}: the shortest period is 100ms", options.rotate);
+        if (options.output == "-")
+            base::fail("--rotate writes several files, so it cannot write to -");
+    }
     if (!options.delay.empty()) result.delay = base::parse_duration("--delay", options.delay);
     if (!options.duration.empty())
         result.duration = result.delay + base::parse_duration("--duration", options.duration);

@@ -48,6 +48,15 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
     command->add_flag("--keep-running", options.keep_running, "Send no SIGTERM after --duration");
     command->add_flag("--no-wait", options.no_wait,
                       "Stop when the command ends, even if its children go on");
+    CLI::Option* rotate =
+        command
+            ->add_option("--rotate", options.rotate,
+                         "Write a finished file, numbered, for each period of this length")
+            ->type_name("TIME");
+    command->add_option("--keep", options.keep, "Delete all but this many finished files")
+        ->type_name("N")
+        ->check(CLI::Range(1, INT_MAX).description(""))
+        ->needs(rotate);
     command->add_flag("--no-source", options.no_source, "Keep no source code in the recording");
     command->add_flag("-q,--quiet", options.quiet, "Print warnings, but no summary");
     command->add_option("command", "The program and its arguments, after an optional --")

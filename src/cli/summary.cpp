@@ -5,12 +5,17 @@
 #include "analysis/warnings.h"
 #include "cli/console.h"
 #include "cli/input.h"
+#include "formats/load.h"
+#include "render/run_notes.h"
 #include "render/views.h"
 
 namespace sonde::cli {
 
+constexpr size_t most_crash_lines = 40;
+
 void print_after_recording(const std::string& path, bool quiet) {
-    const Input input = read_input({path}, {}, quiet ? Names::mangled : Names::labelled);
+    Input input = read_input({path}, {}, quiet ? Names::mangled : Names::labelled);
+    if (quiet && !input.profile.errors.empty()) formats::demangle_names(input.profile);
     const analysis::Selection selection(input.profile);
     const render::Terminal terminal = terminal_of(STDERR_FILENO);
     if (!quiet) {
@@ -20,6 +25,7 @@ void print_after_recording(const std::string& path, bool quiet) {
         return;
     }
     render::Page page(terminal);
+    render::add_crashes(page, selection, most_crash_lines);
     page.warnings(analysis::warnings(selection));
     print_note(page.text());
 }

@@ -16,7 +16,12 @@ namespace sonde::render {
 namespace {
 
 std::string describe_ending(const profile::Profile& profile) {
-    const std::string duration = base::format_duration(static_cast<double>(profile.run.duration));
+    const auto length = [](profile::Time time) {
+        return base::format_duration(static_cast<double>(time));
+    };
+    std::string duration = length(profile.run.duration - profile.run.begin);
+    if (profile.run.paused != 0)
+        duration += fmt::format(" ({} of it paused)", length(profile.run.paused));
     const auto& status = profile.run.status;
     if (!status) return duration + (profile.complete ? " recorded" : " recorded, unfinished");
     if (status->signal == 0) return fmt::format("{}, exit status {}", duration, status->code);
@@ -105,7 +110,8 @@ std::string describe_measure(const analysis::Selection& selection,
     using Title = std::pair<std::string_view, std::string_view>;
     for (const auto& [name, title] :
          {Title("allocations", "Allocations"), Title("allocated", "Allocated in all"),
-          Title("temporary", "Temporary allocations, freed at once"),
+          Title("temporary", "Temporary allocations, freed at once"), Title("blocked", "Blocked"),
+          Title("wall", "Wall-clock time, in all threads"),
           Title("unfreed", "Not freed by the end"), Title("definite", "Definitely lost"),
           Title("indirect", "Indirectly lost, held only by lost blocks"),
           Title("possible", "Possibly lost, held only by pointers into the middle"),

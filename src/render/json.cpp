@@ -27,9 +27,10 @@ std::string error_json(const Profile& profile, const profile::Error& error) {
     for (auto id = error.stack; id != profile::StackId::empty; id = profile.stacks[id].caller) {
         std::ranges::copy(profile.lines_of(profile.stacks[id].frame), std::back_inserter(lines));
     }
-    return fmt::format(R"({{"kind": {}, "size": {}, "count": {}, "stack": {}}})",
-                       json_string(error.kind), error.size, error.count,
-                       stack_json(profile, lines));
+    return fmt::format(
+        R"({{"kind": {}, "size": {}, "count": {}, "text": {}, "address": "{:#x}", "stack": {}}})",
+        json_string(error.kind), error.size, error.count, json_string(error.text), error.address,
+        stack_json(profile, lines));
 }
 
 std::string head(const analysis::Selection& selection, const analysis::Measure& measure) {

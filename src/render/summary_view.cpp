@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analysis/arithmetic.h"
 #include "analysis/leaks.h"
@@ -12,6 +13,7 @@
 #include "render/code_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
+#include "render/run_notes.h"
 #include "render/text.h"
 #include "render/views.h"
 
@@ -26,6 +28,7 @@ using analysis::share;
 // By default a row needs this share of its table's first, so that a flat profile fills its tables.
 constexpr double share_of_first = 0.02;
 constexpr size_t most_warning_lines = 20;
+constexpr size_t most_crash_lines = 18;
 // A second table of CPU time is worth its room when this much of it is in libraries.
 constexpr double library_share = 0.1;
 // One of many callers in a library says little about a function.
@@ -53,6 +56,12 @@ public:
 
     void add_overview() {
         if (selection_.total("cpu") > 0) add_metric("cpu", 12, 6);
+        if (selection_.total("blocked") > 0) add_waits();
+        for (const profile::Metric& metric : profile_.metrics) {
+            const bool is_time =
+                metric.name == "cpu" || metric.name == "blocked" || metric.name == "preempted";
+            if (!is_time && selection_.total(metric.name) > 0) add_metric(metric.name, 6, 4);
+        }
         add_heap("peak", 6);
         add_heap("mapped", 4);
         add_leaks(profile::LeakKind::definite, 5);
@@ -204,6 +213,33 @@ private:
         if (!section.rows.empty()) sections_.push_back(std::move(section));
     }
 
+    // The innermost frame of a wait is its reason.
+    void add_waits() {
+        const Costs all = selection_.costs("blocked");
+        std::map<profile::FrameId, Costs> by_reason;
+        for (const analysis::Charge& charge : all.charges) {
+            if (charge.stack == profile::StackId::empty) continue;
+            const profile::Stack& stack = profile_.stacks[charge.stack];
+            by_reason[stack.frame].charges.push_back({stack.caller, charge.thread, charge.value});
+        }
+        constexpr size_t limit = 8;
+        std::multimap<int64_t, Row, std::greater<>> rows;
+        for (const auto& [reason, costs] : by_reason) {
+            for (const OriginCost& origin : analysis::top_origins(origins_, costs, limit)) {
+                Row row = origin_row(origin, all.measure);
+                row.insert(row.begin() + 2, code_.name(profile_.lines_of(reason).front().function));
+                rows.emplace(origin.value, std::move(row));
+            }
+        }
+        Section section = origins_section(describe_measure(selection_, all.measure));
+        section.columns.insert(section.columns.begin() + 2, Column());
+        for (auto& [value, row] : rows) {
+            if (section.rows.size() < limit && matters(value, rows.begin()->first, all.measure))
+                section.rows.push_back(std::move(row));
+        }
+        if (!section.rows.empty()) sections_.push_back(std::move(section));
+    }
+
     void add_heap(std::string_view metric, size_t limit) {
         if (selection_.total(metric) <= 0) return;
         const Costs costs = selection_.costs(metric);
@@ -257,7 +293,7 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
 }
 
 void add_totals(Page& page, const Selection& selection) {
-    const auto bytes = [&](std::string_view metric) {
+    const auto total = [&](std::string_view metric) {
         return format_value(selection.total(metric), selection.measure(metric));
     };
     if (const analysis::Measure* cpu = selection.find("cpu")) {
@@ -267,21 +303,27 @@ void add_totals(Page& page, const Selection& selection) {
             text += ", not counting " + format_value(overhead, *cpu) + " in Sonde's own code";
         page.line({{"CPU        ", Style::faint}, {text}});
     }
+    if (selection.find("wall") && selection.find("preempted")) {
+        page.line({{"Wall       ", Style::faint},
+                   {fmt::format("{} in all threads: {} blocked, {} waiting for a CPU",
+                                total("wall"), total("blocked"), total("preempted"))}});
+    }
     if (const analysis::Measure* count = selection.find("allocations")) {
         page.line(
             {{"Heap       ", Style::faint},
              {fmt::format("{} at the peak, {} allocation{} of {} in all, {} not freed",
-                          bytes("peak"), format_value(count->total, *count),
-                          count->total == 1 ? "" : "s", bytes("allocated"), bytes("unfreed"))}});
+                          total("peak"), format_value(count->total, *count),
+                          count->total == 1 ? "" : "s", total("allocated"), total("unfreed"))}});
     }
     if (selection.find("mapped")) {
         page.line(
-            {{"Mapped     ", Style::faint}, {bytes("mapped") + " at the peak, resident or not"}});
+            {{"Mapped     ", Style::faint}, {total("mapped") + " at the peak, resident or not"}});
     }
     add_leak_totals(page, selection);
     if (const auto residency = analysis::main_residency(selection)) {
         add_residency_line(page, selection, *residency);
     }
+    add_machine_use_line(page, selection);
     add_heap_notes(page, selection);
     if (selection.measures().empty()) page.line({{"Nothing was measured."}});
 }
@@ -303,6 +345,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
     Page top(options.terminal);
     add_heading(top, selection, source);
     add_totals(top, selection);
+    add_crashes(top, selection, most_crash_lines);
 
     // Warnings come last, where the eye is when the output ends.
     Page bottom(options.terminal);

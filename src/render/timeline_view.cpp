@@ -8,6 +8,7 @@
 #include "render/chart.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
+#include "render/run_notes.h"
 #include "render/text.h"
 #include "render/tree_table.h"
 #include "render/views.h"
@@ -81,6 +82,11 @@ void add_snapshots(Page& page, const Timeline& timeline, size_t chosen) {
 }  // namespace
 
 std::string timeline_view(const analysis::Selection& selection, const ViewOptions& options) {
+    if (options.metric.empty() && !selection.find("peak") && !selection.profile().usage.empty()) {
+        Page page = open_page(selection, options, Notes::none);
+        add_machine_use_table(page, selection);
+        return page.text();
+    }
     const Timeline timeline = analysis::timeline(selection, options.metric, options.timeline);
     const size_t chosen = analysis::find_point(selection, timeline, options.at);
     Page page = open_view(selection, timeline.measure, options);
@@ -97,6 +103,7 @@ std::string timeline_view(const analysis::Selection& selection, const ViewOption
     add_tree(page, selection, timeline, chosen, options);
     page.gap();
     add_snapshots(page, timeline, chosen);
+    add_machine_use_table(page, selection);
     return page.text();
 }
 

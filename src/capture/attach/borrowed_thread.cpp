@@ -49,11 +49,19 @@ std::string as_signal_state(std::string state) {
     return state.append(bytes_of(uint32_t{FP_XSTATE_MAGIC2}));
 }
 
-mcontext_t as_signal_registers(user_regs_struct r) {
+// A wait that has been stopped before goes on as restart_syscall, which a signal return makes fail.
+// glibc sets the real call's number just before making it: mov $NUMBER, %eax; syscall.
+uint64_t original_call(pid_t tid, const user_regs_struct& r) {
+    const uint64_t code =
+        r.orig_rax == SYS_restart_syscall ? read_value<uint64_t>(tid, r.rip - 7).value_or(0) : 0;
+    return (code & 0xff) == 0xb8 ? static_cast<uint32_t>(code >> 8) : r.orig_rax;
+}
+
+mcontext_t as_signal_registers(pid_t tid, user_regs_struct r) {
     // The kernel would restart an interrupted system call, but not after a signal return.
     const auto result = static_cast<long>(r.rax);
     if (r.orig_rax != no_system_call && result >= -516 && result <= -512) {
-        r.rax = r.orig_rax;
+        r.rax = original_call(tid, r);
         r.rip -= 2;
     }
     mcontext_t context{};
@@ -94,7 +102,7 @@ void BorrowedThread::write_signal_frame(uint64_t top) {
     frame.context.uc_flags = 1;  // The state is an XSAVE area.
     // Invalid, which leaves the thread's alternate signal stack as it is.
     frame.context.uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE;
-    frame.context.uc_mcontext = as_signal_registers(registers_);
+    frame.context.uc_mcontext = as_signal_registers(tid(), registers_);
     frame.context.uc_mcontext.fpregs = reinterpret_cast<fpregset_t>(state_address);
     std::memcpy(&frame.context.uc_sigmask, &signal_mask_, sizeof signal_mask_);
     frame_ = ((state_address - sizeof frame) & ~uint64_t{15}) - 8;

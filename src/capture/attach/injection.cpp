@@ -110,7 +110,7 @@ void check_process(pid_t pid) {
 std::unique_ptr<Session> inject_agent(pid_t pid, const wire::Settings& settings,
                                       ModuleCatalog& catalog) {
     check_process(live_thread(pid));
-    const TargetLibc libc(pid, catalog);
+    const TargetLibc libc(pid, catalog, settings.tracks_pages);
     // First, so that the agent learns of Sonde's death from the moment that it joins.
     auto session = std::make_unique<Session>(settings);
     as_tracer([&] {

@@ -30,10 +30,13 @@ constexpr std::array unsafe_functions = {
     "mallinfo",        "mallinfo2", "mallopt", "fork",        "vfork",        "exit",
     "dl_iterate_phdr", "dlopen",    "dlclose", "dlsym",       "dlerror",      "pthread_create"};
 
-// Those that the allocator makes with a lock held, and those after which a thread is not itself.
-constexpr std::array unsafe_system_calls = {SYS_mmap,     SYS_munmap,  SYS_mremap, SYS_brk,
-                                            SYS_mprotect, SYS_madvise, SYS_clone,  SYS_clone3,
-                                            SYS_vfork,    SYS_execve};
+// The allocator makes these with a lock held.
+constexpr std::array memory_calls = {SYS_mmap, SYS_munmap,   SYS_mremap,
+                                     SYS_brk,  SYS_mprotect, SYS_madvise};
+// After these a thread is not itself.
+constexpr std::array unsafe_system_calls = {SYS_clone, SYS_clone3, SYS_vfork, SYS_execve};
+// A thread shows as running while a long write makes progress.
+constexpr profile::Time rest_after_long_write = 200 * millisecond;
 
 std::string_view text_of(unwind::Region region) {
     return {reinterpret_cast<const char*>(region.data), region.size};
@@ -77,7 +80,7 @@ std::optional<symbols::Extent> find_function(const LoadedModule& module, std::st
     return extent;
 }
 
-TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
+TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog, bool hooks_pages)
     : pid_(pid),
       maps_(read_maps(live_thread(pid))),
       modules_(find_loaded_modules(live_thread(pid), maps_, catalog)) {
@@ -100,7 +103,8 @@ TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog)
         if (const auto function = find_function(libc_, name))
             page_hooks_.push_back({function->start + 1, wire::page_hook_bytes + 1});
     }
-    unsafe_code_.insert(unsafe_code_.end(), page_hooks_.begin(), page_hooks_.end());
+    if (hooks_pages)
+        unsafe_code_.insert(unsafe_code_.end(), page_hooks_.begin(), page_hooks_.end());
     const auto address = [&](std::string_view name) {
         return find_function(libc_, name).value_or(symbols::Extent()).start;
     };
@@ -122,10 +126,14 @@ bool TargetLibc::is_in_page_hook(uint64_t pc) const {
 
 Tracee TargetLibc::stop_at_safe_point() const {
     const int64_t start = read_clock(CLOCK_MONOTONIC);
+    absl::flat_hash_map<pid_t, int64_t> busy_until;
     for (int round = 0; read_clock(CLOCK_MONOTONIC) - start < longest_search; ++round) {
         if (!is_running(pid_)) base::fail("it ended");
         for (const pid_t tid : read_threads(pid_)) {
-            if (could_be_cut_short(read_wait(tid).value_or(Wait()))) continue;
+            const std::optional<Wait> wait = read_wait(tid);
+            const int64_t now = read_clock(CLOCK_MONOTONIC);
+            if (wait) busy_until[tid] = could_be_cut_short(*wait) ? now + rest_after_long_write : 0;
+            if (now < busy_until[tid] || (!wait && round < 3)) continue;
             std::optional<Tracee> thread = Tracee::seize(tid);
             const Tracee::Stop stop =
                 thread ? thread->wait(200 * millisecond) : Tracee::Stop::ended;
@@ -174,7 +182,9 @@ bool TargetLibc::is_safe(const Tracee& thread) const {
         // glibc's inner functions have no names here. One without a frame of its own, called from
         // outside, is a string routine, or has not yet taken a lock.
         const bool is_leaf = cursor.sp() == registers.rsp + 8 && !libc_.contains(cursor.pc());
-        if (depth == 0 && call < 0 && libc_.contains(pc) && !is_leaf) return false;
+        const bool is_safe_call = call >= 0 && (std::ranges::count(memory_calls, call) == 0 ||
+                                                !libc_.contains(cursor.pc()));
+        if (depth == 0 && libc_.contains(pc) && !is_leaf && !is_safe_call) return false;
         if (step != unwind::Step::caller) break;
     }
     return true;

@@ -13,7 +13,7 @@ std::optional<symbols::Extent> find_function(const LoadedModule& module, std::st
 class TargetLibc {
 public:
     // Throws base::Error, with a clause that names the cause, unless it has a shared glibc.
-    TargetLibc(pid_t pid, ModuleCatalog& catalog);
+    TargetLibc(pid_t pid, ModuleCatalog& catalog, bool hooks_pages = false);
 
     const LibcPlaces& places() const { return places_; }
 

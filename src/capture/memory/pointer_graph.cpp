@@ -28,7 +28,10 @@ PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const
     for (uint32_t first = 0, last = 0; first < blocks.size(); first = last) {
         const BlockIndex::Entry& block = blocks[first];
         last = first + 1;
-        if (is_pool(first)) continue;
+        if (is_pool(first)) {
+            read_pool(first);
+            continue;
+        }
         if (block.size() > largest_small_block) {
             memory.for_each_piece(block.start, block.end(),
                                   [&](uint64_t address, RemoteMemory::Words words) {
@@ -53,6 +56,20 @@ PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const
 bool PointerGraph::is_pool(uint32_t block) const {
     return block + 1 < blocks_.size() && blocks_[block + 1].is_custom != 0 &&
            blocks_[block + 1].start < blocks_[block].end();
+}
+
+void PointerGraph::read_pool(uint32_t pool) {
+    uint32_t next = pool + 1;
+    memory_.for_each_piece(blocks_[pool].start, blocks_[pool].end(),
+                           [&](uint64_t start, RemoteMemory::Words words) {
+                               for (size_t i = 0; i < words.size(); ++i) {
+                                   const uint64_t address = start + 8 * i;
+                                   while (next < blocks_.size() && blocks_[next].end() <= address)
+                                       ++next;
+                                   if (next == blocks_.size() || address < blocks_[next].start)
+                                       read_words(pool, address, words.subspan(i, 1));
+                               }
+                           });
 }
 
 void PointerGraph::read_small_blocks(uint32_t first, uint32_t last) {

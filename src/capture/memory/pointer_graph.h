@@ -46,7 +46,8 @@ public:
     // Whether an address within a block is as good as a pointer to its start.
     bool counts_as_start(uint32_t block, uint64_t address) const;
 
-    // A block from malloc that a custom allocator carves up. It is never lost, and holds nothing.
+    // A block from malloc that a custom allocator carves up. It is never lost, and holds only what
+    // the words between its blocks point to.
     bool is_pool(uint32_t block) const;
 
 private:
@@ -62,6 +63,7 @@ private:
         polymorphic = 8,    // An object with a vtable, which may have more bases.
     };
 
+    void read_pool(uint32_t pool);
     void read_small_blocks(uint32_t first, uint32_t last);
     void read_words(uint32_t block, uint64_t address, RemoteMemory::Words words);
     uint8_t layout_of(uint64_t size, RemoteMemory::Words words);
