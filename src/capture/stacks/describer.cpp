@@ -60,7 +60,10 @@ void Describer::add_calls(const Frame& frame, unwind::Memory* memory, std::vecto
     symbols::Symbolizer& symbolizer = symbolizer_of(*module);
     const std::vector<symbols::Symbol> found = symbolizer.resolve(offset);
     std::vector<std::vector<symbols::Argument>> arguments;
-    if (memory != nullptr) arguments = read_arguments(symbolizer, offset, frame.state, *memory);
+    // The C library's start-up code is beneath every main thread, and its arguments tell nothing.
+    if (memory != nullptr && !found.back().symbol.starts_with("__libc_start_")) {
+        arguments = read_arguments(symbolizer, offset, frame.state, *memory);
+    }
     arguments.resize(found.size());
     for (size_t i = 0; i < found.size(); ++i) {
         calls.push_back({.function = symbols::demangle(found[i].symbol),

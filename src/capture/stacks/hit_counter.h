@@ -22,7 +22,9 @@ public:
     void on_problem(pid_t pid, const std::string& problem) override;
 
     // The file is not claimed until the log is first used, in case the command cannot be run.
-    HitLog& log() { return log_ ? *log_ : log_.emplace(request_.target, clock_, file_); }
+    HitLog& log() {
+        return log_ ? *log_ : log_.emplace(request_.target, clock_, describer_, file_);
+    }
     bool has_begun() const { return log_.has_value(); }
 
     uint64_t hits() const { return hits_; }

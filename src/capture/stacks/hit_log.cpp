@@ -23,13 +23,14 @@ std::unique_ptr<OutputFile> open_output(const Options& options, std::string name
 
 std::string readable_path(const OutputFile& file) { return file.is_regular() ? file.path() : ""; }
 
-HitLog::HitLog(const Options& options, const Clock& clock, OutputFile& file)
+HitLog::HitLog(const Options& options, const Clock& clock, Describer& describer, OutputFile& file)
     : clock_(clock),
+      describer_(describer),
       run_{.command = options.pid != 0 ? read_command(options.pid) : options.command,
            .sonde_version = options.version,
            .start_unix_ns = clock.to_unix(0),
            .is_attached = options.pid != 0},
-      namer_([](std::string_view) {}),  // The describer tells of the same downloads.
+      code_(book_, options.keeps_source),
       output_(file) {
     if (utsname system{}; uname(&system) == 0) run_.host = system.nodename;
     std::error_code ignored;
@@ -71,16 +72,31 @@ void HitLog::warn(profile::Warning warning) {
 void HitLog::flush() {
     run_.duration = clock_.now();
     journal_.batch().run = run_;
-    store::Names names = namer_.take_names();
-    namer_.submit(journal_.take_unnamed());
-    output_.append(journal_.take_batch(), std::move(names));
+    const NamingWork work = journal_.take_unnamed();
+    for (const UnnamedFrame& frame : work.frames) name(frame);
+    code_.add(work.costs);
+    output_.append(journal_.take_batch(), book_.take());
+}
+
+void HitLog::name(const UnnamedFrame& frame) {
+    if (!frame.module->file) return jit_.add(frame);
+    const profile::ModuleId id = frame.module->id.value();
+    symbols::Symbolizer& symbolizer = describer_.symbolizer_of(*frame.module);
+    const std::vector<symbols::Symbol> symbols = symbolizer.resolve(frame.offset);
+    book_.name(frame.frame, id, symbols);
+    code_.add(frame, symbolizer, symbols);
+    profile::Module row = frame.module->row;
+    row.symbols = symbolizer.level();
+    row.problem = symbolizer.problem();
+    if (std::exchange(modules_[id], row) != row) book_.update(id, row);
 }
 
 void HitLog::finish(const std::optional<profile::ExitStatus>& status) {
     run_.status = status;
     flush();
-    while (!namer_.wait_until_done(second)) continue;
-    output_.append({}, namer_.take_names());
+    jit_.refresh();
+    code_.keep_hottest(CodeKeeper::Pass::last);
+    output_.append({}, book_.take());
     output_.finish();
 }
 

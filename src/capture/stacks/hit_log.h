@@ -2,11 +2,12 @@
 #pragma once
 
 #include "capture/clock.h"
-#include "capture/namer.h"
+#include "capture/naming/code_keeper.h"
+#include "capture/naming/jit_names.h"
 #include "capture/options.h"
 #include "capture/output.h"
 #include "capture/processes.h"
-#include "capture/stacks/image.h"
+#include "capture/stacks/describer.h"
 
 namespace sonde::capture::stacks {
 
@@ -18,8 +19,8 @@ std::string readable_path(const OutputFile& file);
 
 class HitLog {
 public:
-    // It starts threads.
-    HitLog(const Options& options, const Clock& clock, OutputFile& file);
+    // It starts a thread. Names come from the describer, so debug information is read only once.
+    HitLog(const Options& options, const Clock& clock, Describer& describer, OutputFile& file);
 
     ProcessTable& processes() { return processes_; }
 
@@ -30,18 +31,24 @@ public:
 
     void warn(profile::Warning warning);
 
-    // Writes what has been added, and has its frames named.
+    // Names and writes what has been added.
     void flush();
     void finish(const std::optional<profile::ExitStatus>& status);
 
 private:
+    void name(const UnnamedFrame& frame);
+
     const Clock& clock_;
+    Describer& describer_;
     profile::Run run_;
     std::vector<profile::Warning> warnings_;
     Journal journal_;
     profile::MetricId hits_ = journal_.metric("hits", "count");
     ProcessTable processes_{journal_, [](const Process&) {}};
-    Namer namer_;
+    NameBook book_;
+    absl::flat_hash_map<profile::ModuleId, profile::Module> modules_;  // As last written.
+    JitNames jit_{book_};
+    CodeKeeper code_;
     Output output_;
 };
 

@@ -15,9 +15,10 @@
 namespace sonde::capture::stacks {
 namespace {
 
-// A stack up to this size is copied and walked later. A deeper one is mostly buffers or recursion,
-// and is quicker to walk in place.
-constexpr uint64_t largest_copy = 64 << 10;
+// Stacks are copied, and walked later. Larger ones share a budget: they may hold little but
+// buffers, so beyond it they are walked in place.
+constexpr uint64_t small_stack = 32 << 10;
+constexpr uint64_t budget_for_large_stacks = 2 << 20;
 // A thread needs a processor to stop, which on a busy machine takes a while. One that sleeps
 // uninterruptibly may never stop, and the others should not wait for it.
 constexpr profile::Time time_for_a_turn = second;
@@ -157,8 +158,11 @@ private:
         const MapEntry* stack = stack_of(thread);
         if (stack != nullptr) {
             const uint64_t top = stack->path == "[stack]" ? stack->end : thread.thread_pointer;
-            memory_->keep(std::max(stack->start, sp - red_zone), std::min(top, sp + largest_copy));
-            if (top - sp <= largest_copy) return;
+            const bool is_small = top - sp <= small_stack;
+            const bool fits = is_small || top - sp <= budget_;
+            if (fits && !is_small) budget_ -= top - sp;
+            memory_->keep(std::max(stack->start, sp - red_zone), fits ? top : sp + 1);
+            if (fits) return;
         }
         walk(thread);
         // Arguments are at either end of a frame.
@@ -179,6 +183,7 @@ private:
     std::shared_ptr<PagedMemory> memory_;
     ProcessImage image_;
     std::map<pid_t, ThreadImage> threads_;
+    uint64_t budget_ = budget_for_large_stacks;
     bool is_refused_ = false;
 };
 

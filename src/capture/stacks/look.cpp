@@ -25,7 +25,7 @@ public:
         : request_(request),
           clock_(clock),
           describer_(request.target),
-          log_(request.target, clock, file) {}
+          log_(request.target, clock, describer_, file) {}
 
     uint64_t looks() const { return looks_; }
     bool has_seen_enough() const { return request_.count != 0 && looks_ >= request_.count; }
