@@ -109,17 +109,19 @@ void add_costs(const Profile& profile, const Sums& sums, ListedFunction& functio
 }
 
 void mark(std::vector<ListedInstruction>& code, double least_cost, bool shows_all) {
+    const auto heat = [](const ListedInstruction& each) {
+        return std::abs(static_cast<double>(std::max(each.cost.self, each.cost.own)));
+    };
     std::set<uint64_t> targets;
     double highest = 0;
     for (const ListedInstruction& each : code) {
         targets.insert(each.row->target);
-        highest = std::max(highest, std::abs(static_cast<double>(each.cost.total)));
+        highest = std::max(highest, heat(each));
     }
     for (size_t i = 0; i < code.size(); ++i) {
         code[i].is_target = targets.contains(code[i].address());
         code[i].is_near_cost |= shows_all || code.size() <= longest_whole_listing;
-        if (std::abs(static_cast<double>(code[i].cost.total)) < std::min(least_cost, highest))
-            continue;
+        if (heat(code[i]) < std::min(least_cost, highest)) continue;
         const size_t end = std::min(code.size(), i + context_instructions + 1);
         for (size_t near = i - std::min(i, context_instructions); near < end; ++near) {
             code[near].is_near_cost = true;

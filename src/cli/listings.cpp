@@ -6,6 +6,19 @@
 #include "formats/listings.h"
 
 namespace sonde::cli {
+namespace {
+
+// For a function that has none of the metric, but is in the recording for another.
+std::vector<profile::FrameId> frames_in(const profile::Profile& profile, const std::string& name) {
+    const analysis::PickedCode picked(profile, name);
+    std::vector<profile::FrameId> frames;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        if (!picked.within(profile.lines_of(id)).empty()) frames.push_back(id);
+    }
+    return frames;
+}
+
+}  // namespace
 
 void prepare_listing(Input& input, std::string_view view, const render::ViewOptions& options,
                      render::Medium medium, const std::vector<std::string>& source_map) {
@@ -31,6 +44,8 @@ void prepare_listing(Input& input, std::string_view view, const render::ViewOpti
                                   function.frames.end());
         }
     }
+    if (request.frames.empty() && !options.function.empty())
+        request.frames = frames_in(shown, options.function);
     modules.swap(input.profile.modules);
     formats::complete_listings(input.profile, request);
     modules.swap(input.profile.modules);

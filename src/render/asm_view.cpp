@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/function_name.h"
 #include "base/text.h"
 #include "render/heading.h"
 #include "render/listing_text.h"
@@ -97,16 +98,22 @@ private:
         if (line.file == profile::FileId::unknown) return;
         const std::string place = std::string(margin, ' ') + place_of(profile_, line) + "  ";
         const size_t room = page_.width() - std::min(place.size(), page_.width());
+        const std::string text =
+            source_text(without_indent(sources_.text(line).value_or("")), room);
         std::string inlined;
         if (lines.size() > 1) {
-            const std::string name = printable(short_name(profile_.functions[line.function]));
-            inlined = fmt::format("[{}, inlined at {}]", elide(name, std::max<size_t>(room / 4, 8)),
-                                  place_of(profile_, lines.back()));
+            const std::string call = place_of(profile_, lines.back());
+            const base::FunctionName name(profile_.functions[line.function].name);
+            // The longer that fits beside the source.
+            for (const std::string& note :
+                 {fmt::format("[at {}]", call),
+                  fmt::format("[{}, inlined at {}]", name.plain(), call)}) {
+                if (columns(text) + 2 + columns(printable(note)) <= room) inlined = note;
+            }
         }
-        const std::string text = source_text(without_indent(sources_.text(line).value_or("")),
-                                             room - std::min(inlined.size() + 2, room / 3));
-        page_.line(
-            {{place, Style::place}, {text.empty() ? "" : text + "  "}, {inlined, Style::faint}});
+        page_.line({{place, Style::place},
+                    {text},
+                    {text.empty() || inlined.empty() ? inlined : "  " + inlined, Style::faint}});
     }
 
     Page& page_;

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "analysis/line_listing.h"
 #include "analysis/own_code.h"
@@ -15,6 +17,8 @@ namespace {
 
 using analysis::CodeCost;
 using analysis::LineCost;
+
+constexpr size_t least_source_width = 16;
 
 class LinesPage {
 public:
@@ -32,23 +36,27 @@ public:
         page_.gap();
         page_.line({{title, Style::heading}});
         std::vector<Row> rows;
+        std::array<size_t, 4> widths{};
         for (const auto& [line, cost] : lines) {
             const bool is_own = own_[line.function];
-            // A doubtful line stands only beneath its warning.
-            const auto text = is_trusted(sources_.check(line)) ? sources_.text(line) : std::nullopt;
-            rows.push_back(
-                {share_cell(cost.*column, measure_),
-                 {format_value(cost.*column, measure_)},
-                 {place_of(profile_, line), is_own ? Style::place : Style::faint},
-                 {short_name(profile_.functions[line.function]),
-                  is_own ? Style::own : Style::plain},
-                 {source_text(without_indent(text.value_or("")), page_.width() * 2 / 5)}});
+            const std::string name = printable(short_name(profile_.functions[line.function]));
+            const Row& row = rows.emplace_back(
+                Row{share_cell(cost.*column, measure_),
+                    {format_value(cost.*column, measure_)},
+                    {place_of(profile_, line), is_own ? Style::place : Style::faint},
+                    {elide(name, page_.width() / 4), is_own ? Style::own : Style::plain}});
+            for (size_t i = 0; i < widths.size(); ++i)
+                widths[i] = std::max(widths[i], row[i].text.size() + 2);
         }
-        const std::vector<Column> layout = {{"", Column::number},
-                                            {"", Column::number},
-                                            {"", Column::precious},
-                                            {},
-                                            {"", Column::precious}};
+        const size_t used = std::accumulate(widths.begin(), widths.end(), size_t{2});
+        for (size_t i = 0; i < lines.size() && used + least_source_width <= page_.width(); ++i) {
+            // A doubtful line stands only beneath its warning.
+            if (!is_trusted(sources_.check(lines[i].line))) continue;
+            const std::string_view text = sources_.text(lines[i].line).value_or("");
+            rows[i].push_back({source_text(without_indent(text), page_.width() - used)});
+        }
+        const std::vector<Column> layout = {
+            {"", Column::number}, {"", Column::number}, {"", Column::precious}, {}, {}};
         page_.table(layout, std::move(rows));
     }
 

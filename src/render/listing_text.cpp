@@ -41,8 +41,11 @@ std::string target_name(const profile::Profile& profile,
         name = profile.functions[instruction.lines.back().function].name;
     }
     if (is_short) {
-        const size_t stub = name.ends_with("@plt") ? name.size() - 4 : name.size();
-        name = shorten(name.substr(0, stub)) + name.substr(stub);
+        size_t end = name.size();
+        for (const std::string_view suffix : {"@plt", ".cold", ".part"}) {
+            if (name.ends_with(suffix)) end -= suffix.size();
+        }
+        name = shorten(name.substr(0, end)) + name.substr(end);
     }
     return distance == 0 ? name : fmt::format("{}+{:#x}", name, distance);
 }

@@ -23,6 +23,7 @@ std::optional<CodeBlock::Label> find_label(ModuleTables& tables, const Decoded& 
         label.symbol = tables.stubs->name_in_slot(target);
     } else if (label.symbol = tables.stubs->name_at(target); label.symbol.empty()) {
         label.symbol = tables.symbols->name_at(target);
+        label.symbol += tables.symbols->fragment_at(target);
         const Region code = tables.code_around(target);
         if (code.size != 0) label.distance = target - code.address;
         if (code.size != 0 && label.symbol.empty()) {
@@ -85,6 +86,7 @@ std::optional<CodeBlock> read_block(
                     .stretch_size = stretch.end - stretch.start,
                     .bytes = std::string(
                         as_text(slice(loaded, start - stretch.start, code.back().end() - start)))};
+    const bool is_fragment = !tables.symbols->fragment_at(start).empty();
     PositionTree tree(block.positions);
     for (const Decoded& instruction : code) {
         const std::vector<Symbol> symbols = tables.look_up(instruction.address);
@@ -96,7 +98,8 @@ std::optional<CodeBlock> read_block(
             block.spans.push_back({0, *position});
         }
         block.spans.back().size += instruction.size;
-        if (!instruction.target || stretch.contains(*instruction.target)) continue;
+        if (!instruction.target || (stretch.contains(*instruction.target) && !is_fragment))
+            continue;
         if (auto label = find_label(tables, instruction)) {
             label->instruction = instruction.address - start;
             block.labels.push_back(std::move(*label));
@@ -116,7 +119,10 @@ void disassemble(CodeBlock& block) {
                                            format_instruction(slice(bytes, start))};
         if (!decoded.is_through_slot) instruction.target = decoded.target.value_or(0);
         if (label != block.labels.end() && label->instruction == start) {
-            instruction.callee = demangle(label->symbol);
+            std::string_view symbol = label->symbol;
+            const bool is_fragment = symbol.ends_with(".cold") || symbol.ends_with(".part");
+            if (is_fragment) symbol = symbol.substr(0, symbol.rfind('.'));
+            instruction.callee = demangle(symbol) + label->symbol.substr(symbol.size());
             instruction.distance = label->distance;
             ++label;
         }

@@ -18,11 +18,6 @@ using Scope = UnitIndex::Scope;
 
 constexpr size_t npos = std::string_view::npos;
 
-// GCC's pieces of a function, which are entered from its first piece.
-bool is_fragment(std::string_view symbol) {
-    return symbol.find(".cold") != npos || symbol.find(".part.") != npos;
-}
-
 // glibc's names for the versions among which an indirect function chooses: __strlen_avx2.
 bool is_version_of(std::string_view symbol, const std::string& name) {
     if (!symbol.starts_with("__" + name + '_')) return false;
@@ -78,7 +73,8 @@ private:
         const std::vector<SymbolTable::Listed> functions = tables_.symbols->list();
         bool is_indirect = false;
         for (const SymbolTable::Listed& function : functions) {
-            const bool is_barred = function.is_indirect || is_fragment(function.symbol);
+            const bool is_barred =
+                function.is_indirect || !fragment_suffix(function.symbol).empty();
             if (function.symbol == name_ && !function.is_indirect) {
                 starts_.insert(function.start);
                 continue;

@@ -45,6 +45,11 @@ std::string_view source_name(std::string_view symbol) {
     return symbol;
 }
 
+std::string_view fragment_suffix(std::string_view symbol) {
+    if (symbol.find(".cold") != npos) return ".cold";
+    return symbol.find(".part.") != npos ? ".part" : "";
+}
+
 SymbolTable::SymbolTable(const ElfFile& module, SymbolSection full, const DynamicTables& dynamic)
     : module_(module), full_names_(full.names), exported_names_(dynamic.exported.names) {
     entries_.reserve((full.symbols.size + dynamic.exported.symbols.size) / sizeof(Elf64_Sym));
@@ -118,6 +123,11 @@ AddressRange SymbolTable::range_at(uint64_t address) const {
     const std::span<const Entry> aliases = aliases_at(address);
     if (aliases.empty()) return {};
     return {aliases.back().start, aliases.back().start + aliases.back().size};
+}
+
+std::string_view SymbolTable::fragment_at(uint64_t address) const {
+    const std::span<const Entry> aliases = aliases_at(address);
+    return aliases.empty() ? "" : fragment_suffix(raw_name(aliases.back()));
 }
 
 std::vector<SymbolTable::Listed> SymbolTable::list() const {

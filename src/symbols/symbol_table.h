@@ -14,6 +14,9 @@ namespace sonde::symbols {
 // fragments: "parse.isra.0.cold" is "parse".
 std::string_view source_name(std::string_view symbol);
 
+// ".cold" or ".part" for one of GCC's pieces of a function, which are entered from its first piece.
+std::string_view fragment_suffix(std::string_view symbol);
+
 // A module's functions by address. Names are source names, and are views of the files.
 class SymbolTable {
 public:
@@ -29,6 +32,9 @@ public:
 
     // Of the function that covers an address. Empty if there is none, or it has no size.
     AddressRange range_at(uint64_t address) const;
+
+    // The `fragment_suffix` of the function that covers an address.
+    std::string_view fragment_at(uint64_t address) const;
 
     struct Listed {
         std::string_view symbol;  // As the file has it.

@@ -215,6 +215,19 @@ TEST_F(Locations, InGlibcFollowAliasesAndIndirectFunctions) {
     EXPECT_TRUE(find_line(module, "malloc/malloc.c", 1).has_file);
 }
 
+TEST_F(Locations, AJumpToAColdPieceIsNotNamedAsRecursion) {
+    run("g++ -O2 -g app.cpp -o app");
+    const auto file = open();
+    Symbolizer module(file, search);
+    const CodePiece piece = find_piece(module, *file->offset_of(address_of("_Z4workl"))).value();
+    auto block =
+        read_block(module, piece, [](const Symbol&) { return profile::SourceLine(); }).value();
+    disassemble(block);
+    EXPECT_THAT(
+        block.instructions,
+        Contains(testing::Field(&profile::CodeBlock::Instruction::callee, "work(long).cold")));
+}
+
 TEST_F(Locations, BlocksOfALongFunctionHoldTheInstructionsThatObjdumpFinds) {
     std::string source = "volatile long sink; void other() {} int main() {\n";
     for (int i = 0; i < 300; ++i) source += fmt::format("sink = sink * {} + 1; other();\n", i * i);
