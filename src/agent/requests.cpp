@@ -104,7 +104,7 @@ void watch_for_exit() {
 extern "C" {
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-[[noreturn]] void _exit(int status) {
+[[gnu::noreturn]] void _exit(int status) {
     ensure_started();
     report_exit(static_cast<const CallFrame*>(__builtin_frame_address(0)), {});
     next_exit(status);
@@ -112,7 +112,7 @@ extern "C" {
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-[[noreturn, gnu::alias("_exit")]] void _Exit(int status) noexcept;
+[[gnu::noreturn, gnu::alias("_exit")]] void _Exit(int status) noexcept;
 
 // Its parent leaves through glibc's inner _exit.
 int daemon(int keeps_directory, int keeps_streams) noexcept {

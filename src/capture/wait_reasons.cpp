@@ -1,5 +1,6 @@
 #include "capture/wait_reasons.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -8,6 +9,7 @@
 #include <climits>
 #include <cstdlib>
 #include <initializer_list>
+#include <mutex>
 
 #include "base/descriptor.h"
 #include "capture/proc.h"
@@ -42,7 +44,16 @@ std::optional<Wait> parse_wait(const char* line) {
 }
 
 std::optional<Wait> read_wait(pid_t tid) {
-    return parse_wait(base::read_file(task_path(tid, tid, "syscall")).value_or("").c_str());
+    static std::mutex mutex;
+    static absl::flat_hash_map<std::pair<uint64_t, uint64_t>, long> calls;  // By pc and sp.
+    std::optional<Wait> wait =
+        parse_wait(base::read_file(task_path(tid, tid, "syscall")).value_or("").c_str());
+    if (!wait) return wait;
+    const std::lock_guard lock(mutex);
+    long& call = calls.try_emplace({wait->pc, wait->sp}, wait->call).first->second;
+    if (wait->call != SYS_restart_syscall) call = wait->call;
+    wait->call = call;
+    return wait;
 }
 
 std::string_view reason_for(const Wait& wait) {

@@ -22,6 +22,8 @@ struct Wait {
 // Empty for a thread that is running or ready to, or has gone.
 std::optional<Wait> parse_wait(const char* line);
 
+// After a stop, a timed wait goes on as restart_syscall. This gives the original call, if it has
+// seen the thread in it before.
 std::optional<Wait> read_wait(pid_t tid);
 
 // Such as "[lock]", "[I/O]" or "[sleep]".

@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/proc.h"
+#include "capture/wait_reasons.h"
 
 namespace sonde::capture {
 namespace {
@@ -52,9 +53,10 @@ std::string as_signal_state(std::string state) {
 // A wait that has been stopped before goes on as restart_syscall, which a signal return makes fail.
 // glibc sets the real call's number just before making it: mov $NUMBER, %eax; syscall.
 uint64_t original_call(pid_t tid, const user_regs_struct& r) {
-    const uint64_t code =
-        r.orig_rax == SYS_restart_syscall ? read_value<uint64_t>(tid, r.rip - 7).value_or(0) : 0;
-    return (code & 0xff) == 0xb8 ? static_cast<uint32_t>(code >> 8) : r.orig_rax;
+    if (r.orig_rax != SYS_restart_syscall) return r.orig_rax;
+    const uint64_t code = read_value<uint64_t>(tid, r.rip - 7).value_or(0);
+    if ((code & 0xff) == 0xb8) return static_cast<uint32_t>(code >> 8);
+    return read_wait(tid).value_or(Wait{SYS_restart_syscall}).call;
 }
 
 mcontext_t as_signal_registers(pid_t tid, user_regs_struct r) {
