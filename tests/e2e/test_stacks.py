@@ -235,6 +235,15 @@ class Cores(StacksCase):
                 self.assertIn("audit", self.stacks(core, original).stdout)
 
     @needs_gdb
+    def test_a_missing_library_is_named(self):
+        library = Path(self.execute("gcc", "-print-file-name=libc.so.6").stdout.strip())
+        shutil.copy(library, self.folder)
+        core = self.gcore("env", f"LD_LIBRARY_PATH={self.folder}", *build(CYCLES), "mutexes")
+        (self.folder / library.name).unlink()
+        self.assertRegex(self.stacks(core).stderr, "cannot use .*libc.so.6")
+        self.assertIn("audit", self.stacks(core, library).stdout)
+
+    @needs_gdb
     def test_a_core_of_another_machine(self):
         core = self.gcore(*build(CYCLES), "self")
         with core.open("r+b") as file:
@@ -300,7 +309,7 @@ class Breakpoints(StacksCase):
         self.assertIn("Did you mean answer", self.stacks("--at", "anwser", "-p", pool.pid, status=2).stderr)
 
     def test_attaching_again_and_again(self):
-        busy = self.start_ready(*build(PLACES), "forever")
+        busy = self.start_ready(*build(PLACES), "forks-forever")
         for _ in range(10):
             self.stacks("--at", "visit", "--hits", 50, "-p", busy.pid)
             self.assertEqual(self.read("out.sonde").totals["hits"], 50)

@@ -51,6 +51,15 @@ static void await(pid_t child) {
     CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
+static void* forker(void* rounds) {
+    for (long i = 0; i != (long)rounds; i++) {
+        const pid_t child = fork();
+        if (child == 0) visit(1), _exit(0);
+        await(child);
+    }
+    return NULL;
+}
+
 static void* exec_once(void* words) {
     execl("/proc/self/exe", ((char**)words)[0], "", "once", NULL);
     return NULL;
@@ -109,18 +118,15 @@ int main(int count, char** words) {
     }
     if (strcmp(how, "forks") == 0) {
         pthread_create(&thread, NULL, racer, (void*)-1L);
-        for (int i = 0; i < 200; i++) {
-            const pid_t child = fork();
-            if (child == 0) visit(1), _exit(0);
-            await(child);
-        }
+        forker((void*)200);
     }
     for (int i = 0; strcmp(how, "plugin") == 0 && i < 3; i++) {
         void* plugin = dlopen(words[1], RTLD_NOW);
         ((void (*)(void))dlsym(plugin, "in_plugin"))();
         dlclose(plugin);
     }
-    if (strcmp(how, "forever") == 0) {
+    if (strcmp(how, "forks-forever") == 0) pthread_create(&thread, NULL, forker, (void*)-1L);
+    if (strstr(how, "forever") != NULL) {
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
         printf("%d\n", getpid());
         fflush(stdout);

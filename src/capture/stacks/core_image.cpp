@@ -153,6 +153,17 @@ ProcessImage read_core_image(CoreFile& core, const Request& request, std::deque<
     for (ThreadImage& thread : image.threads) {
         thread.frames = walk_frames(thread.registers.value(), core, image.code, catalog);
     }
+    for (const Module& module : modules) {
+        const auto passes_through = [&](const ThreadImage& thread) {
+            return std::ranges::any_of(
+                thread.frames, [&](const Frame& frame) { return frame.place.module == &module; });
+        };
+        if (module.file || std::ranges::none_of(image.threads, passes_through)) continue;
+        image.notes.push_back(
+            fmt::format("cannot use {}{}: {}.\nStacks through it lack names and may be cut. Name "
+                        "the right one after the core, or give --sysroot.",
+                        request.sysroot, module.row.path, module.row.problem));
+    }
     return image;
 }
 

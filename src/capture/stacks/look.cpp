@@ -16,7 +16,6 @@ namespace sonde::capture::stacks {
 namespace {
 
 constexpr profile::Time time_to_end = 2 * second;
-constexpr profile::Time longest_sleep = 100 * millisecond;
 
 // Takes the looks that are due, records them and shows them.
 class Observer {

@@ -4,11 +4,15 @@
 #include <functional>
 #include <span>
 
+#include "capture/clock.h"
 #include "capture/options.h"
 #include "capture/record.h"
 #include "capture/stacks/dump.h"
 
 namespace sonde::capture::stacks {
+
+// Sonde looks this often for what no signal announces.
+inline constexpr profile::Time longest_sleep = 100 * millisecond;
 
 struct Request {
     Options target;  // The command or process, the output, and the duration.

@@ -16,7 +16,7 @@ namespace {
 constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                                PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
 // A thread that has not stopped by then is in the kernel, and is let go when this thread ends.
-constexpr profile::Time time_to_leave = 2 * second;
+constexpr profile::Time time_to_stop = 2 * second;
 
 pid_t status_field(pid_t tid, std::string_view key) {
     const std::string status = base::read_file(proc_path(tid, "status")).value_or("");
@@ -37,10 +37,14 @@ bool has_pending_trap(pid_t tid) {
 
 Tracer::~Tracer() {
     begin_leaving();
-    for (const Clock clock; !threads_.empty() && clock.now() < time_to_leave;) {
-        serve();
-        const timespec pause = as_timespec(std::min(clock.now() / 4, millisecond));
-        if (!threads_.empty()) nanosleep(&pause, nullptr);
+    // Each failure costs one report, so this ends.
+    while (true) {
+        try {
+            serve_while([&] { return !threads_.empty(); });
+            return;
+        } catch (...) {
+            continue;
+        }
     }
 }
 
@@ -61,28 +65,53 @@ void Tracer::attach(pid_t pid) {
     const pid_t living = find_living_thread(pid);
     if (living == 0) return;
     const auto image = std::make_shared<Image>(Image{pid, Breakpoints(living)});
-    seize_threads(image);
+    // A thread that is not yet traced can start another, so the list is read until it holds no
+    // more.
+    for (std::vector<pid_t> seized; !(seized = seize_threads(image)).empty();) {
+        await_unseen_births(seized);
+        if (image.use_count() == 1) return;  // It has ended, or become another program.
+    }
     // Twice, for a library that was loaded before the loader had its breakpoint.
-    update(*image, living);
-    update(*image, living);
-    seize_threads(image);
+    update(*image, find_living_thread(pid));
+    update(*image, find_living_thread(pid));
 }
 
-// A thread that is not yet traced can start another, so the list is read until it holds no more.
-void Tracer::seize_threads(const std::shared_ptr<Image>& image) {
-    for (size_t count = SIZE_MAX; std::exchange(count, threads_.size()) != threads_.size();) {
-        for (const pid_t tid : read_threads(image->pid)) {
-            if (threads_.contains(tid)) continue;
-            if (ptrace(PTRACE_SEIZE, tid, nullptr, trace_options) == 0) {
-                threads_[tid] = {image};
-                continue;
-            }
-            // A traced thread's child is traced from birth, and will announce itself.
-            if (status_field(tid, "TracerPid") == gettid()) continue;
-            const auto stat = read_task_stat(image->pid, tid);
-            if (stat && stat->state != 'Z' && stat->state != 'X') fail_to_attach(tid);
-        }
+// A fork or clone that was under way when its thread was seized makes a child that is not traced,
+// and must have no breakpoint. It is over once the thread has stopped. A sleeper is in no such
+// call.
+void Tracer::await_unseen_births(std::span<const pid_t> tids) {
+    for (const pid_t tid : tids) {
+        if (read_task_stat(tid, tid).value_or(TaskStat()).state == 'S') continue;
+        threads_.at(tid).is_awaited = ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) == 0;
     }
+    serve_while([&] {
+        return std::ranges::any_of(threads_,
+                                   [](const auto& entry) { return entry.second.is_awaited; });
+    });
+}
+
+void Tracer::serve_while(const std::function<bool()>& is_needed) {
+    for (const Clock clock; serve(), is_needed() && clock.now() < time_to_stop;) {
+        const timespec pause = as_timespec(std::min(clock.now() / 4, millisecond));
+        nanosleep(&pause, nullptr);
+    }
+}
+
+std::vector<pid_t> Tracer::seize_threads(const std::shared_ptr<Image>& image) {
+    std::vector<pid_t> seized;
+    for (const pid_t tid : read_threads(image->pid)) {
+        if (threads_.contains(tid)) continue;
+        if (ptrace(PTRACE_SEIZE, tid, nullptr, trace_options) == 0) {
+            threads_[tid] = {image};
+            seized.push_back(tid);
+            continue;
+        }
+        // A traced thread's child is traced from birth, and will announce itself.
+        if (status_field(tid, "TracerPid") == gettid()) continue;
+        const auto stat = read_task_stat(image->pid, tid);
+        if (stat && stat->state != 'Z' && stat->state != 'X') fail_to_attach(tid);
+    }
+    return seized;
 }
 
 void Tracer::serve() {
@@ -95,7 +124,6 @@ void Tracer::serve() {
             handle(*report);
         } catch (const std::exception&) {
             // The thread is still stopped, and would not be heard from again.
-            if (is_leaving_) continue;
             begin_leaving();
             resume(report->tid, 0);
             throw;
@@ -107,6 +135,7 @@ void Tracer::handle(Report report) {
     if (report.has_left()) return on_leaving(report.tid);
     if (report.event() == PTRACE_EVENT_EXEC) return on_exec(report.tid);
     if (!threads_.contains(report.tid)) return on_first_stop(report);
+    threads_.at(report.tid).is_awaited = false;
     if (report.event() == PTRACE_EVENT_STOP) return on_pause(report);
     if (report.event() != 0) return on_birth(report.tid);
     on_signal(report);
@@ -119,11 +148,16 @@ void Tracer::on_first_stop(Report report) {
         foundlings_[pid] = report;
         return;
     }
-    const auto sibling = std::ranges::find_if(
-        threads_, [&](const auto& entry) { return entry.second.image->pid == pid; });
-    if (sibling == threads_.end()) return;  // The process is being killed.
-    threads_.emplace(report.tid, Thread{sibling->second.image});
+    const std::shared_ptr<Image> image = find_image(pid);
+    if (!image) return;  // The process is being killed.
+    threads_[report.tid] = {image};
     on_pause(report);
+}
+
+std::shared_ptr<Tracer::Image> Tracer::find_image(pid_t pid) const {
+    const auto thread = std::ranges::find_if(
+        threads_, [&](const auto& entry) { return entry.second.image->pid == pid; });
+    return thread != threads_.end() ? thread->second.image : nullptr;
 }
 
 // A new thread's first stop, an interruption, or job control.
@@ -188,8 +222,7 @@ void Tracer::on_leaving(pid_t tid) {
     if (!is_leaving_) listener_.on_exit(image.pid);
     // A process that is killed within fork never tells of its child.
     for (const auto& [child, report] : decltype(foundlings_)(foundlings_)) {
-        const pid_t parent = status_field(child, "PPid");
-        if (parent == image.pid || !threads_.contains(parent)) adopt(child, image);
+        if (!find_image(status_field(child, "PPid"))) adopt(child, image);
     }
 }
 

@@ -54,9 +54,14 @@ private:
         std::shared_ptr<Image> image;
         Position after_step;
         std::vector<Position> postponed;  // Hits that are counted, but will come again.
+        bool is_awaited = false;
     };
 
-    void seize_threads(const std::shared_ptr<Image>& image);
+    // Returns the new ones.
+    std::vector<pid_t> seize_threads(const std::shared_ptr<Image>& image);
+    void await_unseen_births(std::span<const pid_t> tids);
+    void serve_while(const std::function<bool()>& is_needed);
+    std::shared_ptr<Image> find_image(pid_t pid) const;
     void handle(Report report);
     void on_first_stop(Report report);
     void on_pause(Report report);

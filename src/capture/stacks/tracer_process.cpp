@@ -29,7 +29,8 @@ struct Packet {
                       base::status_recording_failed);
 }
 
-[[noreturn]] void run(const std::function<void(const Channel&)>& work, const Channel& channel) {
+[[noreturn]] void work_and_exit(const std::function<void(const Channel&)>& work,
+                                const Channel& channel) {
     prctl(PR_SET_NAME, "stacks-tracer");
     setpgid(0, 0);
     // It is now in the background, and must still be able to write to the terminal.
@@ -81,7 +82,7 @@ TracerProcess::TracerProcess(const std::function<void(const Channel&)>& work) {
     if (pid_ < 0) fail_to_start();
     if (pid_ != 0) return;
     channel_ = Channel();
-    run(work, far_end);
+    work_and_exit(work, far_end);
 }
 
 TracerProcess::~TracerProcess() {

@@ -133,7 +133,7 @@ std::vector<std::vector<pid_t>> find_deadlocks(std::span<const ThreadDump> threa
         }
         path.erase(path.begin(), std::ranges::find(path, tid));
         if (path.empty()) continue;
-        std::ranges::rotate(path, std::ranges::min_element(path));
+        std::rotate(path.begin(), std::ranges::min_element(path), path.end());
         cycles.push_back(std::move(path));
     }
     return cycles;

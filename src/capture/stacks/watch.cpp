@@ -20,7 +20,6 @@ namespace {
 using Kind = Message::Kind;
 
 constexpr profile::Time flush_interval = 400 * millisecond;
-constexpr profile::Time longest_sleep = 100 * millisecond;
 
 void await_either(const Channel& channel, const Signals& signals, profile::Time limit) {
     std::array<pollfd, 2> wanted{{{channel.descriptor(), POLLIN}, {signals.descriptor(), POLLIN}}};
