@@ -15,9 +15,11 @@ class Programs(TestCase):
         native = self.execute(*command, status=None)
         if native.stdout != "ok\n":
             self.skipTest(f"it fails on this machine without Sonde: {native.stderr}")
-        recording = self.record(command)
-        self.assertEqual(recording.result.stdout, "ok\n")
-        self.assertTrue(recording.complete)
+        for flags in [], ["--wall", "--sampler", "timer"]:
+            with self.subTest(flags):
+                recording = self.record(command, *flags)
+                self.assertEqual(recording.result.stdout, "ok\n")
+                self.assertTrue(recording.complete)
 
 
 for _source in sorted((PROGRAMS / "transparency").iterdir()):

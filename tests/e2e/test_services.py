@@ -1,0 +1,110 @@
+"""Long-running programs: --delay, pausing, --rotate, --keep, and each process's use of the machine."""
+
+import json
+import signal
+import subprocess
+import time
+
+from harness import ROOT, TestCase, build, has_perf_events, main, wait_until
+
+SAMPLERS = ["timer", "perf"] if has_perf_events() else ["timer"]
+ACTS = "first", "second", "third"
+
+
+def three_acts(*arguments):
+    return [*build("three-acts.c", f"-I{ROOT}/include"), *arguments]
+
+
+class Pausing(TestCase):
+    def assert_acts(self, recording, *acts):
+        times = {act: recording.cost("cpu", act, "total") / 1e6 for act in ACTS}
+        self.assertEqual([act for act in ACTS if times[act] > 20], list(acts), times)
+        self.assertLess(max(times.values()), 160)
+
+    def finish(self, recorder):
+        errors = recorder.communicate("")[1]
+        self.assertEqual(recorder.returncode, 0, errors)
+        return self.read("out.sonde")
+
+    def test_by_the_program(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                self.assert_acts(self.record(three_acts("pause"), "--sampler", sampler), "first", "third")
+
+    def test_by_signals(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                recorder, _ = self.start_recording(three_acts(), "--sampler", sampler, stdin=subprocess.PIPE)
+                for number in signal.SIGRTMIN + 1, signal.SIGRTMIN + 2:
+                    self.let_go_on(recorder)
+                    recorder.send_signal(number)
+                    time.sleep(0.3)
+                self.assert_acts(self.finish(recorder), "first", "third")
+
+    def test_delay(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                recording = self.record(three_acts(), "--sampler", sampler, "--wall", "--delay", "100s")
+                self.assertLess(recording.totals.get("wall", 0), 20e6)
+                self.assertEqual(recording.totals.get("allocations", 0), 0)
+
+    def test_delay_ends(self):
+        recorder, _ = self.start_recording(three_acts(), "--delay", "1.5s", stdin=subprocess.PIPE)
+        self.let_go_on(recorder)
+        time.sleep(1.5)
+        self.assert_acts(self.finish(recorder), "second", "third")
+
+
+class Rotation(TestCase):
+    def parts(self):
+        return sorted(self.folder.glob("out.*.sonde"))
+
+    def rotate(self, *flags):
+        """Each act has a part to itself, and empty parts lie between them."""
+        recorder, _ = self.start_recording(three_acts(), "--rotate", "0.2s", *flags, stdin=subprocess.PIPE)
+        for _ in ACTS:
+            self.let_go_on(recorder)
+            wanted = int(wait_until(self.parts, "a part is there")[-1].suffixes[0][1:]) + 2
+            wait_until(lambda n=wanted: self.parts()[-1].name >= f"out.{n:06}.sonde", "parts follow")
+        errors = recorder.communicate("")[1]
+        self.assertEqual(recorder.returncode, 0, errors)
+        return [self.read(path.name) for path in self.parts()]
+
+    def joined(self, parts, *options):
+        return json.loads(self.sonde("report", "--json", *options, *(part.path for part in parts)).stdout)
+
+    def assert_all_blocks(self, report):
+        live = {row["name"]: row["total"] for row in report["functions"] if row["name"] in ACTS}
+        self.assertEqual(live, dict.fromkeys(ACTS, 1000))
+
+    def test_parts_stand_alone_and_add_up(self):
+        parts = self.rotate("--cpu", "--heap", "--wall")
+        self.assertEqual(parts[0].path.name, "out.000001.sonde")
+        self.assertTrue(all(part.complete for part in parts))
+        self.assert_all_blocks(parts[-1].report("peak"))
+        whole = self.joined(parts[::-1], "--metric", "peak")
+        self.assert_all_blocks(whole)
+        for metric in "cpu", "blocked", "allocations", "allocated":
+            with self.subTest(metric):
+                self.assertEqual(whole["totals"][metric], sum(part.totals.get(metric, 0) for part in parts))
+
+        with_gap = self.joined([parts[0], parts[-1]], "--metric", "peak")
+        self.assert_all_blocks(with_gap)
+        self.assertIn("missing-parts", [warning["id"] for warning in with_gap["warnings"]])
+
+    def test_keep(self):
+        parts = self.rotate("--keep", "2", "--sampler", "timer")
+        self.assertEqual(len(parts), 2)
+        self.assert_all_blocks(self.joined(parts, "--metric", "peak"))
+
+
+class MachineUse(TestCase):
+    def test_summary_and_timeline(self):
+        recording = self.record(["dd", "if=/dev/urandom", "of=/dev/null", "bs=1MB", "count=50"], "--cpu")
+        self.assertRegex(self.sonde("report", recording.path).stdout, r"System.*50(\.0)? MB")
+        timeline = self.sonde("report", "--view", "timeline", recording.path).stdout
+        self.assertRegex(timeline, r"Use of the machine\n.*user +system +resident +faults")
+
+
+if __name__ == "__main__":
+    main()
