@@ -1,10 +1,13 @@
 """The sections about `sonde record`. Each returns a table, its heading first."""
 
+import re
+import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
-from measure import SONDE, SOURCES, Plan, output_of, record, report, seconds_for, workload
+from measure import ENVIRONMENT, PYTHON, SONDE, SOURCES, Plan, output_of, record, report, seconds_for, workload
 
 Table = list[list[str]]
 
@@ -28,6 +31,15 @@ def cpu_time(plan: Plan) -> Table:
     table = [["Workload", "Native", "`--cpu`", "perf", "`--cpu` / native", "perf / native"]]
     for name, row in plan.race(plan.workloads, native=[], sonde=record("--cpu"), peer=PERF).items():
         ratios = (f"{row[key] / row['native']:.2f}x" for key in ("sonde", "peer"))
+        table.append([name, *(f"{seconds:.3f} s" for seconds in row.values()), *ratios])
+    return table
+
+
+def timer_and_wall_time(plan: Plan) -> Table:
+    table = [["Workload", "Native", "`--sampler timer`", "`--wall`", "Timer / native", "`--wall` / native"]]
+    timer, wall = record("--cpu", "--sampler", "timer"), record("--cpu", "--wall")
+    for name, row in plan.race(plan.workloads, native=[], timer=timer, wall=wall).items():
+        ratios = (f"{row[key] / row['native']:.2f}x" for key in ("timer", "wall"))
         table.append([name, *(f"{seconds:.3f} s" for seconds in row.values()), *ratios])
     return table
 
@@ -92,4 +104,33 @@ def many_events(_plan: Plan) -> Table:
             sys.exit(f"the recording has {seen} of {pairs} allocations")
         resident, size = 1024 * int(Path("peak.txt").read_text()), Path("out.sonde").stat().st_size
         table.append([f"{pairs:,}", f"{resident / 1e6:.0f} MB", f"{size / 1e3:,.0f} kB"])
+    return table
+
+
+def record_busy_thread(frequency: int, seconds: int) -> int:
+    """Records the Python workload over and over, and returns the recorder's highest resident size."""
+    script = f"import runpy\nwhile True: runpy.run_path({f'{SOURCES}/json_ast.py'!r}, run_name='__main__')"
+    command = [*record("--cpu", "-F", str(frequency), "--duration", f"{seconds}s"), PYTHON, "-c", script]
+    highest = 0
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as recorder:
+        while recorder.poll() is None:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{recorder.pid}/status").read_text()):
+                highest = 1024 * int(found[1])
+            time.sleep(0.02)
+    return highest
+
+
+def long_run(_plan: Plan, short: int = 10, long: int = 30) -> Table:
+    table = [["`-F`", "Run", "Samples", "Recorder's memory", "File", "An hour at this rate"]]
+    for frequency in 999, 9999:
+        sizes: dict[int, int] = {}
+        for seconds in short, long:
+            resident = record_busy_thread(frequency, seconds)
+            sizes[seconds] = size = Path("out.sonde").stat().st_size
+            recording = report("out.sonde", "samples")
+            if not recording["complete"] or recording["duration"] < seconds * 1e9:
+                sys.exit(f"the recording of {seconds} s ended early")
+            hour = size + (size - sizes[short]) / (long - short) * (3600 - long)
+            figures = f"{recording['total']:,}", f"{resident / 1e6:.0f} MB", f"{size / 1e3:,.0f} kB"
+            table.append([str(frequency), f"{seconds} s", *figures, f"{hour / 1e6:.1f} MB" if seconds == long else ""])
     return table
