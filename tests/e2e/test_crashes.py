@@ -54,6 +54,9 @@ class Crashes(TestCase):
     def test_handled_signal_is_no_crash(self):
         self.assertFalse(self.record([*build("crashes.c"), "handled"], status=42).report().get("errors"))
 
+    def test_roomy_handler_without_a_signal_stack(self):
+        self.assertFalse(self.record([*build("crashes.c"), "roomy-handler"]).report().get("errors"))
+
     @unittest.skipUnless(shutil.which("rustc"), "rustc is missing")
     def test_rust(self):
         for way, number in ("write", signal.SIGSEGV), ("overflow", signal.SIGABRT):

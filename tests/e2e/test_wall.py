@@ -57,6 +57,12 @@ class Wall(TestCase):
         totals = self.record([*build("spinners.c"), "main"], "--wall").totals
         self.assertLess(totals.get("blocked", 0), 0.25 * totals["cpu"])
 
+    def test_stopped_process_is_not_waiting_for_input(self):
+        recording = self.record(["sh", "-c", "(sleep 0.5; kill -CONT $$) & kill -STOP $$"], "--wall")
+        reasons = [stack[-1] for stack, value in recording.stacks("blocked") if value > 100e6]
+        self.assertIn("[sleep]", reasons)
+        self.assertNotIn("[I/O]", reasons)
+
     def test_waits_end_as_they_would(self):
         for call in "nanosleep", "epoll_wait", "sigtimedwait", "recvfrom":
             with self.subTest(call):

@@ -1,6 +1,6 @@
 // build: -O1 -g -pthread -fno-optimize-sibling-calls
 // Usage: crashes WAY. Dies of a signal within `fail`. With "look", it prints what it sees of its
-// signal actions and signal stacks instead.
+// signal actions and signal stacks instead. With "roomy-handler", it only handles a signal.
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
@@ -26,6 +26,11 @@ __attribute__((noipa)) static int recurse(int depth) {
 static void reset_and_raise(int number) { signal(number, SIG_DFL), raise(number); }
 static void just_return(int number) {}
 static void leave(int number) { _exit(42); }
+
+static void use_much_stack(int number) {
+    volatile char frame[400000];
+    for (int i = sizeof frame - 1; i >= 0; i -= 512) frame[i] = 1;
+}
 
 static void handle(int number, void (*handler)(int), int flags) {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
@@ -64,6 +69,7 @@ int main(int argc, char** argv) {
         printf("%p %p\n", signal(SIGSEGV, SIG_DFL), sysv_signal(SIGBUS, SIG_DFL));
         return look(NULL) != NULL;
     }
+    if (WAY("roomy-handler")) return handle(SIGUSR1, use_much_stack, SA_ONSTACK), raise(SIGUSR1);
     if (WAY("reraise")) handle(SIGSEGV, reset_and_raise, 0);
     if (WAY("one-shot")) handle(SIGSEGV, just_return, SA_RESETHAND);
     if (WAY("handled-abort")) handle(SIGABRT, just_return, 0);

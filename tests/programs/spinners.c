@@ -106,7 +106,8 @@ int main(int argc, char** argv) {
         raise(SIGUSR1);
     } else if (WAY("timer-thread")) {  // The C library starts this thread by itself.
         timer_t timer;
-        struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = work_on_timer};
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                                 .sigev_notify_function = work_on_timer};
         timer_create(CLOCK_MONOTONIC, &event, &timer);
         timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1000}}, NULL);
         pause();
