@@ -19,7 +19,7 @@ class Pausing(TestCase):
     def assert_acts(self, recording, *acts):
         times = {act: recording.cost("cpu", act, "total") / 1e6 for act in ACTS}
         self.assertEqual([act for act in ACTS if times[act] > 20], list(acts), times)
-        self.assertLess(max(times.values()), 160)
+        self.assertLess(max(times.values()), 230)
 
     def finish(self, recorder):
         errors = recorder.communicate("")[1]

@@ -81,6 +81,7 @@ int main(int argc, char** argv) {
             pthread_create(&thread, NULL, work, (void*)10);
             pthread_join(thread, NULL);
         }
+        printf("%ld\n", clock() * 1000);  // Nanoseconds in all.
     } else if (WAY("c11")) {
         thrd_t other;
         CHECK(thrd_create(&other, work_c11, NULL) == thrd_success);
