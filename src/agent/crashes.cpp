@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
+#include <utility>
 
 #include "agent/allocation.h"
 #include "agent/dynamic_symbols.h"
-#include "agent/memory.h"
+#include "agent/live_stack.h"
 #include "agent/start.h"
 #include "agent/timer.h"
 
@@ -14,7 +16,10 @@ namespace {
 
 constexpr std::array fatal_signals = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
 
-// A handler of the program's runs on it too, if it asks for a signal stack and has set none up.
+using Handler = void(int, siginfo_t*, void*);
+
+// Below this, a signal stack of the program's may have no room for a sample.
+constexpr size_t small_stack_bytes = 32 << 10;
 constexpr size_t signal_stack_bytes = 256 << 10;
 
 struct SignalStack {
@@ -26,59 +31,121 @@ struct {
     int (*sigaction)(int, const struct sigaction*, struct sigaction*);
     decltype(::signal)* signal;
     decltype(::signal)* sysv_signal;
+    decltype(::signal)* sigset;
     decltype(::sigaltstack)* sigaltstack;
+    void (*abort)();
 } next;
 
 bool is_watching = false;
+constinit std::atomic<bool> lends_stacks = true;
+constinit std::array<Handler*, SIGSYS + 1> once_handlers{};
 constinit std::array<struct sigaction, SIGSYS + 1> default_actions{};  // As the program set them.
 // Few enough not to matter against the limit on a process's mappings.
 constinit std::array<SignalStack, 1024> signal_stacks{};
 constinit thread_local SignalStack* own_stack = nullptr;
 
+// Runs `work` on Sonde's stack if the thread has one, since the program's signal stack may be tiny.
+// No signal may arrive meanwhile.
+template <class Work>
+void on_own_stack(Work work) {
+    const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+    const auto bottom =
+        reinterpret_cast<uint64_t>(own_stack != nullptr ? own_stack->memory : nullptr);
+    if (bottom == 0 || here - bottom < signal_stack_bytes) return work();
+    void (*call)(Work*) = [](Work* each) { (*each)(); };
+    Work* argument = &work;
+    asm volatile("mov %%rsp, %%rbx; mov %2, %%rsp; call *%1; mov %%rbx, %%rsp"
+                 : "+D"(argument), "+a"(call)
+                 : "r"(bottom + signal_stack_bytes)
+                 : "rbx", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
+                   "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
+                   "xmm12", "xmm13", "xmm14", "xmm15", "memory", "cc");
+}
+
+[[gnu::noinline]] void report_crash(const unwind::Registers& registers, int number, int code,
+                                    void* address) {
+    Thread* thread = thread_for_signal();
+    if (thread == nullptr) return;
+    record_sample(*thread, registers, 0);
+    wire::Request request{.kind = wire::Request::Kind::crash,
+                          .signal = number,
+                          .signal_code = code,
+                          .fault_address = code > 0 ? reinterpret_cast<uint64_t>(address) : 0};
+    request.registers[unwind::sp_register] = registers.sp();
+    thread->ring.send_bytes(wire::Kind::request, &request, sizeof request);
+    thread->ring.wait_until_read();
+}
+
 void on_crash(int number, siginfo_t* info, void* context) {
-    if (Thread* thread = thread_for_signal()) {
-        const unwind::Registers registers = registers_of(*static_cast<ucontext_t*>(context));
-        record_sample(*thread, registers, 0);
-        wire::Request request{
-            .kind = wire::Request::Kind::crash,
-            .signal = number,
-            .signal_code = info->si_code,
-            .fault_address = info->si_code > 0 ? reinterpret_cast<uint64_t>(info->si_addr) : 0};
-        request.registers[unwind::sp_register] = registers.sp();
-        thread->ring.send_bytes(wire::Kind::request, &request, sizeof request);
-        thread->ring.wait_until_read();
-    }
-    // It arrives again once this returns, so a core file shows the program as it was.
-    next.sigaction(number, &default_actions[number], nullptr);
-    wire::system_call(SYS_rt_tgsigqueueinfo, wire::system_call(SYS_getpid),
-                      wire::system_call(SYS_gettid), number, info);
+    on_own_stack([&] {
+        report_crash(registers_of(*static_cast<ucontext_t*>(context)), number, info->si_code,
+                     info->si_addr);
+        // It arrives again once this returns, so a core file shows the program as it was.
+        next.sigaction(number, &default_actions[number], nullptr);
+        wire::system_call(SYS_rt_tgsigqueueinfo, wire::system_call(SYS_getpid),
+                          wire::system_call(SYS_gettid), number, info);
+    });
 }
 
-bool is_ours(sighandler_t handler) {
-    return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(on_crash);
+void take_over_if_default(int number);
+
+// Stands in for a handler that runs only once, after which the kernel restores the default action.
+void on_first_signal(int number, siginfo_t* info, void* context) {
+    auto* const handler = once_handlers[number];
+    take_over_if_default(number);
+    handler(number, info, context);
 }
 
-void take_over_if_default(int number) {
+bool is(sighandler_t handler, Handler* ours) {
+    return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(ours);
+}
+
+[[gnu::noinline]] void take_over_if_default(int number) {
     struct sigaction action {};
     if (!is_watching || std::ranges::count(fatal_signals, number) == 0 ||
-        next.sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) {
+        next.sigaction(number, nullptr, &action) != 0)
+        return;
+    if (action.sa_handler == SIG_DFL) {
+        default_actions[number] = action;
+        action.sa_sigaction = on_crash;
+        action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+        action.sa_mask.__val[0] = ~0UL;
+    } else if ((action.sa_flags & SA_RESETHAND) != 0 && action.sa_handler != SIG_IGN &&
+               action.sa_sigaction != on_first_signal) {
+        once_handlers[number] = std::exchange(action.sa_sigaction, on_first_signal);
+    } else {
         return;
     }
-    default_actions[number] = action;
-    action.sa_sigaction = on_crash;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    action.sa_mask.__val[0] = ~0UL;
     next.sigaction(number, &action, nullptr);
+}
+
+// Call it before the action is taken over again.
+sighandler_t as_program_set_it(int number, sighandler_t handler) {
+    if (is(handler, on_first_signal))
+        return reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(once_handlers[number]));
+    return is(handler, on_crash) ? SIG_DFL : handler;
 }
 
 sighandler_t set_handler(decltype(::signal)*& function, int number, sighandler_t handler) {
     ensure_started();
-    const sighandler_t old = function(number, handler);
+    const sighandler_t old = as_program_set_it(number, function(number, handler));
     if (old != SIG_ERR) take_over_if_default(number);
-    return is_ours(old) ? SIG_DFL : old;
+    return old;
+}
+
+// A handler of the program's that asks for a signal stack must not get Sonde's, which is smaller
+// than the thread's own.
+void stop_lending_stacks() {
+    lends_stacks = false;
+    stack_t current{};
+    const stack_t none{.ss_flags = SS_DISABLE};
+    wire::system_call(SYS_sigaltstack, nullptr, &current);
+    if (own_stack != nullptr && current.ss_sp == own_stack->memory)
+        wire::system_call(SYS_sigaltstack, &none, nullptr);
 }
 
 void use_own_stack() {
+    if (!lends_stacks) return;
     const stack_t stack{.ss_sp = own_stack->memory, .ss_size = signal_stack_bytes};
     wire::system_call(SYS_sigaltstack, &stack, nullptr);
 }
@@ -89,6 +156,8 @@ void find_signal_functions() {
     bind(next.sigaction, find_next("sigaction"));
     bind(next.signal, find_next("signal"));
     bind(next.sysv_signal, find_next("__sysv_signal"));
+    bind(next.sigset, find_next("sigset"));
+    bind(next.abort, find_next("abort"));
     bind(next.sigaltstack, find_next("sigaltstack"));
 }
 
@@ -132,10 +201,13 @@ extern "C" {
 [[gnu::visibility("default")]] int sigaction(int number, const struct sigaction* action,
                                              struct sigaction* old) noexcept {
     ensure_started();
+    const bool wants_stack = action != nullptr && (action->sa_flags & SA_ONSTACK) != 0;
     const int result = next.sigaction(number, action, old);
     if (result != 0) return result;
-    if (old != nullptr && is_ours(old->sa_handler) && number <= SIGSYS)
+    if (old != nullptr && is(old->sa_handler, on_crash) && number <= SIGSYS)
         *old = default_actions[number];
+    if (old != nullptr) old->sa_handler = as_program_set_it(number, old->sa_handler);
+    if (wants_stack && is_watching) stop_lending_stacks();
     if (action != nullptr) take_over_if_default(number);
     return 0;
 }
@@ -150,9 +222,49 @@ extern "C" {
     return set_handler(next.sysv_signal, number, handler);
 }
 
+[[gnu::visibility("default"), gnu::alias("signal")]] sighandler_t bsd_signal(int,
+                                                                             sighandler_t) noexcept;
+[[gnu::visibility("default"), gnu::alias("signal")]] sighandler_t ssignal(int,
+                                                                          sighandler_t) noexcept;
+[[gnu::visibility("default"), gnu::alias("__sysv_signal")]] sighandler_t sysv_signal(
+    int, sighandler_t) noexcept;
+
+[[gnu::visibility("default")]] sighandler_t sigset(int number, sighandler_t handler) noexcept {
+    return set_handler(next.sigset, number, handler);
+}
+
+// From a handler on the program's signal stack, as after a stack overflow in Rust, there may be no
+// room for a second signal's frame. So the crash is reported without one.
+[[gnu::visibility("default"), gnu::noreturn]] void abort() noexcept {
+    ensure_started();
+    stack_t current{};
+    if (is_watching && own_stack != nullptr &&
+        wire::system_call(SYS_sigaltstack, nullptr, &current) == 0 &&
+        (current.ss_flags & SS_ONSTACK) != 0 && current.ss_sp != own_stack->memory) {
+        const unwind::Registers registers = own_registers();
+        const uint64_t all = ~0UL;
+        uint64_t mask = 0;
+        wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+        on_own_stack([&] {
+            struct sigaction action {};
+            if (next.sigaction(SIGABRT, nullptr, &action) != 0 || action.sa_sigaction != on_crash)
+                return;
+            report_crash(registers, SIGABRT, SI_TKILL, nullptr);
+            next.sigaction(SIGABRT, &default_actions[SIGABRT], nullptr);
+        });
+        wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+    }
+    next.abort();
+    __builtin_unreachable();
+}
+
 [[gnu::visibility("default")]] int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
     ensure_started();
     const int result = next.sigaltstack(stack, old);
+    if (result == 0 && stack != nullptr && (stack->ss_flags & SS_DISABLE) == 0 &&
+        stack->ss_size < small_stack_bytes) {
+        keep_samples_off_signal_stacks();
+    }
     if (result != 0 || own_stack == nullptr) return result;
     if (old != nullptr && old->ss_sp == own_stack->memory) *old = {.ss_flags = SS_DISABLE};
     if (stack != nullptr && (stack->ss_flags & SS_DISABLE) != 0) use_own_stack();

@@ -17,6 +17,8 @@ using Handler = void(int, siginfo_t*, void*);
 // glibc's sigaction refuses its own signals. This is the function beneath it.
 int (*set_action)(int, const struct sigaction*, struct sigaction*) = nullptr;
 Handler* glibc_handler = nullptr;
+// A fiber's stack may be tiny, so a signal stack is the better place where it is roomy.
+int stack_flag = SA_ONSTACK;
 
 struct OwnTimer {
     int id;
@@ -87,8 +89,18 @@ void install_sample_handler() {
     }
     if ((action.sa_flags & SA_SIGINFO) != 0) glibc_handler = action.sa_sigaction;
     action.sa_sigaction = on_signal;
-    action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+    action.sa_flags = SA_SIGINFO | SA_RESTART | stack_flag;
     action.sa_mask.__val[0] = ~0UL;
+    set_action(wire::sample_signal, &action, nullptr);
+}
+
+void keep_samples_off_signal_stacks() {
+    stack_flag = 0;
+    struct sigaction action {};
+    if (set_action == nullptr || set_action(wire::sample_signal, nullptr, &action) != 0 ||
+        action.sa_sigaction != on_signal)
+        return;
+    action.sa_flags &= ~SA_ONSTACK;
     set_action(wire::sample_signal, &action, nullptr);
 }
 

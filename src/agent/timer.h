@@ -14,6 +14,9 @@ namespace sonde::agent {
 // Also after glibc may have put its own handler in place, as it does for the first new thread.
 void install_sample_handler();
 
+// The program has a signal stack that is too small to be trusted with one.
+void keep_samples_off_signal_stacks();
+
 // For the calling thread. They do nothing unless the recorder wants timers.
 void start_own_timer();
 void stop_own_timer();

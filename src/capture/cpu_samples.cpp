@@ -42,7 +42,8 @@ void CpuSamples::add_remainder(Task task, profile::Time time, int64_t value) {
 std::vector<profile::Warning> CpuSamples::warnings() const {
     if (remainders_ <= std::max(total_ / 10, 20 * period_)) return {};
     return {{"short-lived-threads",
-             fmt::format("{} of CPU time has no stack, from threads that ended between samples.",
+             fmt::format("{} of CPU time has no stack, from threads that ended between samples or "
+                         "had no timer.",
                          base::format_duration(static_cast<double>(remainders_))),
              "Record again with a higher -F, and with perf events if they were not used."}};
 }

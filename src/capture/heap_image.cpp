@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "capture/crash.h"
-#include "capture/memory/survey.h"
 #include "capture/pid_namespaces.h"
 #include "unwind/cursor.h"
 
@@ -56,6 +55,7 @@ HeapImage::HeapImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t
       pid_(pid),
       inner_pid_(pid),
       number_(number),
+      unexplained_pages_(context.journal, context.catalog, context.processes),
       code_(context.journal, context.catalog) {}
 
 HeapImage::~HeapImage() {
@@ -126,31 +126,7 @@ void HeapImage::close_step() {
 }
 
 void HeapImage::reconcile_pages() {
-    if (!pages_ || process_->has_ended()) return;
-    const pid_t tid = live_thread(pid_);
-    std::vector<MapEntry> maps = read_maps(tid);
-    const std::vector<LoadedModule> modules = find_loaded_modules(tid, maps, context_.catalog);
-    std::erase_if(maps, [&](const MapEntry& entry) {
-        const LoadedModule* module = module_at(modules, entry.start);
-        return is_session_mapping(entry) || (module != nullptr && module->module->is_agent) ||
-               entry.start >> 47 != 0;
-    });
-    pages_->reconcile(maps, now_, [&](const MapEntry& entry) {
-        const LoadedModule* module = module_at(modules, entry.start);
-        std::string name(
-            base::file_name(module != nullptr ? module->module->row.path : entry.path));
-        if (name.empty()) name = "[anonymous]";
-        const auto [site, is_new] = unexplained_page_sites_.try_emplace(name);
-        if (!is_new) return site->second;
-        Journal& journal = context_.journal;
-        profile::StackId stack = profile::StackId::empty;
-        for (const std::string& label : {std::string("[no call seen]"), name}) {
-            stack = journal.stack(stack, journal.frame({&context_.catalog.label(label)}));
-        }
-        return site->second = pages_->add_site(
-                   journal.add_site({context_.processes.thread_id(*process_, pid_), stack,
-                                     profile::size_class(0), profile::Pool::pages}));
-    });
+    if (pages_ && !process_->has_ended()) unexplained_pages_.reconcile(*process_, *pages_, now_);
 }
 
 std::optional<HeapImage::Request> HeapImage::next_request() const {
@@ -344,7 +320,8 @@ void HeapImage::read_hello(std::string_view bytes) {
 void HeapImage::read_request(Thread& thread, std::string_view bytes) {
     if (!ledger_) return;
     const auto request = read_struct<wire::Request>(bytes);
-    if (request.kind == wire::Request::Kind::crash) {
+    // A process dies once, however many threads fault meanwhile.
+    if (request.kind == wire::Request::Kind::crash && !std::exchange(has_crashed_, true)) {
         profile::Error crash = describe_crash(request);
         crash.time = now_;
         crash.thread = context_.processes.thread_id(*process_, outer_tid(thread));

@@ -8,7 +8,7 @@
 
 #include "capture/clock.h"
 #include "capture/heap_ledger.h"
-#include "capture/page_ledger.h"
+#include "capture/memory/unexplained_pages.h"
 #include "capture/processes.h"
 #include "capture/ring_reader.h"
 #include "capture/thread_stack.h"
@@ -124,11 +124,12 @@ private:
     uint64_t horizon_ = 0;
     profile::Time now_ = 0;
     wire::Hello hello_{};
+    bool has_crashed_ = false;
     Watch watch_;
     ProcessPointer process_;
     std::unique_ptr<HeapLedger> ledger_;
     std::unique_ptr<PageLedger> pages_;
-    absl::flat_hash_map<std::string, uint32_t> unexplained_page_sites_;
+    UnexplainedPages unexplained_pages_;
     AgentCode code_;
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<Thread*> ready_;

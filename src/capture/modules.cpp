@@ -151,6 +151,10 @@ Module& ModuleCatalog::code_made_by(pid_t pid) {
     std::error_code error;
     const std::string root = proc_path(pid, "root");
     const bool has_own_tmp = !std::filesystem::equivalent("/tmp", root + "/tmp", error) && !error;
+    if (const auto stat = read_task_stat(pid, pid)) {
+        module->jit_map_since =
+            read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME) + stat->start_time - second;
+    }
     const pid_t inner_pid = read_inner_id(pid, pid);
     module->jit_map = fmt::format("{}/tmp/perf-{}.map", has_own_tmp ? root : "",
                                   inner_pid != 0 ? inner_pid : pid);

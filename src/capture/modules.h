@@ -19,7 +19,8 @@ struct Module {
     profile::Module row;
     std::shared_ptr<const symbols::ElfFile> file;  // Null if there is none, or it is unreadable.
     bool is_agent = false;
-    std::string jit_map;  // For one process's anonymous code: the path of its perf-PID.map.
+    std::string jit_map;        // For one process's anonymous code: the path of its perf-PID.map.
+    int64_t jit_map_since = 0;  // Unix time. An older file is from an earlier process of that id.
     // Kept by the journal.
     std::optional<profile::ModuleId> id;
     absl::flat_hash_map<uint64_t, profile::FrameId> frames;

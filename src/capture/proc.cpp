@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "base/descriptor.h"
+#include "base/error.h"
 #include "capture/clock.h"
 
 namespace sonde::capture {
@@ -134,7 +135,7 @@ std::optional<TaskStat> read_stat(const std::string& path) {
     }
     // Numbered as in proc(5).
     std::vector<std::string_view> fields(3);
-    for (std::string_view rest = std::string_view(file).substr(close + 2); fields.size() <= 20;) {
+    for (std::string_view rest = std::string_view(file).substr(close + 2); fields.size() <= 22;) {
         fields.push_back(take_until(rest, ' '));
     }
     const auto number = [&](size_t field) {
@@ -146,6 +147,7 @@ std::optional<TaskStat> read_stat(const std::string& path) {
                     .system_time = number(15) * (second / sysconf(_SC_CLK_TCK)),
                     .threads = number(20),
                     .user_time = number(14) * (second / sysconf(_SC_CLK_TCK)),
+                    .start_time = number(22) * (second / sysconf(_SC_CLK_TCK)),
                     .minor_faults = static_cast<uint64_t>(number(10)),
                     .major_faults = static_cast<uint64_t>(number(12))};
 }
@@ -157,6 +159,14 @@ std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
 }
 
 std::optional<TaskStat> read_process_stat(pid_t pid) { return read_stat(proc_path(pid, "stat")); }
+
+pid_t process_of(pid_t id) {
+    const auto status = base::read_file(proc_path(id, "status"));
+    const auto pid = static_cast<pid_t>(field_number(status.value_or(""), "Tgid").value_or(0));
+    if (pid != 0 && pid != getpid() && is_running(pid)) return pid;
+    throw base::Error(fmt::format("cannot attach to process {}: there is no such process", id),
+                      base::status_recording_failed);
+}
 
 pid_t live_thread(pid_t pid) {
     const auto has_memory = [](pid_t tid) {

@@ -61,6 +61,7 @@ struct TaskStat {
     int64_t system_time = 0;  // Nanoseconds, at the resolution of the kernel's tick.
     int64_t threads = 0;      // In the whole process, an exited main thread included.
     int64_t user_time = 0;
+    int64_t start_time = 0;  // Since the machine started.
     uint64_t minor_faults = 0;
     uint64_t major_faults = 0;
 };
@@ -68,6 +69,10 @@ struct TaskStat {
 std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid);
 // Times and faults are then those of all its threads, living or not.
 std::optional<TaskStat> read_process_stat(pid_t pid);
+
+// The running process that has this id, or a thread of this id. Throws base::Error if there is
+// none.
+pid_t process_of(pid_t id);
 
 // The process's own id, or another thread's if the main one has exited, and with it the process's
 // entries in /proc.

@@ -27,7 +27,7 @@ struct UsageHistory {
     profile::Time totals_due = 0;
 };
 
-struct Process {
+struct Process : std::enable_shared_from_this<Process> {
     struct Thread {
         std::string name;
         std::optional<profile::ThreadId> id;
@@ -44,6 +44,7 @@ struct Process {
     bool has_agent = false;  // It has said hello, or was forked from one that has.
     int execs_begun = 0;     // Of programs that will send no news, less those that failed to start.
     UsageHistory usage;
+    int64_t agent_cpu = 0;  // All that its agent's samples have accounted for.
     absl::flat_hash_map<pid_t, Thread> threads;
     absl::flat_hash_set<pid_t> running;         // The threads that the kernel has told of.
     std::optional<profile::Time> code_read_at;  // Where it comes from /proc instead.

@@ -67,17 +67,6 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
             output.file.is_regular() ? path : ""};
 }
 
-// Takes a thread's id for its process's.
-pid_t find_process(pid_t id) {
-    const std::string status = base::read_file(proc_path(id, "status")).value_or("");
-    const auto pid = static_cast<pid_t>(field_number(status, "Tgid").value_or(0));
-    if (pid == 0 || pid == getpid() || !is_running(pid)) {
-        throw base::Error(fmt::format("cannot attach to process {}: there is no such process", id),
-                          base::status_recording_failed);
-    }
-    return pid;
-}
-
 void collect_while_attached(const Options& options, Recorder& recorder, Signals& signals,
                             const Clock& clock) {
     for (; !options.duration || clock.now() < *options.duration; recorder.wait()) {
@@ -91,7 +80,7 @@ void collect_while_attached(const Options& options, Recorder& recorder, Signals&
 }
 
 Outcome record_running_process(Options options, Signals& signals) {
-    const pid_t pid = options.pid = find_process(options.pid);
+    const pid_t pid = options.pid = process_of(options.pid);
     const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
     std::string file_name = name;
     std::ranges::replace(file_name, '/', '_');

@@ -107,12 +107,29 @@ HeapContext Recorder::heap_context(pid_t pid) {
 }
 
 void Recorder::add_agent_sample(const HeapContext::Sample& sample) {
+    if (sample.process.agent_cpu == 0 && sources_.samples_with_timers())
+        timed_processes_.push_back(sample.process.shared_from_this());
+    sample.process.agent_cpu += sample.value;
     if (perf_) perf_->deep_stacks().note_agent_sample(sample.tid);
     if (!sample.stack) return samples_.add_profiler_time(sample.value);
     const CpuSamples::Task task{sample.process, sample.tid};
     if (sample.stack == profile::StackId::empty)
         return samples_.add_remainder(task, clock_.now(), sample.value);
     samples_.add(task, clock_.now(), *sample.stack, sample.value);
+}
+
+// Timers miss the threads that glibc or a direct system call starts.
+void Recorder::charge_unsampled_time() {
+    if (!sources_.samples_with_timers() || run_.paused != 0 || paused_since_) return;
+    for (const ProcessPointer& process : timed_processes_) {
+        const profile::Usage& usage = process->usage.latest;
+        const int64_t missing = usage.user_time + usage.system_time - process->agent_cpu;
+        if (missing <= std::max(process->agent_cpu / 10, 50 * millisecond)) continue;
+        process->agent_cpu += missing;
+        samples_.add_remainder({*process, process->pid()}, usage.time, missing);
+    }
+    std::erase_if(timed_processes_,
+                  [](const ProcessPointer& process) { return process->has_ended(); });
 }
 
 void Recorder::set_paused(bool is_paused) {
@@ -192,6 +209,7 @@ void Recorder::flush(bool is_last) {
     }
     if (heap_) heap_->flush();
     if (wall_) wall_->flush();
+    charge_unsampled_time();
     run_.profiler_cpu = samples_.profiler_cpu();
     run_.duration = clock_.now();
     if (paused_since_) run_.paused += run_.duration - std::exchange(*paused_since_, run_.duration);

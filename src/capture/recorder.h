@@ -46,6 +46,7 @@ private:
     HeapContext heap_context(pid_t pid);
     void add_agent_sample(const HeapContext::Sample& sample);
     void set_paused(bool is_paused);
+    void charge_unsampled_time();
     void catch_up();
     void drain();
     void flush(bool is_last);
@@ -63,6 +64,7 @@ private:
     std::optional<PerfCollector> perf_;
     std::optional<WallSampler> wall_;
     std::optional<HeapCollector> heap_;
+    std::vector<ProcessPointer> timed_processes_;
     Namer namer_;
     Output output_;
     std::vector<profile::Warning> warnings_;  // As last written.

@@ -1,6 +1,5 @@
 #include "capture/tracing.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <thread>
 
 #include "base/descriptor.h"
@@ -20,46 +18,10 @@
 namespace sonde::capture {
 namespace {
 
-constexpr uint64_t red_zone = 128;
 constexpr profile::Time time_to_stop = 2 * second;
 constexpr long restart_unless_handled = -514;  // The kernel's ERESTARTNOHAND.
 
-ThreadState state_of(const Tracee& thread) {
-    const user_regs_struct registers = thread.registers();
-    user_fpregs_struct vectors{};
-    ptrace(PTRACE_GETFPREGS, thread.tid(), nullptr, &vectors);
-    ThreadState state{thread.tid(), unwind_registers(registers), registers.rsp - red_zone,
-                      registers.fs_base};
-    state.words.resize(std::size(vectors.xmm_space) / 2);
-    std::memcpy(state.words.data(), vectors.xmm_space, sizeof vectors.xmm_space);
-    for (unsigned number = 0; number < unwind::pc_register; ++number) {
-        state.words.push_back(state.registers.get(number).value_or(0));
-    }
-    return state;
-}
-
 }  // namespace
-
-// A thread can start another until it has stopped, so the list is read until it holds no more.
-std::vector<Tracee> stop_threads(pid_t pid, pid_t spared) {
-    std::vector<Tracee> stopped;
-    absl::flat_hash_set<pid_t> seen = {spared};
-    for (size_t count = 0; std::exchange(count, seen.size()) != seen.size();) {
-        std::vector<Tracee> stopping;
-        for (const pid_t tid : read_threads(pid)) {
-            if (!seen.insert(tid).second) continue;
-            if (auto thread = Tracee::seize(tid)) stopping.push_back(std::move(*thread));
-        }
-        for (Tracee& thread : stopping) {
-            const Tracee::Stop stop = thread.wait(time_to_stop);
-            if (stop == Tracee::Stop::timed_out) {
-                base::fail("its thread {} is in a wait that cannot be interrupted", thread.tid());
-            }
-            if (stop != Tracee::Stop::ended) stopped.push_back(std::move(thread));
-        }
-    }
-    return stopped;
-}
 
 void as_tracer(const std::function<void()>& work) {
     std::exception_ptr failure;
@@ -150,17 +112,6 @@ unwind::Registers unwind_registers(const user_regs_struct& r) {
         registers.set(number++, value);
     }
     return registers;
-}
-
-void with_threads_stopped(pid_t pid, pid_t spared,
-                          const std::function<void(std::vector<ThreadState>)>& work) {
-    if (read_threads(pid) == std::vector{spared}) return work({});
-    as_tracer([&] {
-        const std::vector<Tracee> threads = stop_threads(pid, spared);
-        std::vector<ThreadState> states;
-        std::ranges::transform(threads, std::back_inserter(states), state_of);
-        work(std::move(states));
-    });
 }
 
 Refusal explain_refusal(pid_t pid) {

@@ -64,14 +64,6 @@ struct ThreadState {
     std::vector<uint64_t> words;  // All that its registers hold.
 };
 
-// For a tracer: stops all threads but `spared`. Throws as `with_threads_stopped` does.
-std::vector<Tracee> stop_threads(pid_t pid, pid_t spared);
-
-// Runs `work` while all threads of the process, but for `spared`, are stopped. Throws base::Error,
-// with a clause that names the cause.
-void with_threads_stopped(pid_t pid, pid_t spared,
-                          const std::function<void(std::vector<ThreadState>)>& work);
-
 // Why Sonde may not trace a process, as a clause, and what to do about it.
 struct Refusal {
     std::string cause;

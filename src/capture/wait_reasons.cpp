@@ -58,7 +58,7 @@ std::optional<Wait> read_wait(pid_t tid) {
 
 std::string_view reason_for(const Wait& wait) {
     const long call = wait.call;
-    if (call < 0) return "[page fault or stop]";
+    if (call < 0) return "[page fault]";
     if (call == SYS_futex) return is_lock(wait) ? "[lock]" : "[another thread]";
     if (is_among(call, {SYS_flock, SYS_fcntl, SYS_semop, SYS_semtimedop})) return "[lock]";
     const bool polls_nothing =

@@ -20,13 +20,24 @@ constexpr profile::Time longest_usual_gap = 10 * millisecond;
 
 using Line = std::array<char, 256>;
 
-Line read_line(const base::Descriptor& file) {
+Line read_line(const WallSampler::File& file) {
     Line line{};
-    std::ignore = pread(file.get(), line.data(), line.size() - 1, 0);
+    const base::Descriptor passing =
+        file.kept ? base::Descriptor() : base::open_for_reading(file.path);
+    if (file.kept || passing)
+        std::ignore =
+            pread((file.kept ? file.kept : passing).get(), line.data(), line.size() - 1, 0);
     return line;
 }
 
-std::array<uint64_t, 3> read_schedule(const base::Descriptor& file) {
+// It stays open while that leaves half of the descriptors for others.
+WallSampler::File open_file(std::string path) {
+    base::Descriptor file = base::open_for_reading(path);
+    if (file.get() > sysconf(_SC_OPEN_MAX) / 2) file.close();
+    return {std::move(path), std::move(file)};
+}
+
+std::array<uint64_t, 3> read_schedule(const WallSampler::File& file) {
     Line line = read_line(file);
     std::array<uint64_t, 3> numbers{};
     char* rest = line.data();
@@ -77,11 +88,11 @@ void WallSampler::open(pid_t tid, Thread& thread, const ProcessPointer& process)
     if (thread.process) write(tid, thread);
     const pid_t pid = process->pid();
     thread = {.process = process,
-              .wait_file = base::open_for_reading(task_path(pid, tid, "syscall")),
-              .schedule_file = base::open_for_reading(task_path(pid, tid, "schedstat"))};
-    char first = 0;
-    if (thread.wait_file) std::ignore = pread(thread.wait_file.get(), &first, 1, 0);
-    if (first == 0 && (errno == EPERM || errno == EACCES) && !refusal_ && is_running(pid)) {
+              .wait_file = open_file(task_path(pid, tid, "syscall")),
+              .schedule_file = open_file(task_path(pid, tid, "schedstat"))};
+    errno = 0;
+    if (read_line(thread.wait_file)[0] == 0 && (errno == EPERM || errno == EACCES) && !refusal_ &&
+        is_running(pid)) {
         const Refusal refusal = explain_refusal(pid);
         refusal_ = {"waits-not-visible",
                     fmt::format("the waits of {} are not in this recording: {}.", process->row.name,
@@ -147,7 +158,8 @@ std::optional<profile::StackId> WallSampler::find_stack(pid_t tid, Thread& threa
         if (has_moved) thread.turns_at_walk = 0;
     }
     if (walk->is_in_agent) return std::nullopt;
-    return under(walk->stack, reason_for(wait));
+    const char state = read_task_stat(tid, tid).value_or(TaskStat()).state;
+    return under(walk->stack, state == 'T' || state == 't' ? "[stopped]" : reason_for(wait));
 }
 
 std::optional<StackWalker::Walk> WallSampler::walk_stopped(pid_t tid, Thread& thread) {

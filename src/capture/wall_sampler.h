@@ -13,6 +13,11 @@ namespace sonde::capture {
 
 class WallSampler {
 public:
+    struct File {
+        std::string path;
+        base::Descriptor kept;
+    };
+
     // `has_mappings` if something else keeps each process's `code` up to date.
     WallSampler(Journal& journal, ModuleCatalog& catalog, ProcessTable& processes,
                 CpuSamples& samples, profile::Time period, bool has_mappings);
@@ -28,8 +33,8 @@ public:
 private:
     struct Thread {
         ProcessPointer process;
-        base::Descriptor wait_file;
-        base::Descriptor schedule_file;
+        File wait_file;
+        File schedule_file;
         bool is_listed = true;
         // The stop makes it run, and go back into the same wait, which then needs no second walk.
         bool was_stopped = false;

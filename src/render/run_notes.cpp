@@ -82,7 +82,10 @@ void add_crashes(Page& page, const analysis::Selection& selection, size_t most_l
 
 void add_machine_use_line(Page& page, const analysis::Selection& selection) {
     const auto whole = analysis::machine_use(selection, 1);
-    if (whole.empty() || whole[0].minor_faults + whole[0].voluntary_switches == 0 ||
+    if (whole.empty() ||
+        whole[0].minor_faults + whole[0].voluntary_switches + whole[0].involuntary_switches +
+                whole[0].bytes_read + whole[0].bytes_written ==
+            0 ||
         !selection.filter().thread.empty())
         return;
     const profile::Usage& use = whole[0];

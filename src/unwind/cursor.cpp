@@ -79,6 +79,9 @@ Step Cursor::move_to(const Registers& caller, bool through_signal) {
     // innermost frame may be empty.
     const bool rises = caller.sp() > sp() || (was_interrupted_ && caller.sp() == sp());
     if (!is_code_address(caller.pc()) || !(rises || through_signal)) return Step::cut;
+    // A signal stack that has overflowed can lead back to itself.
+    constexpr int most_signal_frames = 64;
+    if (through_signal && ++signal_frames_ > most_signal_frames) return Step::cut;
     registers_ = caller;
     was_interrupted_ = through_signal;
     return Step::caller;

@@ -37,6 +37,7 @@ private:
     Step move_to(const Registers& caller, bool through_signal);
 
     Registers registers_;
+    int signal_frames_ = 0;
     bool was_interrupted_ = true;
     bool came_by_frame_pointer_ = false;
 };

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "capture/clock.h"
 
 namespace sonde::capture {
 namespace {
@@ -31,6 +32,7 @@ void JitNames::add(const UnnamedFrame& frame) {
     if (is_new) {
         const std::string& path = frame.module->jit_map;
         map.file_name = base::file_name(path);
+        map.since = frame.module->jit_map_since;
         map.folder = open_folder(path.substr(0, path.size() - map.file_name.size()));
     }
     map.frames.emplace(frame.offset, Frame{frame.frame});
@@ -67,6 +69,7 @@ void JitNames::read_news(Map& map) {
                                        O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY));
     struct stat status {};
     if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+    if (status.st_mtime < map.since / second) return;
     const auto read_from = [&](off_t position) {
         lseek(file.get(), position, SEEK_SET);
         return base::read_all(file.get()).value_or("");

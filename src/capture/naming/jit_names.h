@@ -34,6 +34,7 @@ private:
     struct Map {
         int folder = -1;  // Held open, as a path through /proc ends with its process.
         std::string file_name;
+        int64_t since = 0;
         off_t position = 0;
         std::string last_line;          // What the file had before `position`.
         std::map<uint64_t, Code> code;  // By start. None overlap.

@@ -11,6 +11,7 @@
 #include "capture/stacks/paged_memory.h"
 #include "capture/stacks/waits.h"
 #include "capture/tracing.h"
+#include "capture/wait_reasons.h"
 
 namespace sonde::capture::stacks {
 namespace {
@@ -90,7 +91,7 @@ private:
         return entry->second = {.tid = tid, .name = stat.name, .state = stat.state};
     }
 
-    // As stop_threads, but a thread that will not stop is no failure.
+    // A thread that will not stop is no failure, and one that a stop would disturb is left alone.
     std::vector<Tracee> stop() {
         std::vector<Tracee> tracees;
         absl::flat_hash_map<pid_t, bool> seen;
@@ -99,6 +100,7 @@ private:
             for (const pid_t tid : read_threads(image_.pid)) {
                 if (!seen.try_emplace(tid).second) continue;
                 describe(tid);
+                if (could_be_cut_short(read_wait(tid).value_or(capture::Wait()))) continue;
                 if (auto tracee = seize(tid)) tracees.push_back(std::move(*tracee));
             }
             const Clock clock;
@@ -188,14 +190,6 @@ private:
 };
 
 }  // namespace
-
-pid_t process_of(pid_t id) {
-    const auto status = base::read_file(proc_path(id, "status"));
-    const auto pid = static_cast<pid_t>(field_number(status.value_or(""), "Tgid").value_or(0));
-    if (pid != 0 && pid != getpid() && is_running(pid)) return pid;
-    throw base::Error(fmt::format("cannot attach to process {}: there is no such process", id),
-                      base::status_recording_failed);
-}
 
 pid_t find_living_thread(pid_t pid) {
     for (const pid_t tid : read_threads(pid)) {

@@ -4,9 +4,6 @@
 
 namespace sonde::capture::stacks {
 
-// The process that an id belongs to, be it a thread's. Throws base::Error if there is none.
-pid_t process_of(pid_t id);
-
 // Stops a process just long enough to copy its registers and stacks. Empty if it has ended. Throws
 // base::Error if it may not be read.
 std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/inheritance.h"
 #include "capture/pid_namespaces.h"
+#include "capture/proc.h"
 #include "capture/stacks/core_image.h"
 #include "capture/stacks/describer.h"
 #include "capture/stacks/hit_log.h"

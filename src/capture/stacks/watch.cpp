@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/inheritance.h"
 #include "capture/pid_namespaces.h"
+#include "capture/proc.h"
 #include "capture/stacks/hit_counter.h"
 #include "capture/stacks/live_image.h"
 #include "capture/stacks/tracer_process.h"

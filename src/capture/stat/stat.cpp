@@ -154,15 +154,6 @@ void repeat_command(CommandRunner& runner, unsigned runs, Tally& tally, StatOutc
              : fmt::format("the command failed in {} of {} runs.", failures, tally.runs.size())});
 }
 
-// Takes a thread's id for its process's.
-pid_t process_to_count(pid_t id) {
-    const auto pid = static_cast<pid_t>(
-        field_number(base::read_file(proc_path(id, "status")).value_or(""), "Tgid").value_or(0));
-    if (pid != 0 && pid != getpid() && is_running(pid)) return pid;
-    throw base::Error(fmt::format("cannot count process {}: there is no such process", id),
-                      base::status_recording_failed);
-}
-
 // A thread that starts meanwhile may or may not inherit counters, and nothing tells which. To give
 // it its own could count it twice, so all are opened afresh.
 Counters attach_counters(pid_t pid, std::span<const EventKind> events, StatOutcome& outcome) {
@@ -200,7 +191,7 @@ void watch_process(const Options& options, pid_t pid, Signals& signals, const Cl
 
 void count_process(const Options& options, std::span<const EventKind> events, Signals& signals,
                    Tally& tally, StatOutcome& outcome) {
-    const pid_t pid = outcome.pid = process_to_count(options.pid);
+    const pid_t pid = outcome.pid = process_of(options.pid);
     const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
     outcome.command = read_command(pid);
     if (outcome.command.empty()) outcome.command = {name};
