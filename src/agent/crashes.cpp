@@ -252,6 +252,7 @@ extern "C" {
             report_crash(registers, SIGABRT, SI_TKILL, nullptr);
             next.sigaction(SIGABRT, &default_actions[SIGABRT], nullptr);
         });
+        mask |= uint64_t{1} << (wire::sample_signal - 1);  // Nor is there room for a sample's.
         wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
     }
     next.abort();
