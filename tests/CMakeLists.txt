@@ -10,6 +10,13 @@ foreach(layer ${layers})
     target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main)
     target_compile_options(${layer}_tests PRIVATE -O0) # They take longer to build than to run.
+    if(NOT first_tests)
+      set(first_tests ${layer}_tests)
+      target_precompile_headers(${first_tests} PRIVATE <gmock/gmock.h> <algorithm>
+                                <random> <span>)
+    else()
+      target_precompile_headers(${layer}_tests REUSE_FROM ${first_tests})
+    endif()
     add_dependencies(unit_tests ${layer}_tests)
     add_test(NAME unit/${layer} COMMAND ${layer}_tests --gtest_brief=1)
   endif()

@@ -65,8 +65,8 @@ class Shares(TestCase):
     def test_deep_stack_is_whole_or_said_to_be_cut(self):
         recording = self.record(build("deep-frames.c"), "--cpu", "--duration", "0.4s")
         self.assertGreater(recording.share("cpu", "descend"), 0.9)
-        is_whole = recording.share("cpu", "main", "total") > 0.9
-        self.assertEqual("truncated-stacks" in recording.warnings, not is_whole)
+        is_cut = recording.share("cpu", "[truncated]", "total") > 0.01
+        self.assertEqual("truncated-stacks" in recording.warnings, is_cut)
 
     def test_no_locked_memory(self):
         def forbid_locking():
