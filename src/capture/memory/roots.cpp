@@ -110,15 +110,15 @@ void Roots::read_area(const Area& area, const Visit& visit) {
     if (next != 0) start = std::max(start, blocks_[next - 1].end());
     skip_until_ = 0;
     // Most gaps in a heap are only a header, so they are read together.
-    for (uint64_t end = start; start < area.end && !is_done_; start = end) {
-        end = area.end;
+    while (start < area.end && !is_done_) {
+        uint64_t end = area.end;
         for (; next < blocks_.size() && blocks_[next].start < area.end; ++next) {
             if (blocks_[next].size() < RemoteMemory::most_bytes) continue;
             end = blocks_[next].start;
             break;
         }
         read_range(area, start, end, visit);
-        if (end != area.end) end = std::max(start, blocks_[next++].end());
+        start = end != area.end ? std::max(start, blocks_[next++].end()) : end;
     }
 }
 
