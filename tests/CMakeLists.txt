@@ -8,7 +8,8 @@ foreach(layer ${layers})
   if(sources AND TARGET sonde_${layer})
     add_executable(${layer}_tests ${sources})
     target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main)
+    # All link fmt, since a precompiled header needs the same definitions everywhere.
+    target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main fmt::fmt)
     target_compile_options(${layer}_tests PRIVATE -O0) # They take longer to build than to run.
     if(NOT first_tests)
       set(first_tests ${layer}_tests)
