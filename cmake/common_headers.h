@@ -1,4 +1,4 @@
-// Compiled once for all layers outside the target. Parsing these is half of most files' build time.
+// Compiled once for the sanitizer build, where parsing them is half of most files' time.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

@@ -9,8 +9,11 @@ function(sonde_layer name)
   add_library(sonde_${name} STATIC ${sources})
   sonde_include_own_folder(sonde_${name} ${name})
   target_link_libraries(sonde_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
-  # The layers that run in the target use no other, and have flags of their own.
-  if(name STREQUAL base)
+  # The layers that run in the target use no other, and have flags of their own. When it optimises,
+  # GCC 12 raises false warnings in precompiled headers.
+  if(NOT SONDE_SANITIZE)
+    return()
+  elseif(name STREQUAL base)
     target_precompile_headers(sonde_base PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
   elseif(arg_USES)
     target_precompile_headers(sonde_${name} REUSE_FROM sonde_base)
