@@ -34,4 +34,6 @@ if(NOT SONDE_SANITIZE)
     set_tests_properties(${name} PROPERTIES TIMEOUT 900
                          ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
   endforeach()
+  # It asserts that no sample is lost, which needs a core for the recorder.
+  set_tests_properties(e2e/cpu PROPERTIES RUN_SERIAL TRUE)
 endif()

@@ -198,7 +198,7 @@ class Recording:
 
     def whole_share(self, metric):
         """The share of the cost whose stacks reach the start of their thread."""
-        stacks = [(stack, v) for stack, v in self.stacks(metric) if stack != ["[kernel]"]]
+        stacks = [(stack, v) for stack, v in self.stacks(metric) if stack[0] not in ("[kernel]", "[between samples]")]
         whole = sum(v for stack, v in stacks if any(map(THREAD_START.search, stack[:4])))
         return whole / sum(v for _, v in stacks)
 
