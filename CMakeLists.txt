@@ -3,6 +3,7 @@ project(sonde VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SONDE_TESTS "Build the tests" OFF)
 option(SONDE_SANITIZE "Build the libraries and unit tests with AddressSanitizer and UBSan" OFF)
+option(SONDE_QUICK "Leave the layers that read recordings unoptimised, to build them sooner" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,11 +25,16 @@ if(SONDE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(SONDE_QUICK)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_link_options(-fuse-ld=lld)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 # In the order that data flows. A layer can use only those before it.
-foreach(layer base profile unwind wire agent symbols store capture analysis formats render cli)
+foreach(layer base profile unwind wire agent symbols store capture analysis formats render tui cli)
   add_subdirectory(src/${layer})
 endforeach()
 

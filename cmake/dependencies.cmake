@@ -10,6 +10,9 @@ find_path(DWARF_INCLUDE_DIR dwarf.h REQUIRED) # From elfutils: only the format's
 # Static where possible, since each shared library adds to the time that Sonde takes to start.
 find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
 find_library(LZMA_LIBRARY NAMES liblzma.a lzma REQUIRED)
+find_library(BZIP2_LIBRARY NAMES libbz2.a bz2 REQUIRED)
+find_library(CURSES_LIBRARY NAMES libncursesw.a ncursesw REQUIRED)
+find_library(TERMINFO_LIBRARY NAMES libtinfo.a tinfo REQUIRED)
 find_library(MD_LIBRARY NAMES libmd.a md REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)

@@ -11,7 +11,7 @@ function(sonde_layer name)
   target_link_libraries(sonde_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
   # The layers that run in the target use no other, and have flags of their own. When it optimises,
   # GCC 12 raises false warnings in precompiled headers.
-  if(NOT SONDE_SANITIZE)
+  if(NOT SONDE_SANITIZE AND NOT SONDE_QUICK)
     return()
   elseif(name STREQUAL base)
     target_precompile_headers(sonde_base PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
@@ -30,6 +30,9 @@ endfunction()
 # Code that runs in the profiled program: no exceptions, no runtime library. Pairing words into
 # vectors makes loads wait for the stores before them, which slows the stack walk by a third.
 function(sonde_in_target target)
+  if(SONDE_QUICK)
+    target_compile_options(${target} PRIVATE -O2 -U_GLIBCXX_ASSERTIONS)
+  endif()
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         CXX_VISIBILITY_PRESET hidden)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics

@@ -1,11 +1,30 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/suppressions.h"
 #include "profile/profile.h"
 
 namespace sonde::analysis {
+
+// What a row of a table, or a node of a tree, stands for.
+enum class Group : uint8_t { function, line, file, module };
+
+// Changes to the stacks, which `reshape` makes. Patterns take wildcards.
+struct Shape {
+    std::vector<std::string> modules;  // Keep only the cost that lies in one of these.
+    std::vector<std::string> focus;    // Keep only the stacks through one of these.
+    std::vector<std::string> prune;    // Drop the stacks through any of these.
+    std::vector<std::string> hide;     // Charge these to their callers.
+    bool own_code = false;
+    bool fold_recursion = false;
+    bool by_thread = false;
+    Group group = Group::function;
+
+    bool drops_cost() const { return !modules.empty() || !focus.empty() || !prune.empty(); }
+    bool operator==(const Shape&) const = default;
+};
 
 // The part of a profile to look at. An empty field keeps everything.
 struct Filter {
@@ -14,9 +33,13 @@ struct Filter {
     std::string from;     // A time or a mark, as `find_moment` reads them.
     std::string to;
     Suppressions suppressions;  // They apply to `unfreed` and to the leak scans' metrics.
+    Shape shape;
+    // The heap's sites that the shape leaves out. Empty if there are none.
+    base::Table<profile::SiteId, bool> dropped_sites;
 
     bool keeps_all() const {
-        return process.empty() && thread.empty() && from.empty() && to.empty();
+        return process.empty() && thread.empty() && from.empty() && to.empty() &&
+               !shape.drops_cost();
     }
 };
 

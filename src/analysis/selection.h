@@ -46,10 +46,11 @@ public:
     const Tasks& tasks() const { return tasks_; }
     const Window& window() const { return window_; }
     const Scans& scans() const { return scans_; }
-    // Whether a site is of that pool and of a selected thread.
+    // Whether a site is of that pool and of a selected thread, and the shape keeps its stack.
     bool keeps(profile::SiteId site, profile::Pool pool = profile::Pool::heap) const {
         const profile::HeapSite& row = profile_.heap_sites[site];
-        return row.pool == pool && tasks_.threads[row.thread];
+        return row.pool == pool && tasks_.threads[row.thread] &&
+               (filter_.dropped_sites.empty() || !filter_.dropped_sites[site]);
     }
     const SiteTotals& totals_of(profile::SiteId site) const { return heap_.sites[site]; }
 

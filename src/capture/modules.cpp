@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "capture/clock.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "symbols/variables.h"
 
 namespace sonde::capture {

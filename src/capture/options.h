@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "capture/event_names.h"
+#include "capture/sampling/event_names.h"
 #include "profile/ids.h"
 
 namespace sonde::capture {

@@ -1,6 +1,6 @@
 #include "capture/processes.h"
 
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 namespace sonde::capture {
 

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "capture/agents/pid_namespaces.h"
 #include "capture/attach/injection.h"
-#include "capture/inheritance.h"
-#include "capture/pid_namespaces.h"
+#include "capture/process/inheritance.h"
+#include "capture/process/supervisor.h"
 #include "capture/recorder.h"
-#include "capture/supervisor.h"
 
 namespace sonde::capture {
 namespace {

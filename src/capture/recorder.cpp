@@ -7,7 +7,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "capture/usage.h"
 
 namespace sonde::capture {

@@ -3,14 +3,14 @@
 
 #include <optional>
 
-#include "capture/doorbell.h"
-#include "capture/heap_collector.h"
-#include "capture/namer.h"
+#include "capture/agents/agent_collector.h"
+#include "capture/agents/doorbell.h"
+#include "capture/naming/namer.h"
 #include "capture/output.h"
-#include "capture/perf_collector.h"
-#include "capture/signals.h"
+#include "capture/process/signals.h"
+#include "capture/sampling/perf_collector.h"
+#include "capture/sampling/wall_sampler.h"
 #include "capture/sources.h"
-#include "capture/wall_sampler.h"
 
 namespace sonde::capture {
 
@@ -63,7 +63,7 @@ private:
     CpuSamples samples_;
     std::optional<PerfCollector> perf_;
     std::optional<WallSampler> wall_;
-    std::optional<HeapCollector> heap_;
+    std::optional<AgentCollector> heap_;
     std::vector<ProcessPointer> timed_processes_;
     Namer namer_;
     Output output_;

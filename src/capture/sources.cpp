@@ -6,10 +6,10 @@
 #include "base/error.h"
 #include "capture/attach/injection.h"
 #include "capture/clock.h"
-#include "capture/launch.h"
-#include "capture/proc.h"
-#include "capture/tracing.h"
-#include "capture/unseen_heaps.h"
+#include "capture/heap/unseen_heaps.h"
+#include "capture/process/launch.h"
+#include "capture/process/proc.h"
+#include "capture/process/tracing.h"
 #include "wire/executable.h"
 
 namespace sonde::capture {

@@ -4,10 +4,10 @@
 
 #include <memory>
 
+#include "capture/agents/session.h"
 #include "capture/modules.h"
 #include "capture/options.h"
-#include "capture/perf_stream.h"
-#include "capture/session.h"
+#include "capture/sampling/perf_stream.h"
 #include "profile/run.h"
 
 namespace sonde::capture {

@@ -4,7 +4,7 @@
 
 #include "base/descriptor.h"
 #include "capture/clock.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 namespace sonde::capture {
 namespace {

@@ -1,4 +1,4 @@
-sonde_layer(cli USES capture formats render LIBRARIES CLI11::CLI11 EXCLUDE main.cpp)
+sonde_layer(cli USES capture formats render tui LIBRARIES CLI11::CLI11 EXCLUDE main.cpp)
 set_source_files_properties(command_line.cpp record.cpp PROPERTIES
                             COMPILE_DEFINITIONS SONDE_VERSION="${PROJECT_VERSION}")
 

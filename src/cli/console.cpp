@@ -86,4 +86,18 @@ void print_error(std::string_view message) {
     print_note(text);
 }
 
+ProgressLine::~ProgressLine() {
+    if (is_shown_) print_note("\r\x1b[K");
+}
+
+void ProgressLine::show(std::string_view text) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < due_) return;
+    due_ = now + period;
+    if (!isatty(STDERR_FILENO) || variable("TERM") == "dumb") return;
+    const size_t width = terminal_of(STDERR_FILENO).width - 1;
+    print_note("\r" + render::elide(render::printable(text), width) + "\x1b[K");
+    is_shown_ = true;
+}
+
 }  // namespace sonde::cli

@@ -1,6 +1,7 @@
 // The standard streams. Colour, the window's width and a pager are for terminals only.
 #pragma once
 
+#include <chrono>
 #include <string_view>
 
 #include "render/terminal.h"
@@ -17,5 +18,22 @@ void print_paged(std::string_view text);
 // To standard error, where a failure has nowhere to be told.
 void print_note(std::string_view text);
 void print_error(std::string_view message);
+
+// A line on standard error that says how a long wait is going, and is wiped at its end.
+class ProgressLine {
+public:
+    ProgressLine() = default;
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+    ~ProgressLine();
+
+    // Shows nothing at first, and then at most a few times a second.
+    void show(std::string_view text);
+
+private:
+    static constexpr std::chrono::milliseconds period{250};
+    std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + period;
+    bool is_shown_ = false;
+};
 
 }  // namespace sonde::cli

@@ -2,102 +2,88 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <filesystem>
 
+#include "analysis/estimated_stacks.h"
 #include "analysis/selection.h"
 #include "analysis/warnings.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/console.h"
+#include "cli/export_formats.h"
 #include "cli/output_file.h"
-#include "render/flame.h"
-#include "render/folded.h"
-#include "render/massif.h"
 
 namespace sonde::cli {
 namespace {
 
-enum class Kind { flame, folded, massif, csv };
-
-struct Format {
-    Kind kind{};
-    std::string_view name;
-    std::string_view ending;
-};
-
-constexpr auto formats = std::to_array<Format>({
-    {Kind::flame, "flame", ".svg"},
-    {Kind::folded, "folded", ".folded"},
-    {Kind::massif, "massif", ".massif"},
-    {Kind::csv, "csv", ".csv"},
-});
-
-bool is_named_for(const Format& format, const std::string& path) {
-    return path.ends_with(format.ending) ||
-           (format.kind == Kind::massif && base::file_name(path).starts_with("massif.out"));
-}
-
-const Format& choose_format(const ExportOptions& options) {
-    std::string known;
-    for (const Format& format : formats) {
-        if (options.format.empty() ? is_named_for(format, options.output)
-                                   : options.format == format.name) {
-            return format;
-        }
-        known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", format.name, format.ending);
-    }
-    if (!options.format.empty()) {
-        base::fail("there is no format '{}'. There are: {}.", options.format, known);
-    }
-    base::fail("the name '{}' does not tell the format. Give --format: {}.", options.output, known);
-}
-
-void refuse_to_replace_input(const std::vector<std::string>& files, const std::string& output) {
-    for (const std::string& file : files) {
-        std::error_code missing;
-        if (output != "-" && std::filesystem::equivalent(file, output, missing)) {
-            base::fail("{} is the recording itself. Give -o another name.", output);
-        }
-    }
-}
-
 // The view that a format writes, if it writes one.
 const View* choose_view(const Format& format, const std::string& name) {
-    if (format.kind == Kind::csv) return &find_csv_view(name.empty() ? "flat" : name);
-    if (format.kind == Kind::massif && (name.empty() || name == "timeline")) {
+    if (format.name == "csv") return &find_csv_view(name.empty() ? "flat" : name);
+    if (format.name == "massif" && (name.empty() || name == "timeline")) {
         return &find_view("timeline");
     }
-    if (!name.empty()) base::fail("--view is for --format csv, not {}", format.name);
+    const bool suits =
+        (format.kind == Format::call_graph && name == "graph") ||
+        (format.kind == Format::flame_graph && (name == "tree" || name == "inverted"));
+    if (!name.empty() && !suits) base::fail("--view {} is not for --format {}", name, format.name);
     return nullptr;
 }
 
-void write(const Format& format, const View* view, const analysis::Selection& selection,
-           const render::ViewOptions& options, const render::Sink& sink) {
-    switch (format.kind) {
-        case Kind::flame:
-            return render::write_flame(selection, selection.costs(options.metric), sink);
-        case Kind::folded:
-            return render::write_folded(selection, selection.costs(options.metric), sink);
-        case Kind::massif:
-            return render::write_massif(selection, options, sink);
-        case Kind::csv:
-            return sink(view->csv(selection, options));
+bool asks_for_flames(const ExportOptions& options) {
+    const ViewWords& words = options.words;
+    return words.inverted || words.time_ordered || !words.palette.empty() ||
+           options.view == "tree" || options.view == "inverted";
+}
+
+bool asks_for_graph(const ExportOptions& options) {
+    const ViewWords& words = options.words;
+    return words.colour_by_self || !(words.root + words.leaf + words.edge_threshold).empty() ||
+           options.view == "graph";
+}
+
+const Format& choose_format(const ExportOptions& options) {
+    const Format* format =
+        options.format.empty() ? &format_named_by(options.output) : &find_format(options.format);
+    if (options.format.empty() && format->kind == Format::flame_graph && asks_for_graph(options)) {
+        format = &find_format("graph-svg");
     }
+    choose_view(*format, options.view);
+    if (format->kind != Format::flame_graph && asks_for_flames(options)) {
+        base::fail("--inverted, --time-ordered and --palette are for --format flame, not {}",
+                   format->name);
+    }
+    if (format->kind != Format::call_graph && asks_for_graph(options)) {
+        base::fail(
+            "--root, --leaf, --edge-threshold and --color-by-self are for call graphs, not "
+            "--format {}",
+            format->name);
+    }
+    return *format;
+}
+
+// An SVG file of a source without stacks is its call graph, unless flames were asked for.
+const Format& suit_to_source(const Format& format, const ExportOptions& options,
+                             const profile::Profile& profile) {
+    const bool is_graph = format.kind == Format::flame_graph && options.format.empty() &&
+                          !asks_for_flames(options) &&
+                          profile.import.callers != profile::Callers::stacks;
+    return is_graph ? find_format("graph-svg") : format;
 }
 
 }  // namespace
 
 int export_profile(const ExportOptions& options) {
-    const Format& format = choose_format(options);
-    const View* view = choose_view(format, options.view);
+    if (options.output.empty()) base::fail("--output is required: give -o FILE, or -o -");
+    const Format& named = choose_format(options);
+    const View* view = choose_view(named, options.view);
     render::ViewOptions view_options =
         parse_view_options(options.input, options.words, view && view->name == "timeline");
+    view_options.flame.inverted |= options.view == "inverted";
     const std::vector<std::string>& files = view_options.files;
-    refuse_to_replace_input(files, options.output);
-    const Input input = read_input(files, options.input,
-                                   format.kind == Kind::flame ? Names::labelled : Names::demangled);
+    refuse_to_replace(files, options.output);
+    Input input = read_input(files, options.input,
+                             named.kind == Format::data ? Names::demangled : Names::labelled);
+    const Format& format = suit_to_source(named, options, input.profile);
+    if (format.needs == Needs::stacks) analysis::estimate_stacks(input.profile);
     const analysis::Selection selection(input.profile, input.filter);
 
     render::Page notes(terminal_of(STDERR_FILENO));
@@ -111,8 +97,11 @@ int export_profile(const ExportOptions& options) {
 
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
     OutputFile output(options.output);
-    write(format, view, selection, view_options,
-          [&](std::string_view piece) { output.write(piece); });
+    if (format.write) {
+        format.write(selection, view_options, [&](std::string_view piece) { output.write(piece); });
+    } else {
+        output.write(view->csv(selection, view_options));
+    }
     output.commit();
 
     print_note(

@@ -10,9 +10,13 @@
 #include <filesystem>
 #include <optional>
 
+#include "analysis/estimated_stacks.h"
 #include "analysis/executables.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/shape_options.h"
 #include "formats/heap_stacks.h"
 #include "formats/join.h"
 #include "formats/load.h"
@@ -26,11 +30,13 @@ namespace fs = std::filesystem;
 
 // Page faults are nearly half of the time that a large recording takes to read and sum. So malloc
 // gets one stretch of huge pages, and keeps what is freed. All of this is advice, and may fail.
-void make_room_for(size_t file_size) {
+void make_room_for(const std::string& path) {
+    std::error_code error;
+    const size_t file_size = fs::file_size(path, error);
     constexpr size_t smallest_file = size_t{128} << 10;
     constexpr size_t expansion = 512;  // Tables reserve far more than they touch.
     constexpr int most = 1 << 30;
-    if (file_size < smallest_file) return;
+    if (error || !path.ends_with(".sonde") || file_size < smallest_file) return;
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, 2 * (most - 1));
     const size_t size = std::min<size_t>(file_size * expansion, most);
@@ -41,23 +47,56 @@ void make_room_for(size_t file_size) {
     std::free(room);
 }
 
-profile::Profile read_one(const std::string& path) {
-    const std::string name = path == "-" ? "standard input" : path;
-    const auto bytes = path == "-" ? base::read_all(STDIN_FILENO) : base::read_file(path);
-    if (!bytes) base::fail("cannot read {}: {}", name, base::describe_errno(errno));
-    make_room_for(bytes->size());
-    return formats::parse(*bytes, name);
+formats::Binaries find_binaries(const InputOptions& options) {
+    const auto require_folder = [](std::string_view option, const std::string& path) {
+        std::error_code error;
+        if (!fs::is_directory(path, error)) base::fail("{} {} is not a directory", option, path);
+    };
+    formats::Binaries binaries{.executable = options.executable, .sysroot = options.sysroot};
+    if (!options.sysroot.empty()) require_folder("--sysroot", options.sysroot);
+    for (const std::string& path : options.debug_directories) require_folder("--debug-dir", path);
+    std::vector<std::string>& directories = binaries.debug.directories;
+    directories.insert(directories.begin(), options.debug_directories.begin(),
+                       options.debug_directories.end());
+    return binaries;
 }
 
-profile::Profile read_and_sum(const std::vector<std::string>& files) {
+profile::Profile read_one(const std::string& path, formats::Binaries& binaries) {
+    make_room_for(path);
+    ProgressLine progress;
+    binaries.debug.progress = [&](std::string_view text) {
+        progress.show(text);
+        return true;
+    };
+    formats::Input input(path, [&](uint64_t done, uint64_t total) {
+        progress.show(
+            fmt::format("Reading {}: {}{}", base::file_name(path),
+                        base::format_bytes(static_cast<double>(done)),
+                        total == 0 ? "" : " of " + base::format_bytes(static_cast<double>(total))));
+    });
+    return formats::parse(input, binaries);
+}
+
+// Arcs and stacks cannot be summed, so the arcs give way.
+void add_run(profile::Profile& sum, profile::Profile run) {
+    if (sum.import.callers != run.import.callers) {
+        for (profile::Profile* side : {&sum, &run}) {
+            formats::name_frames(*side);
+            analysis::estimate_stacks(*side);
+        }
+    }
+    formats::merge(sum, std::move(run));
+}
+
+profile::Profile read_and_sum(const std::vector<std::string>& files, formats::Binaries binaries) {
     std::optional<profile::Profile> sum;
     const auto add = [&](profile::Profile run) {
-        if (sum) return formats::merge(*sum, std::move(run));
+        if (sum) return add_run(*sum, std::move(run));
         sum = std::move(run);
     };
     std::vector<profile::Profile> parts;
     for (const std::string& file : files) {
-        profile::Profile profile = read_one(file);
+        profile::Profile profile = read_one(file, binaries);
         profile.run.part != 0 ? parts.push_back(std::move(profile)) : add(std::move(profile));
     }
     for (profile::Profile& run : formats::join_parts(std::move(parts))) add(std::move(run));
@@ -98,9 +137,10 @@ std::vector<std::string> input_files(const InputOptions& options) {
     return options.files.empty() ? std::vector{newest_recording(".")} : options.files;
 }
 
-Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names) {
+Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
+                 Needs needs) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
-    Input input{read_and_sum(files), options.filter};
+    Input input{read_and_sum(files, find_binaries(options)), options.filter};
     profile::Profile& profile = input.profile;
     formats::name_frames(profile);
     if (names != Names::mangled) formats::demangle_names(profile);
@@ -108,6 +148,9 @@ Input read_input(const std::vector<std::string>& files, const InputOptions& opti
     input.filter.suppressions = analysis::Suppressions(profile, std::move(patterns));
     formats::trim_heap_stacks(profile);
     apply_allocator_options(profile, options.allocators);
+    const analysis::Shape& shape = options.filter.shape;
+    if (needs == Needs::stacks || shape != analysis::Shape()) analysis::estimate_stacks(profile);
+    apply_shape(profile, input.filter);
     if (names == Names::labelled) analysis::label_executables(profile);
     return input;
 }

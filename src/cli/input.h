@@ -16,6 +16,9 @@ struct InputOptions {
     analysis::Filter filter;  // Without suppressions, which need the profile.
     AllocatorOptions allocators;
     std::vector<std::string> suppression_files;
+    std::vector<std::string> debug_directories;
+    std::string sysroot;
+    std::string executable;  // For gmon.out.
 };
 
 // The `.sonde` file in a directory that was written last. Throws base::Error if there is none.
@@ -27,6 +30,9 @@ std::vector<std::string> input_files(const InputOptions& options);
 // For people, an executable is also labelled with the name that started it.
 enum class Names { mangled, demangled, labelled };
 
+// Where stacks are needed and a source has only arcs, they are estimated.
+enum class Needs { costs, stacks };
+
 struct Input {
     profile::Profile profile;
     analysis::Filter filter;
@@ -34,6 +40,7 @@ struct Input {
 
 // Reads and sums the files, of which "-" is standard input, and applies the options to them.
 // Throws base::Error.
-Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names);
+Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
+                 Needs needs = Needs::costs);
 
 }  // namespace sonde::cli

@@ -63,4 +63,13 @@ void OutputFile::fail() const {
     base::fail("cannot write {}: {}", name_, base::describe_errno(errno));
 }
 
+void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
+    for (const std::string& file : inputs) {
+        std::error_code missing;
+        if (output != "-" && std::filesystem::equivalent(file, output, missing)) {
+            base::fail("{} is the recording itself. Give -o another name.", output);
+        }
+    }
+}
+
 }  // namespace sonde::cli

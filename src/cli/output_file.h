@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/descriptor.h"
 
@@ -27,5 +28,8 @@ private:
     std::string temporary_;  // Empty when writing directly.
     base::Descriptor file_;
 };
+
+// Throws base::Error if the output is one of the files that are read.
+void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output);
 
 }  // namespace sonde::cli

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/browse.h"
 #include "cli/console.h"
 #include "cli/listings.h"
 #include "render/json.h"
@@ -22,21 +23,37 @@ std::string json_of(const View& view, const analysis::Selection& selection,
                                analysis::call_tree(selection.profile(), costs, tree));
 }
 
+void refuse_misplaced(const ReportOptions& options, std::string_view view) {
+    if (!is_listing(view) && !options.source_map.empty()) {
+        base::fail("--source-map is for --view lines and --view asm");
+    }
+    if (!options.function.empty() && !is_listing(view) && view != "function" && view != "graph") {
+        base::fail(
+            "--function is for --view function, graph, lines and asm. For --view {}, use --focus.",
+            view);
+    }
+    const ViewWords& words = options.words;
+    if (view != "graph" && !(words.root + words.leaf + words.edge_threshold).empty()) {
+        base::fail("--root, --leaf and --edge-threshold are for --view graph");
+    }
+}
+
 }  // namespace
 
 int report(const ReportOptions& options) {
-    const View& view = find_view(options.view);
+    const View& view = find_view(!options.view.empty()      ? options.view
+                                 : options.function.empty() ? "summary"
+                                                            : "function");
     render::ViewOptions view_options =
         parse_view_options(options.input, options.words, view.name == "timeline");
     view_options.terminal = terminal_of(STDOUT_FILENO);
     view_options.function = options.function;
+    if (options.tui) return browse(options, view_options);
+    refuse_misplaced(options, view.name);
     const bool lists_code = is_listing(view.name);
-    if (!lists_code && !(options.function.empty() && options.source_map.empty())) {
-        base::fail("{} is for --view lines and --view asm",
-                   options.function.empty() ? "--source-map" : "--function");
-    }
     Input input = read_input(view_options.files, options.input,
-                             options.json || lists_code ? Names::demangled : Names::labelled);
+                             options.json || lists_code ? Names::demangled : Names::labelled,
+                             view.tree ? Needs::stacks : Needs::costs);
     if (lists_code) {
         prepare_listing(input, view.name, view_options,
                         options.json ? render::Medium::json : render::Medium::terminal,

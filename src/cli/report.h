@@ -10,11 +10,12 @@ namespace sonde::cli {
 
 struct ReportOptions {
     InputOptions input;
-    std::string view = "summary";
+    std::string view;  // Empty for the summary or, with `function`, for its details.
     ViewWords words;
     std::string function;
     std::vector<std::string> source_map;
     bool json = false;
+    bool tui = false;
 };
 
 int report(const ReportOptions& options);

@@ -4,8 +4,12 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "render/csv.h"
+#include "render/advice_view.h"
+#include "render/details_view.h"
+#include "render/export/csv.h"
+#include "render/graph_view.h"
 #include "render/listing_views.h"
+#include "render/task_views.h"
 #include "render/view_json.h"
 
 namespace sonde::cli {
@@ -18,6 +22,8 @@ constexpr auto views = std::to_array<View>({
     {.name = "inverted",
      .text = render::inverted_view,
      .tree = analysis::TreeOptions{.inverted = true}},
+    {"graph", render::graph_view, render::graph_json},
+    {"function", render::details_view, render::details_json},
     {"lines", render::lines_view, render::lines_json},
     {"asm", render::asm_view, render::asm_json},
     {"heap", render::heap_view, render::heap_json, nullptr, "peak"},
@@ -27,6 +33,9 @@ constexpr auto views = std::to_array<View>({
      "allocations"},
     {"growth", render::growth_view, render::growth_json, nullptr, "peak"},
     {"leaks", render::leaks_view, render::leaks_json, nullptr, "unfreed"},
+    {"advice", render::advice_view, render::advice_json},
+    {"processes", render::processes_view, render::processes_json, render::processes_csv},
+    {"threads", render::threads_view, render::threads_json, render::threads_csv},
 });
 
 const View& find_among(const std::string& name, bool needs_csv) {
@@ -39,13 +48,13 @@ const View& find_among(const std::string& name, bool needs_csv) {
     base::fail("there is no view '{}'{}. There are: {}.", name, needs_csv ? " as CSV" : "", known);
 }
 
-std::optional<double> parse_threshold(const std::string& text) {
+std::optional<double> parse_threshold(std::string_view option, const std::string& text) {
     if (text.empty()) return std::nullopt;
     const char* end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
     double percent = -1;
     if (std::from_chars(text.data(), end, percent).ptr != end ||
         !(percent >= 0 && percent <= 100)) {
-        base::fail("--threshold takes a percentage from 0 to 100, such as 0.5, not '{}'", text);
+        base::fail("{} takes a percentage from 0 to 100, such as 0.5, not '{}'", option, text);
     }
     return percent / 100;
 }
@@ -67,6 +76,13 @@ analysis::TimeUnit parse_time_unit(const std::string& text) {
     base::fail("--time-unit takes ms or B, not '{}'", text);
 }
 
+render::Palette parse_palette(const std::string& text) {
+    if (text.empty() || text == "origin") return render::Palette::origin;
+    if (text == "module") return render::Palette::module;
+    if (text == "metric") return render::Palette::metric;
+    base::fail("--palette takes origin, module or metric, not '{}'", text);
+}
+
 }  // namespace
 
 const View& find_view(const std::string& name) { return find_among(name, /*needs_csv=*/false); }
@@ -83,13 +99,17 @@ render::ViewOptions parse_view_options(const InputOptions& input, const ViewWord
         base::fail("{} is for --view timeline{}", misplaced,
                    words.at.empty() ? " and --format massif" : "");
     }
-    return {.files = input_files(input),
-            .metric = input.metric,
-            .threshold = parse_threshold(words.threshold),
-            .limit = parse_count("--limit", words.limit),
-            .depth = parse_count("--depth", words.depth),
-            .timeline = {parse_time_unit(words.time_unit), words.stacks},
-            .at = words.at};
+    return {
+        .files = input_files(input),
+        .metric = input.metric,
+        .threshold = parse_threshold("--threshold", words.threshold),
+        .limit = parse_count("--limit", words.limit),
+        .depth = parse_count("--depth", words.depth),
+        .timeline = {parse_time_unit(words.time_unit), words.stacks},
+        .at = words.at,
+        .flame = {words.title, words.inverted, words.time_ordered, parse_palette(words.palette)},
+        .graph = {parse_threshold("--edge-threshold", words.edge_threshold), words.root, words.leaf,
+                  words.colour_by_self}};
 }
 
 }  // namespace sonde::cli

@@ -34,6 +34,14 @@ struct ViewWords {
     std::string at;
     std::string time_unit;
     bool stacks = false;
+    std::string title;
+    bool inverted = false;
+    bool time_ordered = false;
+    std::string palette;
+    std::string edge_threshold;
+    std::string root;
+    std::string leaf;
+    bool colour_by_self = false;
 };
 
 // Throws base::Error for a bad value, or for a timeline's option where there is no timeline.

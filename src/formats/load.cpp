@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/import/detect.h"
+#include "formats/late_names.h"
+#include "profile/validate.h"
 #include "store/reader.h"
 #include "symbols/demangle.h"
 
@@ -60,12 +63,21 @@ void find_missing_files(profile::Profile& profile) {
 
 }  // namespace
 
-profile::Profile parse(std::string_view bytes, const std::string& path) {
-    if (bytes.empty()) base::fail("cannot read {}: it is empty", path);
-    if (!store::is_recording(bytes)) {
-        base::fail("cannot read {}: it is not a recording. `sonde record` makes one.", path);
+profile::Profile parse(Input& input, Binaries& binaries) {
+    constexpr size_t enough_to_tell = 64;
+    const std::string_view head = input.peek(enough_to_tell);
+    if (head.empty() && !input.was_cut()) base::fail("cannot read {}: it is empty", input.name());
+    if (!store::is_recording(head)) {
+        profile::Profile profile = import_file(input, binaries);
+        if (const auto fault = profile::find_fault(profile)) {
+            base::fail("cannot read {}: {}", input.name(), *fault);
+        }
+        return profile;
     }
-    return store::read_recording(bytes, path);
+    profile::Profile profile = store::read_recording(input.read_all(), input.name());
+    for (profile::Metric& metric : profile.metrics) metric.is_sampled = metric.name != "hits";
+    name_late(profile, binaries);
+    return profile;
 }
 
 void name_frames(profile::Profile& profile) {

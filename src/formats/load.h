@@ -1,15 +1,13 @@
 // From a file's bytes to a profile that is ready for analysis.
 #pragma once
 
-#include <string>
-#include <string_view>
-
+#include "formats/import/readers.h"
 #include "profile/profile.h"
 
 namespace sonde::formats {
 
-// Reads a file of any known format, which is told by content. Throws base::Error, naming `path`.
-profile::Profile parse(std::string_view bytes, const std::string& path);
+// Reads a file of any known format, which is told by content. Throws base::Error, naming it.
+profile::Profile parse(Input& input, Binaries& binaries);
 
 // Gives every frame at least one function, and every function with lines a file. Analysis relies
 // on both, and on `trim_heap_stacks`.

@@ -43,7 +43,8 @@ struct Function {
     ModuleId module{};
     FileId file = FileId::unknown;  // Where it is defined.
     uint32_t line = 0;
-    bool is_named = true;  // False for stripped code.
+    bool is_named = true;         // False for stripped code.
+    bool is_unoptimised = false;  // Its debug information shows that it was compiled at -O0.
 
     bool operator==(const Function&) const = default;
 };

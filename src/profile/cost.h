@@ -14,6 +14,8 @@ struct Metric {
     std::string unit;          // "ns", "bytes", "count", or an imported file's own.
     uint32_t decimals = 0;     // Values are integers in units of 10^-decimals.
     int64_t unattributed = 0;  // Cost that belongs to no stack.
+    // `Sample::count` counts random observations, so values have noise. Set on loading.
+    bool is_sampled = false;
 
     bool operator==(const Metric&) const = default;
 };
@@ -32,7 +34,8 @@ struct Sample {
     bool operator==(const Sample&) const = default;
 };
 
-// A call, where a source knows callers but not whole stacks.
+// Calls from one place, where a source knows callers but not whole stacks. The rows that one call
+// site has for several metrics each repeat its number of calls.
 struct Arc {
     FrameId caller{};
     FrameId callee{};

@@ -17,6 +17,7 @@ namespace sonde::profile {
 
 struct Profile {
     Run run;
+    Import import;
     bool complete = false;  // The recorder finished the file, and all of it was read.
     std::vector<Warning> warnings;
 

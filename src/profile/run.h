@@ -18,11 +18,40 @@ struct ExitStatus {
     bool operator==(const ExitStatus&) const = default;
 };
 
+// What `Time` counts.
+enum class Clock : uint8_t {
+    nanoseconds,
+    none,          // The source gives no times, so all are 0.
+    instructions,  // These two are Massif's.
+    bytes,
+};
+
+// What the source knows of callers.
+enum class Callers : uint8_t {
+    stacks,
+    // Each sample's stack is one frame, with that place's own cost. `Profile::arcs` has the calls.
+    arcs,
+    estimated,  // The samples' stacks were made from the arcs.
+};
+
+// Of a profile that another tool wrote. None of it is stored.
+struct Import {
+    std::string format;  // As `export --format` names it. Empty for a recording.
+    Clock clock = Clock::nanoseconds;
+    Callers callers = Callers::stacks;
+    bool shares_by_calls = false;  // An arc's cost is its share of the callee's, by call count.
+    // The heap's rows are the differences between snapshots, so only live bytes mean anything.
+    bool has_only_snapshots = false;
+
+    bool operator==(const Import&) const = default;
+};
+
 struct Run {
     std::vector<std::string> command;
     std::string directory;
     std::string host;
     std::string cpu_model;
+    std::string caches;  // The geometry of the simulated caches, if any were.
     std::string sonde_version;
     int64_t start_unix_ns = 0;
     std::string sampler;       // "perf", "timer", or empty where the CPU was not sampled.

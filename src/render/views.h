@@ -12,6 +12,23 @@
 
 namespace sonde::render {
 
+enum class Palette : uint8_t { origin, module, metric };
+
+struct FlameOptions {
+    std::string title;  // Empty for one made from the command and the metric.
+    bool inverted = false;
+    bool time_ordered = false;
+    Palette palette = Palette::origin;
+};
+
+// For call graphs. `ViewOptions::threshold` is that of the nodes.
+struct GraphOptions {
+    std::optional<double> edge_threshold;  // A fraction of the total.
+    std::string root;                      // Only this function and what it calls.
+    std::string leaf;                      // Only this function and what calls it.
+    bool colour_by_self = false;
+};
+
 struct ViewOptions {
     Terminal terminal;
     std::vector<std::string> files;  // Where the profile came from.
@@ -23,7 +40,9 @@ struct ViewOptions {
     analysis::TimelineOptions timeline;
     std::string at;                 // The timeline's chosen moment, as `find_point` reads it.
     bool suggest_commands = false;  // End the summary with what to try next.
-    std::string function;           // For a listing. Empty for the hottest.
+    std::string function;           // For details or a listing. Empty for the hottest.
+    FlameOptions flame;
+    GraphOptions graph;
 };
 
 // The summary has no more lines than this, whatever the profile holds.

@@ -55,7 +55,7 @@ bool is_text(char letter) {
     return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\t' || letter == '\r';
 }
 
-std::string quoted(std::string_view bytes, char quote) {
+std::string in_quotes(std::string_view bytes, char quote) {
     std::string text(1, quote);
     for (const char letter : bytes) {
         if (const size_t kind = std::string_view("\n\t\r\\").find(letter); kind != bytes.npos) {
@@ -77,14 +77,14 @@ std::string string_behind(uint64_t address, unwind::Memory& memory) {
     const size_t end = bytes.find('\0');
     const std::string_view text = std::string_view(bytes).substr(0, std::min(end, longest_string));
     if (bytes.empty() || !std::ranges::all_of(text, is_text)) return "";
-    return ' ' + quoted(text, '"') + (end == bytes.npos ? "..." : "");
+    return ' ' + in_quotes(text, '"') + (end == bytes.npos ? "..." : "");
 }
 
 std::string format_integer(uint64_t bits, size_t size, const Node& type) {
     const uint64_t encoding = type[DW_AT_encoding].number;
     if (encoding == DW_ATE_boolean && bits <= 1) return bits != 0 ? "true" : "false";
     if (is_char(type) || (encoding == DW_ATE_UTF && bits < 0x80)) {
-        return quoted(std::string(1, static_cast<char>(bits)), '\'');
+        return in_quotes(std::string(1, static_cast<char>(bits)), '\'');
     }
     if (encoding != DW_ATE_signed && encoding != DW_ATE_signed_char) return std::to_string(bits);
     const size_t spare = 64 - 8 * size;

@@ -16,8 +16,8 @@
 
 #include "base/error.h"
 #include "capture/clock.h"
-#include "capture/proc.h"
-#include "capture/wait_reasons.h"
+#include "capture/process/proc.h"
+#include "capture/sampling/wait_reasons.h"
 
 namespace sonde::capture {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "capture/tracing.h"
+#include "capture/process/tracing.h"
 
 namespace sonde::capture {
 

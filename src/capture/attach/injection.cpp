@@ -14,8 +14,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/attach/target_libc.h"
-#include "capture/held_threads.h"
-#include "capture/unseen_heaps.h"
+#include "capture/heap/unseen_heaps.h"
+#include "capture/process/held_threads.h"
 #include "wire/executable.h"
 
 namespace sonde::capture {

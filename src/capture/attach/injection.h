@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "capture/agents/session.h"
 #include "capture/modules.h"
-#include "capture/session.h"
 
 namespace sonde::capture {
 

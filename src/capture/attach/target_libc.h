@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/attach/borrowed_thread.h"
-#include "capture/loaded_modules.h"
+#include "capture/process/loaded_modules.h"
 #include "symbols/variables.h"
 
 namespace sonde::capture {

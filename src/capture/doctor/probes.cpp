@@ -17,10 +17,10 @@
 #include <functional>
 
 #include "base/error.h"
+#include "capture/agents/session.h"
 #include "capture/clock.h"
-#include "capture/perf_ring.h"
-#include "capture/proc.h"
-#include "capture/session.h"
+#include "capture/process/proc.h"
+#include "capture/sampling/perf_ring.h"
 #include "symbols/debug_files.h"
 
 namespace sonde::capture {

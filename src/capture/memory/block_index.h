@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "capture/block_table.h"
+#include "capture/heap/block_table.h"
 
 namespace sonde::capture {
 

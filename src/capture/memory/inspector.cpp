@@ -20,7 +20,7 @@ bool has_risen(uint64_t value, uint64_t highest) {
     return value > highest + std::max(highest / 50, least_rise);
 }
 
-ThreadState state_of(const HeapImage::Request& request) {
+ThreadState state_of(const AgentImage::Request& request) {
     const auto& registers = request.contents.registers;
     return {.tid = request.tid,
             .lowest_live = registers[unwind::sp_register],
@@ -53,9 +53,9 @@ void check_access(const ThreadState& thread) {
 
 }  // namespace
 
-void MemoryInspector::watch(HeapImage& image) {
+void MemoryInspector::watch(AgentImage& image) {
     if (image.ledger() == nullptr || image.process()->has_ended()) return;
-    HeapImage::Watch& watch = image.watch();
+    AgentImage::Watch& watch = image.watch();
     const profile::Usage& usage = image.process()->usage.latest;
     const profile::Time now = context_.clock.now();
     const bool is_wanted =
@@ -73,7 +73,7 @@ void MemoryInspector::watch(HeapImage& image) {
     watch.next_allowed = now + std::max(rest_per_split * cost, 2 * millisecond);
 }
 
-Survey MemoryInspector::split(HeapImage& image, RemoteMemory& memory) {
+Survey MemoryInspector::split(AgentImage& image, RemoteMemory& memory) {
     Process& process = *image.process();
     const profile::Time now = context_.clock.now();
     const std::vector<Block> blocks = image.ledger()->some_blocks();
@@ -88,7 +88,7 @@ Survey MemoryInspector::split(HeapImage& image, RemoteMemory& memory) {
     context_.catch_up();
     if (is_ours && !process.has_ended()) context_.journal.batch().memory_splits.push_back(split);
 
-    HeapImage::Watch& watch = image.watch();
+    AgentImage::Watch& watch = image.watch();
     watch.highest_live = std::max(watch.highest_live, split.requested);
     watch.highest_resident =
         std::max(watch.highest_resident,
@@ -97,8 +97,8 @@ Survey MemoryInspector::split(HeapImage& image, RemoteMemory& memory) {
     return survey;
 }
 
-void MemoryInspector::inspect(HeapImage& image, profile::LeakScan::Cause cause,
-                              const std::optional<HeapImage::Request>& request) {
+void MemoryInspector::inspect(AgentImage& image, profile::LeakScan::Cause cause,
+                              const std::optional<AgentImage::Request>& request) {
     Process& process = *image.process();
     image.reconcile_pages();
     if (context_.settings.sample_bytes != 0) {
@@ -139,7 +139,7 @@ void MemoryInspector::inspect(HeapImage& image, profile::LeakScan::Cause cause,
         context_.processes.update(process);
 }
 
-bool MemoryInspector::scan(HeapImage& image, profile::LeakScan::Cause cause,
+bool MemoryInspector::scan(AgentImage& image, profile::LeakScan::Cause cause,
                            const std::vector<ThreadState>& threads, const HeldThreads& held) {
     image.close_step();
     profile::LeakScan scan{.time = context_.clock.now(), .cause = cause};

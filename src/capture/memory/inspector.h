@@ -1,9 +1,9 @@
 // Looks into running processes: splits their resident memory by purpose, and scans them for leaks.
 #pragma once
 
-#include "capture/heap_image.h"
-#include "capture/held_threads.h"
+#include "capture/agents/agent_image.h"
 #include "capture/memory/roots.h"
+#include "capture/process/held_threads.h"
 
 namespace sonde::capture {
 
@@ -18,17 +18,17 @@ public:
           roots_(context.journal) {}
 
     // Splits the image's memory if it has reached a new height, and there is time to.
-    void watch(HeapImage& image);
+    void watch(AgentImage& image);
 
     // Stops the image's threads, then splits and scans its memory. A failure goes into the
     // process's row. `request` is from a thread that already waits.
-    void inspect(HeapImage& image, profile::LeakScan::Cause cause,
-                 const std::optional<HeapImage::Request>& request = std::nullopt);
+    void inspect(AgentImage& image, profile::LeakScan::Cause cause,
+                 const std::optional<AgentImage::Request>& request = std::nullopt);
 
 private:
-    Survey split(HeapImage& image, RemoteMemory& memory);
+    Survey split(AgentImage& image, RemoteMemory& memory);
     // False if a thread ran meanwhile.
-    bool scan(HeapImage& image, profile::LeakScan::Cause cause,
+    bool scan(AgentImage& image, profile::LeakScan::Cause cause,
               const std::vector<ThreadState>& threads, const HeldThreads& held);
 
     HeapContext& context_;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "wire/session.h"
 
 namespace sonde::capture {

@@ -12,7 +12,7 @@
 #include "capture/memory/block_index.h"
 #include "capture/memory/free_chunks.h"
 #include "capture/memory/survey.h"
-#include "capture/tracing.h"
+#include "capture/process/tracing.h"
 #include "symbols/variables.h"
 
 namespace sonde::capture {

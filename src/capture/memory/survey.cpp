@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "capture/session.h"
+#include "capture/agents/session.h"
 #include "wire/events.h"
 #include "wire/session.h"
 

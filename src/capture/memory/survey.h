@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "capture/block_table.h"
-#include "capture/loaded_modules.h"
+#include "capture/heap/block_table.h"
 #include "capture/memory/remote_memory.h"
+#include "capture/process/loaded_modules.h"
 #include "profile/run.h"
 
 namespace sonde::capture {

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "capture/page_ledger.h"
+#include "capture/heap/page_ledger.h"
 #include "capture/processes.h"
 
 namespace sonde::capture {

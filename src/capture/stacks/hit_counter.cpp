@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "capture/process/tracing.h"
 #include "capture/stacks/paged_memory.h"
-#include "capture/tracing.h"
 
 namespace sonde::capture::stacks {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "capture/tracing.h"
+#include "capture/process/tracing.h"
 #include "unwind/cursor.h"
 
 namespace sonde::capture::stacks {

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "capture/loaded_modules.h"
+#include "capture/process/loaded_modules.h"
 #include "capture/stacks/dump.h"
 #include "unwind/machine.h"
 

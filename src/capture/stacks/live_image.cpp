@@ -8,10 +8,10 @@
 
 #include "base/error.h"
 #include "capture/clock.h"
+#include "capture/process/tracing.h"
+#include "capture/sampling/wait_reasons.h"
 #include "capture/stacks/paged_memory.h"
 #include "capture/stacks/waits.h"
-#include "capture/tracing.h"
-#include "capture/wait_reasons.h"
 
 namespace sonde::capture::stacks {
 namespace {

@@ -3,15 +3,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/inheritance.h"
-#include "capture/pid_namespaces.h"
-#include "capture/proc.h"
+#include "capture/agents/pid_namespaces.h"
+#include "capture/process/inheritance.h"
+#include "capture/process/proc.h"
+#include "capture/process/supervisor.h"
 #include "capture/stacks/core_image.h"
 #include "capture/stacks/describer.h"
 #include "capture/stacks/hit_log.h"
 #include "capture/stacks/live_image.h"
 #include "capture/stacks/request.h"
-#include "capture/supervisor.h"
 
 namespace sonde::capture::stacks {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "wire/session.h"
 
 namespace sonde::capture::stacks {

@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "capture/clock.h"
+#include "capture/process/tracing.h"
 #include "capture/stacks/live_image.h"
-#include "capture/tracing.h"
 
 namespace sonde::capture::stacks {
 namespace {

@@ -5,14 +5,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/inheritance.h"
-#include "capture/pid_namespaces.h"
-#include "capture/proc.h"
+#include "capture/agents/pid_namespaces.h"
+#include "capture/process/inheritance.h"
+#include "capture/process/proc.h"
+#include "capture/process/supervisor.h"
+#include "capture/process/tracing.h"
 #include "capture/stacks/hit_counter.h"
 #include "capture/stacks/live_image.h"
 #include "capture/stacks/tracer_process.h"
-#include "capture/supervisor.h"
-#include "capture/tracing.h"
 #include "symbols/elf_image.h"
 
 namespace sonde::capture::stacks {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "capture/event_names.h"
+#include "capture/sampling/event_names.h"
 #include "capture/stat/accounts.h"
 
 namespace sonde::capture {

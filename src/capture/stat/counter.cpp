@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "base/error.h"
-#include "capture/perf_ring.h"
+#include "capture/sampling/perf_ring.h"
 
 namespace sonde::capture {
 namespace {

@@ -6,13 +6,13 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "capture/agents/pid_namespaces.h"
 #include "capture/doctor/diagnosis.h"
-#include "capture/inheritance.h"
-#include "capture/pid_namespaces.h"
-#include "capture/proc.h"
+#include "capture/process/inheritance.h"
+#include "capture/process/proc.h"
+#include "capture/process/supervisor.h"
+#include "capture/process/tracing.h"
 #include "capture/stat/counter.h"
-#include "capture/supervisor.h"
-#include "capture/tracing.h"
 
 namespace sonde::capture {
 namespace {

@@ -1,4 +1,4 @@
-#include "capture/event_names.h"
+#include "capture/sampling/event_names.h"
 
 #include <gmock/gmock.h>
 #include <linux/perf_event.h>

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/mapping.h"
 #include "capture/output_file.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "unit/scratch_folder.h"
 
 namespace sonde::capture {

@@ -1,4 +1,4 @@
-#include "capture/heap_ledger.h"
+#include "capture/heap/heap_ledger.h"
 
 #include <random>
 

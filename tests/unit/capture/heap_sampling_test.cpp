@@ -2,7 +2,7 @@
 #include <random>
 
 #include "capture/clock.h"
-#include "capture/heap_ledger.h"
+#include "capture/heap/heap_ledger.h"
 #include "unit/capture/heap_totals.h"
 
 namespace sonde::capture {

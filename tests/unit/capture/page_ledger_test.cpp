@@ -1,4 +1,4 @@
-#include "capture/page_ledger.h"
+#include "capture/heap/page_ledger.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -7,7 +7,7 @@
 
 #include <random>
 
-#include "capture/unseen_heaps.h"
+#include "capture/heap/unseen_heaps.h"
 
 namespace sonde::capture {
 namespace {

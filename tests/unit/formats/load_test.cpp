@@ -122,8 +122,11 @@ TEST(Load, Demangles) {
 }
 
 TEST(Load, RefusesOtherFiles) {
-    EXPECT_THROW(parse("These are not a profile.\n", "notes.txt"), base::Error);
-    EXPECT_THROW(parse("", "empty"), base::Error);
+    for (const char* bytes : {"These are not a profile.\n", ""}) {
+        Input input = Input::from_bytes(bytes, "notes.txt");
+        Binaries binaries;
+        EXPECT_THROW(parse(input, binaries), base::Error);
+    }
 }
 
 TEST(Merge, UnitesTheSameFunctionsOnly) {

@@ -4,11 +4,11 @@
 
 #include <sstream>
 
-#include "render/csv.h"
-#include "render/flame.h"
-#include "render/folded.h"
+#include "render/export/csv.h"
+#include "render/export/flame.h"
+#include "render/export/folded.h"
+#include "render/export/massif.h"
 #include "render/json.h"
-#include "render/massif.h"
 #include "unit/analysis/profile_builder.h"
 
 namespace sonde::render {
@@ -23,7 +23,7 @@ const ViewOptions plain{.files = {"app.sonde"}};
 std::string exported(decltype(write_folded) write, const profile::Profile& profile) {
     std::string text;
     const Selection selection(profile);
-    write(selection, selection.costs(""), [&](std::string_view piece) { text += piece; });
+    write(selection, plain, [&](std::string_view piece) { text += piece; });
     return text;
 }
 

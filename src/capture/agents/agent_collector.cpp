@@ -1,0 +1,195 @@
+#include "capture/agents/agent_collector.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/text.h"
+#include "capture/usage.h"
+
+namespace sonde::capture {
+
+AgentCollector::AgentCollector(Session& session, HeapContext context, UnseenHeaps& unseen)
+    : session_(session), context_(std::move(context)), unseen_(unseen) {}
+
+uint64_t AgentCollector::drain() {
+    const uint64_t words = read_rings();
+    serve_requests();
+    retire_images();
+    return words;
+}
+
+void AgentCollector::serve_requests() {
+    for (const auto& [number, image] : images_) {
+        while (const auto request = image->next_request()) {
+            serve(*image, *request);
+            image->finish_request(request->tid);
+        }
+        if (context_.settings.tracks_heap) inspector_.watch(*image);
+    }
+}
+
+void AgentCollector::serve(AgentImage& image, const AgentImage::Request& request) {
+    using Cause = profile::LeakScan::Cause;
+    using Kind = wire::Request::Kind;
+    const Kind kind = request.contents.kind;
+    if (kind == Kind::pause || kind == Kind::resume)
+        return context_.set_paused(kind == Kind::pause);
+    poll_usage(context_.journal, context_.processes, *image.process(), context_.clock.now(),
+               Totals::now);
+    if (kind != Kind::crash && context_.settings.tracks_heap) {
+        inspector_.inspect(image, kind == Kind::exit ? Cause::exit : Cause::request, request);
+    }
+}
+
+void AgentCollector::set_paused(bool is_paused) {
+    session_.control().is_paused = is_paused;
+    context_.was_paused |= is_paused;
+}
+
+void AgentCollector::inspect_all(profile::LeakScan::Cause cause) {
+    if (!context_.settings.tracks_heap) return;
+    for (const auto& [number, image] : images_) {
+        const ProcessPointer& process = image->process();
+        if (process && !process->has_ended() && is_running(process->pid()))
+            inspector_.inspect(*image, cause);
+    }
+}
+
+uint64_t AgentCollector::read_rings() {
+    adopt_rings();
+    for (const auto& [number, image] : images_) image->set_horizon();
+    // A thread that has just started may have published what the others' events depend on.
+    adopt_rings();
+    const std::function<void(uint32_t)> free_slot = [&](uint32_t index) {
+        is_adopted_[index] = false;
+        wire::Slot& slot = session_.control().slots[index];
+        slot.presence = {};
+        slot.state.store(wire::SlotState::free);
+    };
+    uint64_t words = 0;
+    for (const auto& [number, image] : images_) words += image->drain(free_slot);
+    return words;
+}
+
+void AgentCollector::adopt_rings() {
+    wire::Control& control = session_.control();
+    const uint32_t claims = control.claims.load();
+    if (std::exchange(claims_seen_, claims) == claims) return;
+    const uint32_t used = std::min(control.slots_used.load(), wire::slot_count);
+    for (uint32_t index = 0; index < used; ++index) {
+        wire::Slot& slot = control.slots[index];
+        if (is_adopted_[index] || slot.state.load() != wire::SlotState::active) continue;
+        is_adopted_[index] = true;
+        const uint32_t number = slot.image;
+        std::unique_ptr<AgentImage>& image = images_[number];
+        if (!image)
+            image =
+                std::make_unique<AgentImage>(context_, control.stamp_of(number), slot.pid, number);
+        image->add_ring(index, slot, session_.ring(index));
+    }
+}
+
+void AgentCollector::retire_images() {
+    std::erase_if(images_, [&](const auto& entry) {
+        AgentImage& image = *entry.second;
+        if (image.has_rings() || (image.process() && !image.process()->has_ended())) return false;
+        image.close_step();
+        if (image.hides_allocations()) {
+            unseen_.add(wire::Obstacle::own_allocator, 0, image.process()->row.name);
+        }
+        return true;
+    });
+}
+
+void AgentCollector::read_notices() {
+    wire::Control& control = session_.control();
+    const uint32_t sent = control.notices_sent.load();
+    if (std::exchange(notices_seen_, sent) == sent) return;
+    for (wire::Notice& notice : control.notices) {
+        if (notice.state.load() != wire::SlotState::active) continue;
+        const auto pid = static_cast<pid_t>(notice.pid);
+        const wire::Notice::Kind kind = notice.kind;
+        const int change = kind == wire::Notice::Kind::exec_failed ? -1 : 1;
+        const std::string name(notice.name.data(), strnlen(notice.name.data(), notice.name.size()));
+        unseen_.add(notice.obstacle, pid, name, change);
+        const ProcessPointer process = context_.processes.find(pid);
+        if (process && process->has_said_hello && kind != wire::Notice::Kind::running) {
+            process->execs_begun += change;
+        }
+        notice.state.store(wire::SlotState::free);
+    }
+}
+
+void AgentCollector::flush() {
+    for (const auto& [number, image] : images_) {
+        image->reconcile_pages();
+        image->close_step();
+        image->look_for_exits();
+    }
+}
+
+std::vector<profile::Warning> AgentCollector::warnings() const {
+    UnseenHeaps unseen = unseen_;
+    for (const auto& [number, image] : images_) {
+        if (image->hides_allocations()) {
+            unseen.add(wire::Obstacle::own_allocator, 0, image->process()->row.name);
+        }
+    }
+    std::vector<profile::Warning> warnings;
+    if (context_.settings.tracks_heap) warnings = unseen.warnings();
+    if (context_.settings.uses_timers) {
+        if (const std::string names = unseen.names(); !names.empty()) {
+            warnings.push_back({"cpu-not-sampled",
+                                fmt::format("the CPU time of {} is not in this recording: timers "
+                                            "need Sonde's library, which it could not load.",
+                                            names),
+                                "Allow perf events: `sonde doctor` says how."});
+        }
+    }
+    if (context_.settings.tracks_heap && context_.was_paused) {
+        warnings.push_back(
+            {"paused",
+             "blocks that were allocated during --delay or a pause are not in the heap's figures.",
+             ""});
+    }
+    if (context_.has_unseen_frees) {
+        warnings.push_back(
+            {"lost-events",
+             "some frees went unseen, so the peak, the unfreed bytes and the leaks are too high.",
+             context_.is_attached ? "The program calls free through a pointer that it stored "
+                                    "before the attach: start it under Sonde."
+                                  : "The program frees through a function that Sonde does not "
+                                    "know, such as __libc_free."});
+    }
+    if (context_.has_lost_pages) {
+        warnings.push_back(
+            {"lost-events",
+             "calls that map memory could not be seen, because glibc's code may not be changed.",
+             "A security module forbids it: record where it does not apply."});
+    }
+    const auto add = [&](uint64_t count, std::string_view text, std::string remedy) {
+        if (count == 0) return;
+        const std::string number = base::format_count(static_cast<int64_t>(count));
+        warnings.push_back(
+            {"lost-events", fmt::format(fmt::runtime(text), number), std::move(remedy)});
+    };
+    const wire::Control& control = session_.control();
+    add(control.events_without_ring.load(),
+        "heap events were lost ({}), from threads for which Sonde had no room.",
+        fmt::format("Keep under {} allocating threads at once, and lift any limit on address "
+                    "space (ulimit -v).",
+                    wire::slot_count));
+    add(control.threads_without_timer.load(),
+        "some threads ({}) had no CPU timer, so their time is missing.",
+        "Raise the limit on pending signals (ulimit -i).");
+    add(control.events_interrupted.load(),
+        "heap events were lost (up to {}), because the program jumped out of the allocator.",
+        "Look for a signal handler that calls longjmp.");
+    add(context_.damaged_rings,
+        "heap events were lost, because the program wrote over Sonde's buffers (places: {}).",
+        "Look for a write through a wild pointer.");
+    return warnings;
+}
+
+}  // namespace sonde::capture

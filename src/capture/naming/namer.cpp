@@ -1,0 +1,190 @@
+#include "capture/naming/namer.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "capture/clock.h"
+#include "capture/naming/code_keeper.h"
+#include "capture/naming/jit_names.h"
+#include "capture/naming/kernel_names.h"
+
+namespace sonde::capture {
+namespace {
+
+constexpr profile::Time tick = 200 * millisecond;
+constexpr profile::Time longest_between_passes = 10 * second;
+// The kernel's symbols are not read in a run shorter than the first, and may lengthen a run by no
+// more than the second.
+constexpr profile::Time kernel_delay = 100 * millisecond;
+constexpr double kernel_overrun = 0.02;
+
+}  // namespace
+
+// All that belongs to the namer's thread.
+class Namer::Worker {
+public:
+    Worker(NameBook& book, symbols::DebugSearch search, bool keeps_source)
+        : book_(book),
+          search_(std::move(search)),
+          kernel_(book),
+          jit_(book),
+          code_(book, keeps_source) {}
+
+    void name(const UnnamedFrame& frame) {
+        if (frame.module->file) {
+            name_from_file(frame);
+        } else if (frame.module->row.kind == profile::ModuleKind::kernel) {
+            kernel_.add(frame);
+        } else {
+            jit_.add(frame);
+        }
+    }
+
+    void weigh(const CostRows& costs) { code_.add(costs); }
+
+    // Does a little of what is due, and returns how long there will be nothing more.
+    profile::Time do_chores() {
+        const profile::Time now = clock_.now();
+        if (now >= next_refresh_) {
+            next_refresh_ = now + tick;
+            jit_.refresh();
+        }
+        if (now >= next_pass_) {
+            next_pass_ = now + std::min(now, longest_between_passes);
+            code_.keep_hottest(CodeKeeper::Pass::early);
+        }
+        if (!kernel_.has_waiting()) return next_refresh_ - now;
+        if (now >= kernel_delay) kernel_.read_more();
+        return kernel_delay - now;
+    }
+
+    void settle() {
+        jit_.refresh();
+        code_.keep_hottest(CodeKeeper::Pass::last);
+        const profile::Time now = clock_.now();
+        const auto end =
+            now + static_cast<profile::Time>(kernel_overrun * static_cast<double>(now));
+        while (now >= kernel_delay && kernel_.has_waiting() && clock_.now() < end) {
+            kernel_.read_more();
+        }
+    }
+
+private:
+    struct Source {
+        profile::Module row;
+        std::unique_ptr<symbols::Symbolizer> symbolizer;
+    };
+
+    void name_from_file(const UnnamedFrame& frame) {
+        const profile::ModuleId module = frame.module->id.value();
+        auto& [row, symbolizer] = sources_[module];
+        if (!symbolizer) {
+            row = frame.module->row;
+            symbolizer = std::make_unique<symbols::Symbolizer>(frame.module->file, search_);
+        }
+        const std::vector<symbols::Symbol> symbols = symbolizer->resolve(frame.offset);
+        book_.name(frame.frame, module, symbols);
+        code_.add(frame, *symbolizer, symbols);
+        if (row.symbols != symbolizer->level() || row.problem != symbolizer->problem()) {
+            row.symbols = symbolizer->level();
+            row.problem = symbolizer->problem();
+            book_.update(module, row);
+        }
+    }
+
+    NameBook& book_;
+    symbols::DebugSearch search_;
+    absl::flat_hash_map<profile::ModuleId, Source> sources_;
+    KernelNames kernel_;
+    JitNames jit_;
+    CodeKeeper code_;
+    Clock clock_;
+    profile::Time next_refresh_ = 0;
+    profile::Time next_pass_ = 500 * millisecond;
+};
+
+Namer::Namer(std::function<void(std::string_view)> say, bool keeps_source) {
+    symbols::DebugSearch search;
+    search.progress = [this, say = std::move(say)](std::string_view line) {
+        if (allows_downloads_) say(line);
+        return allows_downloads_.load();
+    };
+    thread_ = std::thread([this, search, keeps_source] {
+        // Below the program, and below the thread that it may be waiting for.
+        setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + 5);
+        try {
+            Worker worker(book_, search, keeps_source);
+            run(worker);
+        } catch (...) {
+            const std::lock_guard lock(mutex_);
+            failure_ = std::current_exception();
+            changed_.notify_all();
+        }
+    });
+}
+
+Namer::~Namer() {
+    give_up_downloads();
+    {
+        const std::lock_guard lock(mutex_);
+        is_stopping_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+}
+
+void Namer::submit(NamingWork work) {
+    if (work.empty()) return;
+    const std::lock_guard lock(mutex_);
+    // Costs alone can wait for the next tick.
+    if (!work.frames.empty()) changed_.notify_all();
+    waiting_.push_back(std::move(work));
+    ++submitted_;
+}
+
+store::Names Namer::take_names() {
+    const std::lock_guard lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+    return book_.take();
+}
+
+bool Namer::wait_until_done(profile::Time limit) {
+    std::unique_lock lock(mutex_);
+    awaited_ = submitted_;
+    changed_.notify_all();
+    return changed_.wait_for(lock, std::chrono::nanoseconds(limit),
+                             [&] { return failure_ || settled_ == awaited_; });
+}
+
+void Namer::run(Worker& worker) {
+    std::unique_lock lock(mutex_);
+    for (profile::Time pause = tick; !is_stopping_;) {
+        changed_.wait_for(lock, std::chrono::nanoseconds(pause), [&] {
+            return is_stopping_ || !waiting_.empty() || awaited_ != settled_;
+        });
+        const std::vector<NamingWork> works = std::exchange(waiting_, {});
+        const uint64_t awaited = awaited_;
+        const bool settles = awaited != settled_;
+        lock.unlock();
+        for (const NamingWork& work : works) {
+            for (const UnnamedFrame& frame : work.frames) {
+                if (!is_stopping_) worker.name(frame);
+            }
+            worker.weigh(work.costs);
+        }
+        if (is_stopping_) return;
+        if (settles) {
+            worker.settle();
+        } else {
+            pause = worker.do_chores();
+        }
+        lock.lock();
+        settled_ = awaited;
+        changed_.notify_all();
+        if (settles) pause = tick;
+    }
+}
+
+}  // namespace sonde::capture

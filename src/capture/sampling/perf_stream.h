@@ -1,0 +1,63 @@
+// The kernel's records of a process tree, merged from all CPUs in order of time.
+//
+// Each CPU has two rings: one for samples, and one for forks, mappings and exits. A burst of
+// samples can then lose only samples, never the news that gives later ones their meaning.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "capture/sampling/event_names.h"
+#include "capture/sampling/perf_ring.h"
+
+namespace sonde::capture {
+
+// The registers in a sample: rax to rip, then r8 to r15, in the order of <asm/perf_regs.h>.
+inline constexpr uint64_t sampled_registers = 0xff01ff;
+
+class PerfStream {
+public:
+    // Follows every child of the calling thread from its exec on. A `frequency` of 0 asks only for
+    // news of processes. Throws base::Error, with a clause that names the cause.
+    explicit PerfStream(uint32_t frequency, std::vector<EventKind> events = {});
+
+    // What a ring is for: one of these two, or the index of a further event.
+    static constexpr int news = -2;
+    static constexpr int cpu_time = -1;
+
+    const std::vector<EventKind>& further_events() const { return further_events_; }
+
+    // Otherwise the kernel allows samples of user time only.
+    bool samples_kernel() const { return samples_kernel_; }
+    int64_t period() const { return period_; }
+
+    // Visits the records up to now. One that depends on another always comes after it.
+    void drain(const std::function<void(const PerfRecord&, int64_t time, int source)>& visit);
+
+    // These become readable when a ring needs attention.
+    std::vector<int> descriptors() const;
+
+    // Also follows a running thread, and all that it starts. False if it has gone. Throws as the
+    // constructor does.
+    bool follow(pid_t tid);
+
+private:
+    bool open_rings(perf_event_attr& attributes, size_t bytes, int source);
+    void open_news(bool wants_mappings);
+    void open_samples(perf_event_attr& attributes, int source);
+    void open_further_event(int source, uint32_t frequency);
+
+    int64_t period_;
+    bool samples_kernel_ = true;
+    std::vector<PerfRing> rings_;
+    struct Event {
+        perf_event_attr attributes;
+        int cpu;
+        int source;
+    };
+    std::vector<Event> events_;  // Each ring's.
+    std::vector<EventKind> further_events_;
+    std::vector<base::Descriptor> followers_;
+};
+
+}  // namespace sonde::capture

@@ -1,0 +1,175 @@
+#include "cli/reading_options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+
+namespace sonde::cli {
+namespace {
+
+// Adds options under one heading of the help.
+struct Flags {
+    CLI::App& command;
+    const char* heading = "Options";
+
+    CLI::Option* text(const char* name, const char* type, std::string& value,
+                      const char* help) const {
+        return command.add_option(name, value, help)->type_name(type)->group(heading);
+    }
+    CLI::Option* flag(const char* name, bool& value, const char* help) const {
+        return command.add_flag(name, value, help)->group(heading);
+    }
+    // One value each time, and as it is: CLI11 would split a list in square brackets.
+    void repeatable(const char* name, const char* type, std::vector<std::string>& values,
+                    const char* help) const {
+        command
+            .add_option_function<std::string>(
+                name, [&values](const std::string& value) { values.push_back(value); }, help)
+            ->trigger_on_parse()
+            ->type_name(type)
+            ->group(heading);
+    }
+};
+
+analysis::Group parse_group(const std::string& text) {
+    if (text == "function") return analysis::Group::function;
+    if (text == "line") return analysis::Group::line;
+    if (text == "file") return analysis::Group::file;
+    if (text == "module") return analysis::Group::module;
+    base::fail("--group takes function, line, file or module, not '{}'", text);
+}
+
+void add_filters(CLI::App& command, InputOptions& options) {
+    const Flags add{command, "Filters (a GLOB has wildcards, and its option can be repeated)"};
+    analysis::Filter& filter = options.filter;
+    analysis::Shape& shape = filter.shape;
+    add.text("--process", "P", filter.process, "Only this process: an id or a name");
+    add.text("--thread", "T", filter.thread, "Only this thread: an id or a name");
+    add.text("--from", "WHEN", filter.from, "Only what follows this time or mark");
+    add.text("--to", "WHEN", filter.to, "Only up to this time or mark");
+    add.repeatable("--module", "GLOB", shape.modules, "Only the cost that lies in this module");
+    add.repeatable("--focus", "GLOB", shape.focus, "Only stacks through this function or library");
+    add.repeatable("--prune", "GLOB", shape.prune, "No stacks through this function or library");
+    add.repeatable("--hide", "GLOB", shape.hide, "Charge this function or library to its callers");
+    add.flag("--own-code", shape.own_code, "Charge libraries' code to its callers in yours");
+    add.flag("--fold-recursion", shape.fold_recursion, "Show a function once in each stack");
+    add.flag("--by-thread", shape.by_thread, "Put each thread's stacks under its name");
+    command
+        .add_option_function<std::string>(
+            "--group", [&shape](const std::string& text) { shape.group = parse_group(text); },
+            "Add costs up by function (the default), line, file or module")
+        ->type_name("BY")
+        ->group(add.heading);
+    add.repeatable("--alloc-fn", "GLOB", options.allocators.allocators,
+                   "Charge this function's blocks to its caller");
+    add.repeatable("--ignore-fn", "GLOB", options.allocators.ignored,
+                   "Leave out the blocks that this function allocates");
+    add.repeatable("--suppressions", "FILE", options.suppression_files,
+                   "Leave out the leaks that a LeakSanitizer file names");
+}
+
+void add_input(CLI::App& command, InputOptions& options, const char* files_help) {
+    command.add_option("files", options.files, files_help)->type_name("FILE");
+    Flags{command}.text("--metric", "M", options.metric,
+                        "cpu, wall, peak, allocations, definite or another that the file has");
+    add_filters(command, options);
+    const Flags add{command, "Finding names"};
+    add.repeatable("--debug-dir", "DIR", options.debug_directories,
+                   "Seek debug information here too (repeatable)");
+    add.text("--sysroot", "DIR", options.sysroot, "Seek the program's files under this folder");
+    add.text("--exe", "FILE", options.executable, "The executable that wrote a gmon.out");
+}
+
+void add_sizes(CLI::App& command, ViewWords& words) {
+    const Flags add{command};
+    add.text("--threshold", "PCT", words.threshold,
+             "Leave out what has less than this percentage of the total");
+    add.text("--limit", "N", words.limit, "The most rows of a list or nodes of a graph, or all");
+}
+
+void add_shown(CLI::App& command, InputOptions& input, ViewWords& words) {
+    add_sizes(command, words);
+    Flags{command}.text("--depth", "N", words.depth,
+                        "The most callers of a line, or calls from a graph's root, or all");
+    add_input(command, input,
+              "Recordings or other tools' files to sum, or - for standard input (default: the "
+              "newest recording here)");
+    const Flags timeline{command, "Timelines"};
+    timeline.text("--time-unit", "UNIT", words.time_unit, "ms, or B for bytes allocated and freed");
+    timeline.flag("--stacks", words.stacks, "Add the resident stacks");
+    const Flags graph{command, "Call graphs"};
+    graph.text("--edge-threshold", "PCT", words.edge_threshold,
+               "Leave out calls with less than this percentage of the total");
+    graph.text("--root", "NAME", words.root, "Only this function and what it calls");
+    graph.text("--leaf", "NAME", words.leaf, "Only this function and what calls it");
+}
+
+void add_flames(CLI::App& command, ViewWords& words) {
+    Flags{command}.text("--title", "TEXT", words.title, "A picture's title");
+    Flags{command, "Flame graphs"}.flag("--inverted", words.inverted,
+                                        "Start from the innermost functions");
+}
+
+}  // namespace
+
+CLI::App* add_report(CLI::App& app, ReportOptions& options) {
+    CLI::App* command = app.add_subcommand("report", "Show a recording in the terminal or as JSON");
+    const Flags add{*command};
+    add.text("--view", "VIEW", options.view,
+             "summary (the default), flat, tree, inverted, graph, function, lines, asm, heap, "
+             "timeline, sizes, lifetimes, growth, leaks, advice, processes or threads");
+    add.text("--function", "NAME", options.function,
+             "One function's callers, callees and lines, or its --view graph, lines or asm");
+    CLI::Option* json =
+        add.flag("--json", options.json, "Print one JSON object, with every function");
+    add.flag("--tui", options.tui, "Browse with the keyboard")->excludes(json);
+    add_shown(*command, options.input, options.words);
+    Flags{*command, "Timelines"}.text(
+        "--at", "WHEN", options.words.at,
+        "Show the tree at this time, mark or snapshot (default: the peak)");
+    Flags{*command, "Finding names"}.repeatable("--source-map", "OLD=NEW", options.source_map,
+                                                "Seek source under NEW that was built under OLD");
+    return command;
+}
+
+CLI::App* add_export(CLI::App& app, ExportOptions& options) {
+    CLI::App* command =
+        app.add_subcommand("export", "Write a flame graph, a call graph or another tool's file");
+    const Flags add{*command};
+    ViewWords& words = options.words;
+    add.text("-o,--output", "OUT", options.output, "The file to write, or - for standard output");
+    add.text("--format", "F", options.format,
+             "flame, dot, graph-png, graph-svg, folded, pprof, speedscope, callgrind, cachegrind, "
+             "massif, gprof, perf-script or csv (default: by OUT's name)");
+    add.text("--view", "VIEW", options.view,
+             "For csv: flat (the default), timeline, sizes, lifetimes, processes or threads");
+    add_shown(*command, options.input, words);
+    Flags{*command, "Call graphs"}.flag("--color-by-self", words.colour_by_self,
+                                        "Colour functions by their own cost, not their total");
+    add_flames(*command, words);
+    const Flags flame{*command, "Flame graphs"};
+    flame.flag("--time-ordered", words.time_ordered, "Keep the samples in order of time");
+    flame.text("--palette", "P", words.palette, "Colour by origin (the default), module or metric");
+    return command;
+}
+
+CLI::App* add_diff(CLI::App& app, DiffOptions& options) {
+    CLI::App* command = app.add_subcommand("diff", "Compare two recordings, or gate CI on growth");
+    const Flags add{*command};
+    add.text("--fail-above", "PCT", options.fail_above,
+             "Exit with 1 if the metric's total grew by more than this");
+    command->add_option("--old", options.old_files, "Several runs in place of OLD")
+        ->type_name("FILE");
+    command->add_option("--new", options.new_files, "Several runs in place of NEW")
+        ->type_name("FILE");
+    add.flag("--json", options.json, "Print one JSON object, with every function");
+    add.text("-o,--output", "OUT", options.output, "Write this file, or - for standard output");
+    add.text("--format", "F", options.format,
+             "markdown, flame, csv, folded, json or text (default: by OUT's name)");
+    add_sizes(*command, options.words);
+    add_input(*command, options.input, "OLD and NEW: recordings or other tools' files");
+    add_flames(*command, options.words);
+    return command;
+}
+
+}  // namespace sonde::cli

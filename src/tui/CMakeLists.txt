@@ -1,0 +1,1 @@
+sonde_layer(tui USES render LIBRARIES ${CURSES_LIBRARY} ${TERMINFO_LIBRARY})
