@@ -3,12 +3,31 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/cost_tree.h"
 
 namespace sonde::analysis {
+namespace {
 
-std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs) {
+std::vector<FunctionCost> functions_by_arcs(const profile::Profile& profile, const Costs& costs) {
+    base::Table<profile::FunctionId, int64_t> own(profile.functions.size());
+    for (const Charge& charge : costs.charges) {
+        if (charge.stack == profile::StackId::empty) continue;
+        add(own[profile.lines_of(profile.stacks[charge.stack].frame).front().function],
+            charge.value);
+    }
+    const auto totals = totals_from_arcs(profile, costs.measure.name, own);
+    std::vector<FunctionCost> rows;
+    for (const profile::FunctionId id : own.ids()) {
+        // The calls of a cut file, or of one part of a run, can cost more than all that it holds.
+        const int64_t total = std::min(totals[id], std::max(own[id], costs.measure.total));
+        if (own[id] != 0 || total != 0) rows.push_back({id, own[id], total});
+    }
+    return rows;
+}
+
+std::vector<FunctionCost> functions_by_stacks(const profile::Profile& profile, const Costs& costs) {
     struct Tally {
         int64_t self = 0;
         int64_t total = 0;
@@ -33,6 +52,15 @@ std::vector<FunctionCost> function_costs(const profile::Profile& profile, const 
         const Tally& tally = tallies[id];
         if (tally.counted_until != 0) rows.push_back({id, tally.self, tally.total});
     }
+    return rows;
+}
+
+}  // namespace
+
+std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs) {
+    std::vector<FunctionCost> rows = profile.import.callers == profile::Callers::arcs
+                                         ? functions_by_arcs(profile, costs)
+                                         : functions_by_stacks(profile, costs);
     std::ranges::sort(rows, [](const FunctionCost& a, const FunctionCost& b) {
         return std::tie(b.self, b.total, a.function) < std::tie(a.self, a.total, b.function);
     });

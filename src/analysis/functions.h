@@ -14,6 +14,7 @@ struct FunctionCost {
 };
 
 // Every function on a charged stack, inlined ones too, by self and then total cost descending.
+// Where the source has only arcs, totals come from them.
 std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs);
 
 }  // namespace sonde::analysis
