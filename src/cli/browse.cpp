@@ -1,6 +1,84 @@
-// PLACEHOLDER
 #include "cli/browse.h"
-#include "base/error.h"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "analysis/executables.h"
+#include "cli/listings.h"
+#include "formats/listings.h"
+#include "tui/run.h"
+
 namespace sonde::cli {
-int browse(const ReportOptions&, const render::ViewOptions&) { base::fail("not written yet"); }
+namespace {
+
+struct BrowsedView {
+    std::string_view name;
+    std::string_view purpose;
+    bool needs_heap = false;
+};
+
+constexpr auto browsed_views = std::to_array<BrowsedView>({
+    {"summary", "the run at a glance"},
+    {"advice", "findings, and what to try"},
+    {"lines", "the hottest source lines"},
+    {"asm", "the hottest instructions"},
+    {"function", "one function's callers, callees and lines"},
+    {"graph", "every function's callers and callees"},
+    {"processes", "the cost of each process"},
+    {"threads", "the cost of each thread"},
+    {"heap", "what holds and allocates memory", true},
+    {"timeline", "the heap over time", true},
+    {"sizes", "allocations by size", true},
+    {"lifetimes", "allocations by how long they live", true},
+    {"growth", "what keeps growing", true},
+    {"leaks", "what was lost or never freed", true},
+});
+
+// The view that was asked for is always among them, so that it can say what it lacks.
+std::vector<tui::TextView> text_views(const profile::Profile& profile, std::string_view asked) {
+    const bool has_heap = std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
+    std::vector<tui::TextView> offered;
+    for (const BrowsedView& view : browsed_views) {
+        if (view.needs_heap && !has_heap && view.name != asked) continue;
+        const std::string name(view.name);
+        offered.push_back({name, std::string(view.purpose), find_view(name).text});
+    }
+    return offered;
 }
+
+}  // namespace
+
+int browse(const ReportOptions& options, const render::ViewOptions& view_options) {
+    // What would fail later is found before a long read.
+    tui::Screen screen;
+    for (const std::string& text : options.source_map) formats::parse_path_mapping(text);
+    Input input = read_input(view_options.files, options.input, Names::demangled, Needs::stacks);
+
+    // People see executables by their labels, but files are read by their true paths.
+    const auto true_modules = input.profile.modules;
+    analysis::label_executables(input.profile);
+    const auto labelled_modules = input.profile.modules;
+    const auto fetch = [&](std::string_view view, const analysis::Selection& selection,
+                           const std::string& metric, const analysis::ListingOptions& listing) {
+        input.filter = selection.filter();
+        input.profile.modules = true_modules;
+        // The medium only gives defaults, and decides on labels, which are there already.
+        prepare_listing(input, view,
+                        {.metric = metric,
+                         .threshold = listing.threshold,
+                         .limit = listing.limit,
+                         .function = listing.function},
+                        render::Medium::json, options.source_map);
+        input.profile.modules = labelled_modules;
+    };
+
+    const std::string view =
+        options.view.empty() && !options.function.empty() ? "function" : options.view;
+    const bool has_quit = tui::run(
+        screen, {input.profile, input.filter, view_options, text_views(input.profile, view), fetch},
+        view);
+    return has_quit ? 0 : profile::ExitStatus{.signal = SIGHUP}.shell_code();
+}
+
+}  // namespace sonde::cli

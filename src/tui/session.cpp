@@ -1,0 +1,74 @@
+#include "tui/session.h"
+
+#include "analysis/own_code.h"
+#include "analysis/warnings.h"
+#include "render/names.h"
+#include "render/text.h"
+
+namespace sonde::tui {
+
+Session::Session(Subject subject)
+    : subject_(std::move(subject)),
+      selection_(std::make_unique<analysis::Selection>(subject_.profile, subject_.filter)),
+      warnings_(analysis::warnings(*selection_)),
+      own_(analysis::own_functions(subject_.profile)) {
+    load_costs();
+}
+
+void Session::load_costs() {
+    costs_ = selection_->costs(asked_metric());
+    functions_.reset();
+    whole_tree_.reset();
+    ++version_;
+}
+
+void Session::choose_metric(const std::string& metric) {
+    expect_wait();
+    subject_.options.metric = metric;
+    load_costs();
+}
+
+void Session::choose_tasks(const std::string& process, const std::string& thread) {
+    expect_wait();
+    analysis::Filter filter = subject_.filter;
+    filter.process = process;
+    filter.thread = thread;
+    selection_ = std::make_unique<analysis::Selection>(profile(), filter);
+    warnings_ = analysis::warnings(*selection_);
+    if (selection_->find(asked_metric()) == nullptr) subject_.options.metric.clear();
+    load_costs();
+}
+
+const std::vector<analysis::FunctionCost>& Session::functions() {
+    if (!functions_) functions_ = analysis::function_costs(profile(), costs_);
+    return *functions_;
+}
+
+std::shared_ptr<const analysis::WholeTree> Session::whole_tree() {
+    if (!whole_tree_) {
+        expect_wait();
+        whole_tree_ = std::make_shared<analysis::WholeTree>(profile(), costs_);
+    }
+    return whole_tree_;
+}
+
+const std::string& Session::short_name(profile::FunctionId function) {
+    short_names_.resize(profile().functions.size());
+    std::string& name = short_names_[function];
+    if (name.empty()) name = render::printable(render::short_name(profile().functions[function]));
+    return name;
+}
+
+void Session::fetch(std::string_view view, const analysis::ListingOptions& options) const {
+    if (on_wait_) on_wait_();
+    subject_.fetch(view, *selection_, measure().name, options);
+}
+
+void Session::expect_wait() const {
+    constexpr size_t many_rows = 100'000;
+    const size_t rows =
+        profile().stacks.size() + profile().samples.size() + profile().heap_rows.size();
+    if (on_wait_ && rows >= many_rows) on_wait_();
+}
+
+}  // namespace sonde::tui
