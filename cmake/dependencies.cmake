@@ -5,6 +5,7 @@ find_package(fmt REQUIRED)
 find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(DWARF_INCLUDE_DIR dwarf.h REQUIRED) # From elfutils: only the format's constants.
 # Static where possible, since each shared library adds to the time that Sonde takes to start.

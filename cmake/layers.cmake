@@ -8,6 +8,7 @@ function(sonde_layer name)
   list(TRANSFORM arg_USES PREPEND sonde_)
   add_library(sonde_${name} STATIC ${sources})
   sonde_include_own_folder(sonde_${name} ${name})
+  sonde_join_sources(sonde_${name} ${sources})
   target_link_libraries(sonde_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
   # The layers that run in the target use no other, and have flags of their own. When it optimises,
   # GCC 12 raises false warnings in precompiled headers.
@@ -20,6 +21,22 @@ function(sonde_layer name)
   endif()
 endfunction()
 
+# Most of a file's compile time goes into the same headers and templates, so the files of a folder
+# are compiled a dozen at a time. Their private names must therefore differ.
+function(sonde_join_sources target)
+  if(SONDE_QUICK)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    math(EXPR count_${folder} "${count_${folder}} + 1")
+    math(EXPR batch "(${count_${folder}} - 1) / 12")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${batch})
+  endforeach()
+endfunction()
+
 function(sonde_include_own_folder target name)
   set(include_dir ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${include_dir})
@@ -30,6 +47,7 @@ endfunction()
 # Code that runs in the profiled program: no exceptions, no runtime library. Pairing words into
 # vectors makes loads wait for the stores before them, which slows the stack walk by a third.
 function(sonde_in_target target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   if(SONDE_QUICK)
     target_compile_options(${target} PRIVATE -O2 -U_GLIBCXX_ASSERTIONS)
   endif()

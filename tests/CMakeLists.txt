@@ -7,6 +7,7 @@ foreach(layer ${layers})
   file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
   if(sources AND TARGET sonde_${layer})
     add_executable(${layer}_tests ${sources})
+    sonde_join_sources(${layer}_tests ${sources})
     target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     # All link fmt, since a precompiled header needs the same definitions everywhere.
     target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main fmt::fmt)

@@ -20,17 +20,18 @@ using profile::SourceLine;
 constexpr uint32_t context_lines = 2;
 constexpr uint32_t longest_whole_function = 5000;
 
-struct Sum {
+struct LineSum {
     CodeCost cost;
     FrameId frame{};
     profile::StackId last{};  // The last to be charged, so that each counts once.
 };
 
 // By the index of the first of equal lines.
-std::vector<Sum> sum_lines(const Profile& profile, const Costs& costs, const PickedCode& picked) {
+std::vector<LineSum> sum_lines(const Profile& profile, const Costs& costs,
+                               const PickedCode& picked) {
     const std::vector<uint32_t> first_equal = first_equal_lines(profile);
     const auto own = own_functions(profile);
-    std::vector<Sum> sums(profile.lines.size());
+    std::vector<LineSum> sums(profile.lines.size());
     for (const Charge& charge : sum_by_stack(profile, costs)) {
         bool seeks_own = true;
         for (auto id = charge.stack; id != profile::StackId::empty;
@@ -42,7 +43,7 @@ std::vector<Sum> sum_lines(const Profile& profile, const Costs& costs, const Pic
                 const bool is_nearest_own =
                     own[lines[i].function] && std::exchange(seeks_own, false);
                 if (i >= picked_count) continue;
-                Sum& sum = sums[first_equal[profile.frames[frame].first_line + i]];
+                LineSum& sum = sums[first_equal[profile.frames[frame].first_line + i]];
                 if (id == charge.stack && i == 0) add(sum.cost.self, charge.value);
                 if (is_nearest_own) add(sum.cost.own, charge.value);
                 if (std::exchange(sum.last, charge.stack) != charge.stack)
@@ -170,7 +171,7 @@ private:
     const ListingOptions& options_;
     int64_t whole_;
     PickedCode picked_;
-    std::vector<Sum> sums_;
+    std::vector<LineSum> sums_;
     std::map<Key, std::map<uint32_t, uint32_t>> by_function_;  // Indexes into `sums_`, by line.
     std::set<Key> annotated_;
     LineListing listing_;

@@ -3,22 +3,15 @@
 #include <algorithm>
 
 #include "analysis/arithmetic.h"
+#include "analysis/patterns.h"
 #include "base/error.h"
 #include "base/function_name.h"
-#include "base/spelling.h"
 
 namespace sonde::analysis {
 namespace {
 
 [[noreturn]] void fail_unknown(const profile::Profile& profile, const std::string& name) {
-    std::vector<std::string> names;
-    const bool is_qualified = name.find("::") != std::string::npos;
-    for (const profile::Function& function : profile.functions) {
-        const base::FunctionName parsed(function.name);
-        names.push_back(is_qualified ? parsed.qualified() : parsed.plain());
-    }
-    const std::string nearest =
-        base::suggest(name, std::vector<std::string_view>(names.begin(), names.end()));
+    const std::string nearest = suggest_function(profile, name);
     base::fail("the recording has no function '{}'.{}", name,
                nearest.empty() ? " `sonde report --view flat` lists those that it has." : nearest);
 }

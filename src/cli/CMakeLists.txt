@@ -1,6 +1,7 @@
-sonde_layer(cli USES capture formats render tui LIBRARIES CLI11::CLI11 EXCLUDE main.cpp)
-set_source_files_properties(command_line.cpp record.cpp PROPERTIES
-                            COMPILE_DEFINITIONS SONDE_VERSION="${PROJECT_VERSION}")
+sonde_layer(cli USES capture formats render tui EXCLUDE main.cpp
+            LIBRARIES CLI11::CLI11 tomlplusplus::tomlplusplus)
+file(CONFIGURE OUTPUT generated/version.h CONTENT [[#define SONDE_VERSION "@PROJECT_VERSION@"]] @ONLY)
+target_include_directories(sonde_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(sonde main.cpp)
 target_link_libraries(sonde PRIVATE sonde_cli)

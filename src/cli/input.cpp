@@ -12,11 +12,11 @@
 
 #include "analysis/estimated_stacks.h"
 #include "analysis/executables.h"
+#include "analysis/reshape.h"
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/shape_options.h"
 #include "formats/heap_stacks.h"
 #include "formats/join.h"
 #include "formats/load.h"
@@ -150,7 +150,7 @@ Input read_input(const std::vector<std::string>& files, const InputOptions& opti
     apply_allocator_options(profile, options.allocators);
     const analysis::Shape& shape = options.filter.shape;
     if (needs == Needs::stacks || shape != analysis::Shape()) analysis::estimate_stacks(profile);
-    apply_shape(profile, input.filter);
+    analysis::reshape(profile, input.filter);
     if (names == Names::labelled) analysis::label_executables(profile);
     return input;
 }

@@ -2,7 +2,7 @@
 #include <new>
 
 #include "base/error.h"
-#include "cli/command_line.h"
+#include "cli/flags/command_line.h"
 #include "cli/console.h"
 
 int main(int argc, char** argv) {

@@ -8,6 +8,7 @@
 #include "capture/record.h"
 #include "cli/console.h"
 #include "cli/summary.h"
+#include "version.h"
 
 namespace sonde::cli {
 namespace {

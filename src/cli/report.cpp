@@ -32,6 +32,10 @@ void refuse_misplaced(const ReportOptions& options, std::string_view view) {
             "--function is for --view function, graph, lines and asm. For --view {}, use --focus.",
             view);
     }
+    const analysis::Shape& shape = options.input.filter.shape;
+    if (is_listing(view) && shape.group != analysis::Group::function) {
+        base::fail("--group is not for --view {}, which shows the code itself", view);
+    }
     const ViewWords& words = options.words;
     if (view != "graph" && !(words.root + words.leaf + words.edge_threshold).empty()) {
         base::fail("--root, --leaf and --edge-threshold are for --view graph");
@@ -51,7 +55,10 @@ int report(const ReportOptions& options) {
     if (options.tui) return browse(options, view_options);
     refuse_misplaced(options, view.name);
     const bool lists_code = is_listing(view.name);
-    Input input = read_input(view_options.files, options.input,
+    InputOptions wanted = options.input;
+    // Listings count recursion once as it is, and need each address's inlined functions together.
+    if (lists_code) wanted.filter.shape.fold_recursion = false;
+    Input input = read_input(view_options.files, wanted,
                              options.json || lists_code ? Names::demangled : Names::labelled,
                              view.tree ? Needs::stacks : Needs::costs);
     if (lists_code) {

@@ -34,7 +34,7 @@ constexpr auto views = std::to_array<View>({
     {"growth", render::growth_view, render::growth_json, nullptr, "peak"},
     {"leaks", render::leaks_view, render::leaks_json, nullptr, "unfreed"},
     {"advice", render::advice_view, render::advice_json},
-    {"processes", render::processes_view, render::processes_json, render::processes_csv},
+    {"processes", render::processes_view, nullptr, render::processes_csv},
     {"threads", render::threads_view, render::threads_json, render::threads_csv},
 });
 

@@ -17,7 +17,7 @@ using analysis::ListedFunction;
 using analysis::ListedInstruction;
 using profile::SourceLine;
 
-constexpr size_t margin = 18;  // The width of the two columns of shares.
+constexpr size_t shares_width = 18;  // The width of the two columns of shares.
 
 class AsmPage {
 public:
@@ -90,13 +90,13 @@ private:
         }
     }
 
-    void add_gap() { page_.line({{std::string(margin, ' ') + "..", Style::faint}}); }
+    void add_gap() { page_.line({{std::string(shares_width, ' ') + "..", Style::faint}}); }
 
     // "hash.h:7  x *= prime;  [mix, inlined at main.c:16]"
     void add_source(const std::vector<SourceLine>& lines) {
         const SourceLine& line = lines.front();
         if (line.file == profile::FileId::unknown) return;
-        const std::string place = std::string(margin, ' ') + place_of(profile_, line) + "  ";
+        const std::string place = std::string(shares_width, ' ') + place_of(profile_, line) + "  ";
         const size_t room = page_.width() - std::min(place.size(), page_.width());
         const std::string text =
             source_text(without_indent(sources_.text(line).value_or("")), room);

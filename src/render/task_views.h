@@ -8,7 +8,6 @@
 namespace sonde::render {
 
 std::string processes_view(const analysis::Selection& selection, const ViewOptions& options);
-std::string processes_json(const analysis::Selection& selection, const ViewOptions& options);
 std::string processes_csv(const analysis::Selection& selection, const ViewOptions& options);
 
 std::string threads_view(const analysis::Selection& selection, const ViewOptions& options);

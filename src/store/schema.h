@@ -373,6 +373,7 @@ struct Columns<profile::Function> {
         column(6, &Row::file, plain);
         column(7, &Row::line, plain);
         column(8, &Row::is_named, plain);
+        column(9, &Row::is_unoptimised, plain);
     }
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbols/optimisation.h"
+
 namespace sonde::symbols {
 
 uint64_t entry_of(const Node& node, const UnitIndex::Scope& scope) {
@@ -112,7 +114,12 @@ std::vector<Symbol> DebugInfo::resolve(uint64_t address, Scopes* scopes) {
         }
         if (scopes != nullptr) scopes->function = {&unit, scope.entry};
         number = scope.caller;
-        if (number == UnitIndex::none) break;
+        if (number == UnitIndex::none) {
+            const auto [known, is_new] = is_unoptimised_.try_emplace(&unit);
+            if (is_new) known->second = is_unoptimised({&unit, scope.entry});
+            frames.back().is_unoptimised = known->second;
+            break;
+        }
         const Entry call = read_entry({&unit, scope.entry});
         position = {call.call_file ? lines.file(call.call_file.number) : "",
                     static_cast<uint32_t>(call.call_line.number)};

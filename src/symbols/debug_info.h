@@ -72,6 +72,7 @@ private:
     RangeMap listed_;                     // From .debug_aranges.
     std::optional<RangeMap> unlisted_;    // From the other units themselves.
     std::unordered_map<const Unit*, Unit*> split_of_;
+    std::unordered_map<const Unit*, bool> is_unoptimised_;
 };
 
 }  // namespace sonde::symbols

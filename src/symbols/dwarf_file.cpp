@@ -32,6 +32,9 @@ void set_unit_attribute(Unit& unit, uint32_t attribute, Value value) {
         case DW_AT_comp_dir:
             unit.directory = value;
             break;
+        case DW_AT_producer:
+            unit.producer = value;
+            break;
         case DW_AT_stmt_list:
             unit.line_table = value;
             break;

@@ -48,7 +48,7 @@ struct Unit {
 
     // From the header and the first entry.
     Entry root;
-    Value directory, line_table, split_name;
+    Value directory, line_table, split_name, producer;
     std::optional<uint64_t> split_id;
     uint64_t addresses_base = 0;
     uint64_t string_offsets_base = 0;

@@ -4,7 +4,7 @@ namespace sonde::symbols {
 namespace {
 
 // Real chains have two or three links. Damaged ones can be circles.
-constexpr int longest_chain = 16;
+constexpr int most_origins = 16;
 
 ByteReader reader_at(const Unit& unit, uint64_t offset) {
     return ByteReader(slice(unit.entries, offset - unit.entries.address));
@@ -43,7 +43,7 @@ Node Node::follow(uint32_t attribute) const {
 
 Node Node::holder_of(uint32_t attribute) const {
     Node node = *this;
-    for (int link = 0; node && !node[attribute] && link < longest_chain; ++link) {
+    for (int link = 0; node && !node[attribute] && link < most_origins; ++link) {
         node =
             node.follow(node[DW_AT_abstract_origin] ? DW_AT_abstract_origin : DW_AT_specification);
     }
@@ -52,7 +52,7 @@ Node Node::holder_of(uint32_t attribute) const {
 
 Node Node::origin() const {
     Node node = *this;
-    for (int link = 0; link < longest_chain; ++link) {
+    for (int link = 0; link < most_origins; ++link) {
         Node next = node.follow(DW_AT_abstract_origin);
         if (!next) break;
         node = std::move(next);

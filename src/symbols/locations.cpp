@@ -16,8 +16,6 @@ namespace {
 using base::FunctionName;
 using Scope = UnitIndex::Scope;
 
-constexpr size_t npos = std::string_view::npos;
-
 // glibc's names for the versions among which an indirect function chooses: __strlen_avx2.
 bool is_version_of(std::string_view symbol, const std::string& name) {
     if (!symbol.starts_with("__" + name + '_')) return false;
@@ -80,7 +78,8 @@ private:
                 continue;
             }
             if (is_barred) barred_.insert(function.start);
-            if (function.symbol.find(word) == npos || !is_wanted(source_name(function.symbol))) {
+            if (function.symbol.find(word) == std::string_view::npos ||
+                !is_wanted(source_name(function.symbol))) {
                 continue;
             }
             is_indirect |= function.is_indirect;

@@ -32,6 +32,7 @@ struct Symbol {
     uint32_t function_line = 0;
     std::string_view file;  // The position within it, or empty.
     uint32_t line = 0;
+    bool is_unoptimised = false;
 };
 
 // Names the addresses of one module. It never throws over a damaged file and never guesses: code

@@ -9,7 +9,7 @@ using profile::FrameId;
 using profile::StackId;
 
 // A site with less than this part of a metric is not worth following.
-constexpr double least_share = 1e-5;
+constexpr double least_warm_share = 1e-5;
 
 }  // namespace
 
@@ -72,7 +72,7 @@ std::vector<std::vector<Heat::Share>> Heat::shares() const {
     }
     for (const Site& site : sites_) {
         for (size_t i = 0; i < totals.size(); ++i) {
-            if (totals[i] <= 0 || site.values[i] <= least_share * totals[i]) continue;
+            if (totals[i] <= 0 || site.values[i] <= least_warm_share * totals[i]) continue;
             spread(site.stack, true, [&](FrameId frame, double weight) {
                 lists[i].push_back({frame, weight * site.values[i] / totals[i]});
             });

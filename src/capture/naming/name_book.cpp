@@ -54,7 +54,8 @@ profile::SourceLine NameBook::find_line(profile::ModuleId module, const symbols:
                                     .module = module,
                                     .file = file,
                                     .line = symbol.function_line,
-                                    .is_named = symbol.is_named});
+                                    .is_named = symbol.is_named,
+                                    .is_unoptimised = symbol.is_unoptimised});
         text_size_ += symbol.symbol.size();
     }
     return {found->second, file_id(symbol.file), symbol.line};

@@ -17,7 +17,7 @@ namespace sonde::capture {
 namespace {
 
 constexpr uint64_t red_zone = 128;
-constexpr profile::Time time_to_stop = 2 * second;
+constexpr profile::Time time_to_hold = 2 * second;
 
 std::string read_activity(pid_t tid) {
     return base::read_file(task_path(tid, tid, "schedstat")).value_or("") +
@@ -54,13 +54,13 @@ HeldThreads::HeldThreads(pid_t pid, pid_t spared,
         }
         bool must_retry = false;
         for (Tracee& thread : stopping) {
-            const Tracee::Stop stop = thread.wait(time_to_stop);
+            const Tracee::Stop stop = thread.wait(time_to_hold);
             if (stop == Tracee::Stop::timed_out)
                 base::fail("its thread {} is in a wait that cannot be interrupted", thread.tid());
             if (stop == Tracee::Stop::ended) continue;
             ThreadState state = state_of(thread);
             if (is_in_the_way && is_in_the_way(state)) {
-                if (read_clock(CLOCK_MONOTONIC) - start > time_to_stop)
+                if (read_clock(CLOCK_MONOTONIC) - start > time_to_hold)
                     base::fail("its thread {} is always in the way", thread.tid());
                 done.erase(thread.tid());
                 must_retry = true;

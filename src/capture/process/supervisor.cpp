@@ -13,7 +13,7 @@ namespace {
 // `timeout` and shells send one request both to Sonde and to its process group.
 constexpr profile::Time same_request = 100 * millisecond;
 // Ctrl-C in a REPL and SIGHUP for a reload are everyday, and two of them far apart are no plea.
-constexpr profile::Time patience = 5 * second;
+constexpr profile::Time second_signal_limit = 5 * second;
 // Helpers often end just after the command. Only those that stay are worth a word.
 constexpr profile::Time survivor_grace = 200 * millisecond;
 constexpr profile::Time time_to_end = 2 * second;
@@ -88,7 +88,8 @@ void Supervisor::pass_on(Signals::Arrival arrival) {
 
 void Supervisor::count_request(Signals::Arrival arrival) {
     const bool is_everyday = arrival.is_from_terminal || arrival.number == SIGHUP;
-    is_insistent_ = requests_ != 0 && (!is_everyday || clock_.now() - last_request_ < patience);
+    is_insistent_ =
+        requests_ != 0 && (!is_everyday || clock_.now() - last_request_ < second_signal_limit);
     ++requests_;
     last_request_ = clock_.now();
     last_signal_ = arrival;

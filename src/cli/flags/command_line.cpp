@@ -1,41 +1,38 @@
-// Fills each command's options. CLI11 is slow to compile, so the commands' own files leave it out.
-#include "cli/command_line.h"
+// Fills each command's options. CLI11 is slow to compile, so only this folder includes it.
+#include "cli/flags/command_line.h"
 
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
 #include "cli/doctor.h"
-#include "cli/reading_options.h"
+#include "cli/flags/config.h"
+#include "cli/flags/reading_flags.h"
 #include "cli/record.h"
 #include "cli/stacks.h"
 #include "cli/stat.h"
+#include "version.h"
 
 namespace sonde::cli {
 namespace {
 
-// Whether the word after this option is its value: "-o FILE" and "-qo FILE", but not "-oFILE".
-bool takes_next_word(const CLI::App& command, const std::string& word) {
-    const auto takes_value = [&](const std::string& name) {
-        const CLI::Option* option = command.get_option_no_throw(name);
-        return option != nullptr && option->get_items_expected_min() > 0;
-    };
-    if (word.starts_with("--")) return takes_value(word);
-    for (size_t i = 1; i < word.size(); ++i) {
-        if (takes_value({'-', word[i]})) return i + 1 == word.size();
+// Returns the words of the program to run, if the command takes one.
+std::vector<std::string> parse_words(CLI::App& app, std::vector<std::string> words) {
+    const auto named = app.get_subcommands([&](const CLI::App* command) {
+        return !words.empty() && command->get_name() == words.front();
+    });
+    if (named.empty()) {
+        app.parse(std::vector(words.rbegin(), words.rend()));
+        return {};
     }
-    return false;
-}
-
-// Takes the program's words off the end. They must not pass through CLI11, which would read some.
-std::vector<std::string> take_program(const CLI::App& command, std::vector<std::string>& words) {
-    if (words.empty() || words[0] != command.get_name()) return {};
-    auto word = words.begin() + 1;
-    for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
-        if (takes_next_word(command, *word) && word + 1 != words.end()) ++word;
-    }
-    std::vector program(word != words.end() && *word == "--" ? word + 1 : word, words.end());
-    words.erase(word, words.end());
-    return program;
+    CLI::App& command = *named.front();
+    add_config_options(command);
+    TypedWords typed = sort_words(command, {words.begin() + 1, words.end()});
+    apply_config(app, command, typed);
+    words.assign(typed.words.rbegin(), typed.words.rend());
+    words.push_back(command.get_name());
+    app.parse(std::move(words));
+    save_config(command, typed);
+    return typed.program;
 }
 
 }  // namespace
@@ -59,12 +56,9 @@ int run(int argc, const char* const* argv) {
     const CLI::App* diff_command = add_diff(app, diff_options);
     const CLI::App* doctor_command = add_doctor(app, doctor_options);
 
-    std::vector<std::string> words(argv + 1, argv + std::max(argc, 1));
-    record_options.command = take_program(*record_command, words);
-    stacks_options.command = take_program(*stacks_command, words);
-    stat_options.command = take_program(*stat_command, words);
     try {
-        app.parse(std::vector(words.rbegin(), words.rend()));
+        record_options.command = stacks_options.command = stat_options.command =
+            parse_words(app, {argv + 1, argv + std::max(argc, 1)});
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {

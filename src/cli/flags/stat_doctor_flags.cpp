@@ -1,4 +1,3 @@
-// Both commands' options are in one file of their own, since CLI11 is slow to compile.
 #include <CLI/CLI.hpp>
 
 #include "cli/doctor.h"

@@ -1,4 +1,4 @@
-#include "cli/reading_options.h"
+#include "cli/flags/reading_flags.h"
 
 #include <CLI/CLI.hpp>
 

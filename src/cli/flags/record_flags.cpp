@@ -1,4 +1,3 @@
-// Apart from record.cpp, since CLI11 is slow to compile.
 #include <CLI/CLI.hpp>
 
 #include "cli/record.h"
