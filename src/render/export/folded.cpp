@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/call_tree.h"
+#include "render/export/sample_rows.h"
 
 namespace sonde::render {
 
@@ -16,7 +17,6 @@ void write_folded(const analysis::Selection& selection, const ViewOptions& optio
         std::ranges::replace(names.back(), ';', ':');  // As in Rust's `[u8; 4]`.
     }
 
-    constexpr size_t piece_size = 1 << 16;
     std::string piece;
     std::string path;
     std::vector<size_t> path_sizes;  // By depth.
@@ -29,9 +29,7 @@ void write_folded(const analysis::Selection& selection, const ViewOptions& optio
         if (node.self == 0) continue;
         piece += node.depth > 0 ? std::string_view(path) : "[no stack]";
         piece += ' ' + format_exact(node.self, costs.measure.decimals) + '\n';
-        if (piece.size() < piece_size) continue;
-        sink(piece);
-        piece.clear();
+        flush_if_full(piece, sink);
     }
     sink(piece);
 }

@@ -6,6 +6,7 @@
 namespace sonde::render {
 
 // One profile for each thread.
-void write_speedscope(const analysis::Selection& selection, const ViewOptions& options, const Sink& sink);
+void write_speedscope(const analysis::Selection& selection, const ViewOptions& options,
+                      const Sink& sink);
 
 }  // namespace sonde::render
