@@ -3,8 +3,10 @@
 #include <elf.h>
 
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
+#include "formats/late_names.h"
 
 namespace sonde::formats {
 namespace {
@@ -43,13 +45,27 @@ std::optional<profile::Profile> import_text(Lines& lines, Binaries& binaries) {
     return std::nullopt;
 }
 
+// A file can have addresses alone. Without a build id, only the user can vouch for a binary.
+profile::Profile import_pprof(Input& input, Binaries& binaries) {
+    profile::Profile profile = read_pprof(input);
+    bool lacks_names = false;
+    bool lacks_build_id = false;
+    for (const profile::Module& module : profile.modules) {
+        lacks_names |= module.symbols == profile::SymbolLevel::pending;
+        lacks_build_id |=
+            module.symbols == profile::SymbolLevel::pending && module.build_id.empty();
+    }
+    if (lacks_names && (!lacks_build_id || !binaries.sysroot.empty())) name_late(profile, binaries);
+    return profile;
+}
+
 std::optional<profile::Profile> import_known(Input& input, Binaries& binaries) {
     constexpr size_t binary_head_size = 4096;
     const std::string_view start = input.peek(binary_head_size);
     refuse_lookalike(input.name(), start);
     if (is_perf_data(start)) return read_perf_data(input, binaries);
     if (is_gmon(start)) return read_gmon(input, binaries);
-    if (is_pprof(start)) return read_pprof(input);
+    if (is_pprof(start)) return import_pprof(input, binaries);
     Lines lines(input);
     return import_text(lines, binaries);
 }

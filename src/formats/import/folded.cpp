@@ -1,6 +1,7 @@
 // Folded stacks: "main;parse;read 12". A differential file has two counts, before and after.
 #include <vector>
 
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"
@@ -87,6 +88,7 @@ public:
 
     profile::Profile read() && {
         for (std::string_view line; lines_.next(line);) read_line(line);
+        skipped_.warn(lines_, builder_);
         return std::move(builder_).finish();
     }
 
@@ -103,13 +105,15 @@ private:
 
     void read_odd_line(std::string_view line) {
         const bool is_above_data = builder_.profile().samples.empty();
-        if (is_above_data && !has_joined_names(line) && !lines_.is_unfinished()) return;
-        if (is_above_data && scan::is_chatter(line)) return;
-        if (is_above_data || !lines_.is_unfinished()) {
+        if (is_above_data && (!has_joined_names(line) || scan::is_chatter(line))) return;
+        if (lines_.is_unfinished() && !is_above_data) {
+            builder_.mark_cut(lines_.name(), "line " + std::to_string(lines_.number()));
+        } else if (has_joined_names(line)) {
             lines_.fail(before_ ? "a folded stack lacks the two counts that the others have"
                                 : "a folded stack does not end in a count");
+        } else {
+            skipped_.add(lines_);
         }
-        builder_.mark_cut(lines_.name(), "line " + std::to_string(lines_.number()));
     }
 
     profile::StackId find_stack(std::string_view text) {
@@ -141,6 +145,7 @@ private:
     profile::MetricId metric_ = builder_.metric("samples", "count");
     std::optional<profile::MetricId> before_;
     scan::TextMap<profile::FrameId> frames_;
+    SkippedLines skipped_;
 };
 
 }  // namespace

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/error.h"
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"
-#include "formats/import/tally.h"
 
 namespace sonde::formats {
 namespace backtrace_text {
@@ -153,7 +153,8 @@ public:
             for (const profile::StackId stack : lone_frames_) add_hit(stack);
         }
         if (samples.empty() && builder_.profile().complete) {
-            base::fail("cannot read {}: none of its backtraces starts at frame #0", lines_.name());
+            base::fail("cannot read {}: it has no backtrace that starts at frame #0",
+                       lines_.name());
         }
         return std::move(builder_).finish();
     }
@@ -269,6 +270,9 @@ private:
 };
 
 bool is_backtrace(std::string_view head) {
+    // GDB first announces every thread, which can fill the head.
+    constexpr size_t many_threads = 100;
+    size_t announced = 0;
     std::string storage;
     for (bool follows_thread = false; !head.empty();) {
         std::string_view line = clean(scan::take_until(head, '\n'), storage);
@@ -277,8 +281,9 @@ bool is_backtrace(std::string_view head) {
             if (frame.has_arguments || (follows_thread && frame.has_address)) return true;
         }
         follows_thread = parse_thread(line).has_value();
+        announced += line.starts_with("[New LWP ") || line.starts_with("[New Thread ");
     }
-    return false;
+    return announced >= many_threads;
 }
 
 }  // namespace

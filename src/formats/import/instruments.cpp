@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"

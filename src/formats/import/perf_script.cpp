@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
 #include "formats/import/perf_script_stacks.h"
 #include "formats/import/readers.h"
@@ -85,12 +85,7 @@ public:
         }
         end_sample();
         start_times_at_zero();
-        if (skipped_ > 0) {
-            builder_.warn("skipped-lines",
-                          fmt::format("{} has text that is no sample at line {} ({} such lines in "
-                                      "all), which is left out.",
-                                      lines_.name(), first_skipped_, base::format_count(skipped_)));
-        }
+        skipped_.warn(lines_, builder_);
         return std::move(builder_).finish();
     }
 
@@ -115,7 +110,7 @@ private:
                 return start_sample(*heading);
             }
         }
-        if (state_ != State::aside && skipped_++ == 0) first_skipped_ = lines_.number();
+        if (state_ != State::aside) skipped_.add(lines_);
     }
 
     // A heading with neither a time nor an event ends in a space, or has an address.
@@ -289,8 +284,7 @@ private:
     long double value_ = 0;
     std::string sampled_place_;
     bool has_chains_ = false;
-    int64_t skipped_ = 0;
-    size_t first_skipped_ = 0;
+    SkippedLines skipped_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "formats/import/perf_script_stacks.h"
 
-#include "formats/import/tally.h"
+#include "formats/import/gaps.h"
 
 namespace sonde::formats::perf_text {
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/pprof_fields.h"
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"
@@ -229,7 +230,7 @@ private:
         profile::Module& source = builder_.profile().modules[module];
         if (source.path.empty())
             return builder_.frame({unnamed_function(builder_, module)}, offset);
-        // The loader names it from the binary, if that is at hand, and otherwise by its offset.
+        // It is named later: from the binary if that is given, and otherwise by its offset.
         source.symbols = profile::SymbolLevel::pending;
         return builder_.profile().frames.add({module, offset});
     }

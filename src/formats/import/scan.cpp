@@ -38,7 +38,7 @@ std::optional<long double> to_number(std::string_view text) {
 
 bool is_chatter(std::string_view line) {
     static constexpr auto starts = std::to_array<std::string_view>(
-        {"> ", "PS ", "❯", "➜", "```", "warning:", "Warning:", "WARNING:", "[WARN", "[INFO",
+        {"> ", "// ", "PS ", "❯", "➜", "```", "warning:", "Warning:", "WARNING:", "[WARN", "[INFO",
          "[ perf ", "Failed to ", "Filtering for ", "Ignored ", "Script started", "Script done"});
     line = trim(line);
     if (std::ranges::any_of(starts, [&](auto start) { return line.starts_with(start); })) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "formats/import/gaps.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"
 #include "formats/import/speedscope_document.h"

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "formats/import/gaps.h"
 #include "formats/import/limits.h"
-#include "formats/import/tally.h"
 
 namespace sonde::formats::speedscope {
 namespace {

@@ -4,9 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "formats/import/limits.h"
 #include "formats/import/scan.h"
 
 namespace sonde::formats {
@@ -99,28 +96,6 @@ void Tally::set_decimals(profile::MetricId metric, uint32_t decimals) {
         if (sample.metric != metric) continue;
         sample.value = std::llrint(sample.value * tally_scales[decimals] / before);
     }
-}
-
-profile::FunctionId unnamed_function(Builder& builder, profile::ModuleId module) {
-    const std::string_view name = base::file_name(builder.profile().modules[module].path);
-    const profile::FunctionId function = builder.function(
-        name.starts_with('[') ? std::string(name)
-                              : fmt::format("[{}]", name.empty() ? "unknown" : name),
-        module);
-    builder.profile().functions[function].is_named = false;
-    return function;
-}
-
-profile::StackId truncated_root(Builder& builder) {
-    constexpr std::string_view name = "[truncated]";
-    const profile::ModuleId module = builder.module(name);
-    builder.profile().modules[module].kind = profile::ModuleKind::truncated;
-    return builder.stack(profile::StackId::empty, builder.frame(name, name));
-}
-
-std::string too_deep() {
-    return fmt::format("a stack is deeper than the limit of {} frames",
-                       base::format_count(deepest_stack));
 }
 
 }  // namespace sonde::formats

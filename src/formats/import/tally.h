@@ -34,13 +34,4 @@ private:
     base::Table<profile::MetricId, long double> magnitudes_;  // The sums of absolute values.
 };
 
-// For code that the source has no name for: one function for all of a module's, "[libfoo.so]".
-profile::FunctionId unnamed_function(Builder& builder, profile::ModuleId module);
-
-// The root of the stacks whose outer frames are missing.
-profile::StackId truncated_root(Builder& builder);
-
-// The cause to give for a stack past `deepest_stack`.
-std::string too_deep();
-
 }  // namespace sonde::formats
