@@ -5,8 +5,8 @@
 
 namespace sonde::render {
 
-// A flame graph as one SVG file. It is a finished picture without scripts; with them it fills the
-// window, zooms and searches.
+// A flame graph of one profile, as one SVG file. Throws base::Error if the profile cannot take the
+// form that `options.flame` asks for.
 void write_flame(const analysis::Selection& selection, const ViewOptions& options,
                  const Sink& sink);
 

@@ -1,5 +1,5 @@
-// Runs inside the SVG that flame.cpp writes, and draws the graph again to fit the window, the zoom
-// and the search. Names only ever become text nodes.
+// Runs inside the SVG that flame_picture.cpp writes, and draws the graph again to fit the window,
+// the zoom and the search. Names only ever become text nodes.
 
 /**
  * @typedef {object} Graph
@@ -13,7 +13,12 @@
  * @property {number} mostRows
  * @property {number} headerHeight
  * @property {[name: string, shortName: string, place: string, colour: string][]} labels
- * @property {number[]} nodes In preorder, three numbers each: depth, label and total.
+ * @property {number[]} nodes In preorder, four numbers each: depth, label, total, and the gap
+ *   before it.
+ * @property {string[]} colours The legend's.
+ * @property {number[]} changes In a differential graph, five numbers for each node: its old and new
+ *   cost, the growth of its own cost, 1 if it is within noise, and its colour.
+ * @property {number[]} times In a time-ordered graph, when each node started.
  */
 
 /**
@@ -25,7 +30,7 @@
  * @property {number} label
  * @property {number} start The cost to its left.
  * @property {number} total
- * @property {number} callees The cost of its children.
+ * @property {number} callees The cost up to the end of its last child.
  */
 
 (() => {
@@ -66,16 +71,16 @@
     const result = [];
     /** @type {Frame[]} */
     const path = [];
-    for (let at = 0; at < nodes.length; at += 3) {
-      const [depth, label, total] = nodes.slice(at, at + 3);
+    for (let at = 0; at < nodes.length; at += 4) {
+      const [depth, label, total, gap] = nodes.slice(at, at + 4);
       const index = result.length;
       for (const finished of path.splice(depth)) finished.end = index;
       const caller = path.at(-1);
-      const start = caller ? caller.start + caller.callees : 0;
-      if (caller) caller.callees += total;
+      const start = caller ? caller.start + caller.callees + gap : 0;
+      if (caller) caller.callees += gap + total;
       const frame = {
         index,
-        end: nodes.length / 3,
+        end: nodes.length / 4,
         caller,
         depth,
         label,
@@ -117,15 +122,56 @@
   const details = add(footer, "text", { id: "details", x: graph.margin, y: 16 });
   const matched = add(footer, "text", { id: "matched", y: 16, "text-anchor": "end" });
 
-  /** @param {number} cost */
-  function formatCost(cost) {
-    const about = graph.isEstimate ? "~" : "";
-    let value = cost / 10 ** graph.decimals;
-    if (graph.unit !== "ns" && graph.unit !== "bytes") return about + value.toLocaleString("en-US");
-    const units = graph.unit === "ns" ? ["ns", "us", "ms", "s"] : ["B", "kB", "MB", "GB", "TB"];
+  /**
+   * @param {number} amount
+   * @param {string} unitName
+   */
+  function formatAmount(amount, unitName) {
+    if (unitName !== "ns" && unitName !== "bytes") return amount.toLocaleString("en-US");
+    const units = unitName === "ns" ? ["ns", "us", "ms", "s"] : ["B", "kB", "MB", "GB", "TB"];
+    let value = amount;
     let unit = 0;
     for (; value >= 999.5 && unit + 1 < units.length; ++unit) value /= 1000;
-    return `${about}${unit === 0 || value >= 99.95 ? value.toFixed(0) : value.toPrecision(3)} ${units[unit]}`;
+    return `${unit === 0 || value >= 99.95 ? value.toFixed(0) : value.toPrecision(3)} ${units[unit]}`;
+  }
+
+  /** @param {number} cost */
+  function formatCost(cost) {
+    return (graph.isEstimate ? "~" : "") + formatAmount(cost / 10 ** graph.decimals, graph.unit);
+  }
+
+  /** @param {number} growth */
+  function formatGrowth(growth) {
+    return (growth < 0 ? "-" : "+") + formatCost(Math.abs(growth));
+  }
+
+  /**
+   * @param {number} before
+   * @param {number} after
+   */
+  function formatChange(before, after) {
+    if (before === after) return `${formatCost(after)}, unchanged`;
+    const percent = ((100 * (after - before)) / before).toFixed(1);
+    const ratio = before === 0 ? "new" : `${after > before ? "+" : ""}${percent}%`;
+    return `${formatCost(before)} to ${formatCost(after)}, ${formatGrowth(after - before)}, ${ratio}`;
+  }
+
+  /** @param {Frame} frame */
+  function changeOf(frame) {
+    return graph.changes.slice(5 * frame.index, 5 * frame.index + 5);
+  }
+
+  /** @param {Frame} frame */
+  function describeCost(frame) {
+    if (graph.changes.length > 0) {
+      const [before, after, own, isNoise] = changeOf(frame);
+      if (before === 0 && after === 0 && frame !== root) return "leads to stacks that are gone";
+      const ownPart = own === 0 ? "" : ` (${formatGrowth(own)} in itself)`;
+      return formatChange(before, after) + ownPart + (isNoise ? ", within noise" : "");
+    }
+    const hasTime = graph.times.length > 0 && frame !== root;
+    const start = hasTime ? `, from ${formatAmount(graph.times[frame.index], "ns")}` : "";
+    return costAndShare(frame.total) + start;
   }
 
   /** @param {number} cost */
@@ -175,11 +221,12 @@
    * @param {number} width
    */
   function drawFrame(frame, x, y, width) {
-    const [name, shortName, place, colour] = graph.labels[frame.label];
+    const [name, shortName, place, labelColour] = graph.labels[frame.label];
+    const colour = graph.changes.length > 0 ? graph.colours[changeOf(frame)[4]] : labelColour;
     const group = add(canvas, "g", { "data-frame": frame.index });
     group.classList.toggle("caller", frame.depth < zoomed.depth);
     group.classList.toggle("match", matches[frame.label] === true);
-    add(group, "title", {}, [name, place, costAndShare(frame.total)].filter(Boolean).join("\n"));
+    add(group, "title", {}, [name, place, describeCost(frame)].filter(Boolean).join("\n"));
     const inner = width > 2 ? width - 0.7 : width;
     add(group, "rect", { x, y, width: inner, height: graph.rowHeight - 1, rx: 2, fill: colour });
     const text = fit(shortName, width - 6);
@@ -239,19 +286,30 @@
     }
   }
 
+  /** @param {Frame[]} parts */
+  function describeSum(parts) {
+    const sum = (/** @type {(frame: Frame) => number} */ cost) =>
+      parts.reduce((total, frame) => total + cost(frame), 0);
+    if (graph.changes.length === 0) return costAndShare(sum((frame) => frame.total));
+    const before = sum((frame) => changeOf(frame)[0]);
+    const after = sum((frame) => changeOf(frame)[1]);
+    return formatChange(before, after);
+  }
+
   function applySearch() {
     const test = matcher(search.value);
     matches = search.value
       ? graph.labels.map(([name, shortName], id) => id > 0 && (test(shortName) || test(name)))
       : [];
     // A match under another is already counted. Frames too narrow to draw count too.
-    let cost = 0;
+    /** @type {Frame[]} */
+    const outermost = [];
     for (let index = 0; index < frames.length; ) {
       const frame = frames[index];
-      if (matches[frame.label]) cost += frame.total;
+      if (matches[frame.label]) outermost.push(frame);
       index = matches[frame.label] ? frame.end : index + 1;
     }
-    matched.textContent = search.value ? `Matched: ${costAndShare(cost)}` : "";
+    matched.textContent = search.value ? `Matched: ${describeSum(outermost)}` : "";
     draw();
   }
 
@@ -268,8 +326,9 @@
       return;
     }
     const [, shortName, place] = graph.labels[frame.label];
-    const text = [shortName, place, costAndShare(frame.total)].filter(Boolean).join("  ");
-    details.textContent = fit(text, window.innerWidth - searchWidth);
+    const facts = [place, describeCost(frame)].filter(Boolean).join("  ");
+    const taken = (facts.length + (matched.textContent ?? "").length + 8) * graph.characterWidth;
+    details.textContent = `${fit(shortName, window.innerWidth - taken)}  ${facts}`;
   }
 
   canvas.addEventListener("click", (event) => zoom(frameOf(event) ?? zoomed));
