@@ -6,6 +6,7 @@
 namespace sonde::render {
 
 // Own costs by line.
-void write_cachegrind(const analysis::Selection& selection, const ViewOptions& options, const Sink& sink);
+void write_cachegrind(const analysis::Selection& selection, const ViewOptions& options,
+                      const Sink& sink);
 
 }  // namespace sonde::render
