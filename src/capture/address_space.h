@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 
 #include "capture/modules.h"
+#include "symbols/address_map.h"
 
 namespace sonde::capture {
 
@@ -22,20 +22,19 @@ public:
     // As the loader tells it: addresses exceed their link-time values by `bias`.
     void load(uint64_t start, uint64_t end, Module& module, uint64_t bias);
     // Whether anything was there.
-    bool unmap(uint64_t start, uint64_t end);
+    bool unmap(uint64_t start, uint64_t end) { return regions_.erase(start, end); }
 
-    bool is_empty() const { return by_end_.empty(); }
+    bool is_empty() const { return regions_.is_empty(); }
     std::optional<Place> find(uint64_t address) const;
 
 private:
     struct Region {
-        uint64_t start = 0;
         Module* module = nullptr;
         uint64_t bias = 0;
         bool gives_link_address = false;  // Otherwise an address less `bias` is a file offset.
     };
 
-    std::map<uint64_t, Region> by_end_;
+    symbols::AddressMap<Region> regions_;
 };
 
 }  // namespace sonde::capture

@@ -1,7 +1,6 @@
 #include "capture/modules.h"
 
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
+#include "symbols/module_search.h"
 #include "symbols/variables.h"
 
 namespace sonde::capture {
@@ -93,11 +93,8 @@ private:
 
     // Every 64-bit process has the same one.
     File own_vdso() {
-        const auto maps = read_maps(getpid());
-        const MapEntry* entry = entry_at(maps, getauxval(AT_SYSINFO_EHDR));
-        if (entry == nullptr) return note("Sonde has no vDSO of its own to read");
-        return checked(
-            std::string(reinterpret_cast<const char*>(entry->start), entry->end - entry->start));
+        const File file = symbols::own_vdso();
+        return file ? if_wanted(file) : note("Sonde has no vDSO of its own to read");
     }
 
     enum class Match : bool { exactly, or_by_age };
@@ -122,12 +119,16 @@ private:
     template <class Source>
     File checked(Source source) {
         try {
-            auto file = std::make_shared<const symbols::ElfFile>(std::move(source), wanted_.path);
-            if (wanted_.build_id.empty() || file->build_id() == wanted_.build_id) return file;
-            return note("it was replaced while the program ran");
+            return if_wanted(
+                std::make_shared<const symbols::ElfFile>(std::move(source), wanted_.path));
         } catch (const base::Error& error) {
             return note(error.what());
         }
+    }
+
+    File if_wanted(const File& file) {
+        if (wanted_.build_id.empty() || file->build_id() == wanted_.build_id) return file;
+        return note("it was replaced while the program ran");
     }
 
     File note(std::string_view problem) {

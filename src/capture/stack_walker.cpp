@@ -1,7 +1,5 @@
 #include "capture/stack_walker.h"
 
-#include <cstring>
-
 #include "unwind/cursor.h"
 
 namespace sonde::capture {
@@ -9,7 +7,6 @@ namespace {
 
 // Signal frames need not rise, so a damaged stack could go round for ever.
 constexpr size_t most_frames = size_t{1} << 19;
-constexpr uint64_t largest_stack = 64 << 20;
 constexpr size_t most_rows = size_t{1} << 17;
 
 void learn_or_guess_bp(unwind::Cursor& cursor, StackWalker::FrameSize& size) {
@@ -84,17 +81,6 @@ const unwind::FrameRow& StackWalker::row_at(Place place) {
         if (address) entry->second = unwind::find_row(file->frame_table(), *address);
     }
     return entry->second;
-}
-
-std::optional<uint64_t> StackCopy::read(uint64_t address) {
-    uint64_t word = 0;
-    const uint64_t offset = address - start_;
-    if (offset > bytes_.size() || bytes_.size() - offset < sizeof word) {
-        was_too_short_ |= offset < largest_stack;
-        return std::nullopt;
-    }
-    std::memcpy(&word, bytes_.data() + offset, sizeof word);
-    return word;
 }
 
 }  // namespace sonde::capture

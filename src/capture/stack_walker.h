@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "capture/journal.h"
-#include "unwind/machine.h"
+#include "unwind/stack_copy.h"
 
 namespace sonde::capture {
 
@@ -46,20 +46,6 @@ private:
     std::vector<Place> places_;
 };
 
-// The part of a stack that the kernel copied into a sample.
-class StackCopy final : public unwind::Memory {
-public:
-    StackCopy(uint64_t start, std::string_view bytes) : start_(start), bytes_(bytes) {}
-
-    std::optional<uint64_t> read(uint64_t address) override;
-
-    // A word was wanted from just beyond the copy.
-    bool was_too_short() const { return was_too_short_; }
-
-private:
-    bool was_too_short_ = false;
-    uint64_t start_;
-    std::string_view bytes_;
-};
+using unwind::StackCopy;
 
 }  // namespace sonde::capture

@@ -52,6 +52,24 @@ private:
         numbers_;
 };
 
+void place_instructions(ModuleTables& tables, const std::vector<Decoded>& code, CodeBlock& block,
+                        const std::function<profile::SourceLine(const Symbol&)>& line_of) {
+    block.positions.clear();
+    block.spans.clear();
+    PositionTree tree(block.positions);
+    for (const Decoded& instruction : code) {
+        const std::vector<Symbol> symbols = tables.look_up(instruction.address);
+        std::optional<uint32_t> position;
+        for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
+            position = tree.add(position, line_of(*symbol));
+        }
+        if (block.spans.empty() || block.spans.back().position != *position) {
+            block.spans.push_back({0, *position});
+        }
+        block.spans.back().size += instruction.size;
+    }
+}
+
 }  // namespace
 
 std::optional<CodePiece> find_piece(Symbolizer& module, uint64_t file_offset) {
@@ -87,17 +105,8 @@ std::optional<CodeBlock> read_block(
                     .bytes = std::string(
                         as_text(slice(loaded, start - stretch.start, code.back().end() - start)))};
     const bool is_fragment = !tables.symbols->fragment_at(start).empty();
-    PositionTree tree(block.positions);
+    place_instructions(tables, code, block, line_of);
     for (const Decoded& instruction : code) {
-        const std::vector<Symbol> symbols = tables.look_up(instruction.address);
-        std::optional<uint32_t> position;
-        for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
-            position = tree.add(position, line_of(*symbol));
-        }
-        if (block.spans.empty() || block.spans.back().position != *position) {
-            block.spans.push_back({0, *position});
-        }
-        block.spans.back().size += instruction.size;
         if (!instruction.target || (stretch.contains(*instruction.target) && !is_fragment))
             continue;
         if (auto label = find_label(tables, instruction)) {
@@ -106,6 +115,28 @@ std::optional<CodeBlock> read_block(
         }
     }
     return tables.is_readable() ? std::optional(std::move(block)) : std::nullopt;
+}
+
+void find_positions(Symbolizer& module, CodeBlock& block,
+                    const std::function<profile::SourceLine(const Symbol&)>& line_of) {
+    Region bytes = as_region(block.bytes);
+    bytes.address = block.address;
+    const std::vector<Decoded> code = decode(bytes);
+    place_instructions(module.tables(), code, block, line_of);
+    // A label of stripped code is its module's name and an address.
+    auto instruction = code.begin();
+    for (CodeBlock::Label& label : block.labels) {
+        while (instruction != code.end() &&
+               instruction->address < block.address + label.instruction) {
+            ++instruction;
+        }
+        if (instruction == code.end()) break;
+        if (!instruction->target || label.symbol.find("+0x") == std::string::npos) continue;
+        const SymbolTable& table = *module.tables().symbols;
+        if (const std::string_view name = table.name_at(*instruction->target); !name.empty()) {
+            label.symbol = std::string(name).append(table.fragment_at(*instruction->target));
+        }
+    }
 }
 
 void disassemble(CodeBlock& block) {

@@ -25,6 +25,10 @@ std::optional<profile::CodeBlock> read_block(
     Symbolizer& module, const CodePiece& piece,
     const std::function<profile::SourceLine(const Symbol&)>& line_of);
 
+// Gives a block the positions that `module` has for its instructions. The module needs no code.
+void find_positions(Symbolizer& module, profile::CodeBlock& block,
+                    const std::function<profile::SourceLine(const Symbol&)>& line_of);
+
 // Fills in `block.instructions`.
 void disassemble(profile::CodeBlock& block);
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -46,6 +47,20 @@ void add_paths_by_link(const std::string& module, std::string_view name, const D
     for (const std::string& root : search.directories) {
         paths.push_back(fmt::format("{}/{}/{}", root, directory, name));
         paths.push_back(fmt::format("{}/{}", root, name));
+    }
+}
+
+// In a directory that the user gave, a debug file can have any name. The system's has too many.
+void add_paths_in_users_directories(const std::string& id, const DebugSearch& search,
+                                    std::vector<std::string>& paths) {
+    for (const std::string& root : search.directories) {
+        if (id.empty() || root.ends_with("/usr/lib/debug")) continue;
+        std::error_code error;
+        for (std::filesystem::directory_iterator entry(root, error), end; entry != end;
+             entry.increment(error)) {
+            const auto image = entry->is_regular_file(error) ? open_image(entry->path()) : nullptr;
+            if (image && image->build_id() == id) paths.push_back(entry->path());
+        }
     }
 }
 
@@ -123,10 +138,21 @@ DebugFile find_debug_file(const ElfFile& module, DebugSearch& search) {
     const std::string_view name = string_at(link, 0);
     const auto checksum = read_at<uint32_t>(link, (name.size() + 4) / 4 * 4);
     if (!name.empty()) add_paths_by_link(module.path(), name, search, paths);
+    add_paths_in_users_directories(id, search, paths);
     return choose(paths, id, base::file_name(module.path()), search, [&](const ElfImage& image) {
         if (!id.empty() && !image.build_id().empty()) return image.build_id() == id;
         return checksum == libdeflate_crc32(0, image.bytes().data, image.bytes().size);
     });
+}
+
+DebugFile find_debug_file(const std::string& path, const std::string& build_id,
+                          DebugSearch& search) {
+    const std::string_view name = base::file_name(path);
+    std::vector<std::string> paths = paths_by_id(build_id, search);
+    add_paths_by_link(path, fmt::format("{}.debug", name), search, paths);
+    add_paths_in_users_directories(build_id, search, paths);
+    return choose(paths, build_id, name, search,
+                  [&](const ElfImage& image) { return image.build_id() == build_id; });
 }
 
 DebugFile find_supplement(const DebugFile& owner, DebugSearch& search) {

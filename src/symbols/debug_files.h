@@ -20,8 +20,11 @@ std::shared_ptr<const ElfImage> open_image(const std::string& path);
 
 bool has_dwarf(const ElfImage& image);
 
-// A separate file: by build id, by .gnu_debuglink, then from debuginfod.
+// A separate file: by build id, by .gnu_debuglink, in the user's directories, then from debuginfod.
 DebugFile find_debug_file(const ElfFile& module, DebugSearch& search);
+// The same for a module whose own file is not at hand.
+DebugFile find_debug_file(const std::string& path, const std::string& build_id,
+                          DebugSearch& search);
 
 // The file into which dwz moved what `owner` shares with others, if there is one.
 DebugFile find_supplement(const DebugFile& owner, DebugSearch& search);

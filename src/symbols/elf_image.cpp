@@ -47,6 +47,28 @@ void ElfImage::read_headers() {
     for (const Elf64_Phdr& segment : segments_) {
         if (segment.p_type == PT_NOTE) read_build_id(contents(segment), segment.p_align);
     }
+    is_debug_only_ = std::ranges::any_of(code_sections_, [&](const Elf64_Shdr& section) {
+        return section.sh_type == SHT_NOBITS && name_of(section) == ".text";
+    });
+    if (is_debug_only_) restore_segments();
+}
+
+// Frames are given by their offsets in the module's file. eu-strip leaves those in a debug file's
+// headers, but objcopy does not. Linkers put each segment at the first free offset that agrees with
+// its address, and the code comes before any segment that is larger in memory than in the file.
+void ElfImage::restore_segments() {
+    const bool is_kept = std::ranges::none_of(segments_, [](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+               segment.p_filesz < segment.p_memsz;
+    });
+    if (is_kept) return;
+    uint64_t end = 0;
+    for (Elf64_Phdr& segment : segments_) {
+        if (segment.p_type != PT_LOAD) continue;
+        segment.p_offset = end + (segment.p_vaddr - end) % std::max<uint64_t>(segment.p_align, 1);
+        segment.p_filesz = segment.p_memsz;
+        end = segment.p_offset + segment.p_filesz;
+    }
 }
 
 void ElfImage::read_sections() {
@@ -112,6 +134,7 @@ std::string_view ElfImage::name_of(const Elf64_Shdr& section) const {
 }
 
 Region ElfImage::contents(const Elf64_Phdr& segment) const {
+    if (is_debug_only_) return {};
     const Region part = slice(bytes_, segment.p_offset, segment.p_filesz);
     return {part.data, part.size, segment.p_vaddr};
 }

@@ -22,6 +22,8 @@ public:
 
     Region bytes() const { return bytes_; }
     bool is_file() const { return file_.has_value(); }
+    // A separate debug file: it has the module's headers, but none of its loaded bytes.
+    bool is_debug_only() const { return is_debug_only_; }
     bool has_changed() const;
     // When the file was last written before it was opened, or 0.
     int64_t written_unix_ns() const { return file_ ? file_->written_unix_ns() : 0; }
@@ -51,6 +53,7 @@ public:
 private:
     void read_headers();
     void read_sections();
+    void restore_segments();
     void read_build_id(Region notes, uint64_t alignment);
 
     std::optional<MappedFile> file_;
@@ -64,6 +67,7 @@ private:
     std::string build_id_;
     Region build_id_in_file_;
     std::string build_id_bytes_;
+    bool is_debug_only_ = false;
 };
 
 }  // namespace sonde::symbols

@@ -4,27 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <charconv>
-
 #include "base/text.h"
 #include "capture/clock.h"
+#include "symbols/jit_map.h"
 
 namespace sonde::capture {
-namespace {
-
-// Takes a hexadecimal number, with or without its "0x", and the spaces after it.
-std::optional<uint64_t> take_number(std::string_view& text) {
-    if (text.starts_with("0x")) text.remove_prefix(2);
-    uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, 16);
-    const size_t next = text.find_first_not_of(" \t", end - text.begin());
-    if (error != std::errc() || next == text.npos || text.begin() + next == end)
-        return std::nullopt;
-    text.remove_prefix(next);
-    return number;
-}
-
-}  // namespace
 
 void JitNames::add(const UnnamedFrame& frame) {
     const auto [entry, is_new] = maps_.try_emplace(frame.module->id.value());
@@ -51,13 +35,11 @@ void JitNames::refresh() {
     for (auto& [module, map] : maps_) {
         read_news(map);
         for (const uint64_t address : std::exchange(map.stale, {})) {
-            const auto after = map.code.upper_bound(address);
-            if (after == map.code.begin()) continue;
-            const Code& code = std::prev(after)->second;
+            const std::string_view* name = map.code.find(address);
             Frame& frame = map.frames[address];
-            if (address >= code.end || code.name == frame.name) continue;
-            frame.name = code.name;
-            const symbols::Symbol symbol{code.name};
+            if (name == nullptr || *name == frame.name) continue;
+            frame.name = *name;
+            const symbols::Symbol symbol{*name};
             book_.name(frame.id, module, {&symbol, 1});
         }
     }
@@ -88,24 +70,11 @@ void JitNames::read_news(Map& map) {
 }
 
 void JitNames::add_line(Map& map, std::string_view line) {
-    const auto start = take_number(line);
-    const auto size = take_number(line);
-    if (!start || !size || *start + *size <= *start) return;
-    const uint64_t end = *start + *size;
-
-    // What reaches beyond the new code keeps that part.
-    auto last = map.code.lower_bound(end);
-    if (last != map.code.begin() && std::prev(last)->second.end > end) {
-        last = map.code.emplace(end, std::prev(last)->second).first;
-    }
-    const auto next = map.code.erase(map.code.lower_bound(*start), last);
-    if (next != map.code.begin()) {
-        Code& before = std::prev(next)->second;
-        before.end = std::min(before.end, *start);
-    }
-    map.code[*start] = {end, names_.keep(line)};
-    for (auto frame = map.frames.lower_bound(*start);
-         frame != map.frames.end() && frame->first < end; ++frame) {
+    const auto entry = symbols::parse_jit_entry(line);
+    if (!entry) return;
+    map.code.assign(entry->start, entry->end, names_.keep(entry->name));
+    for (auto frame = map.frames.lower_bound(entry->start);
+         frame != map.frames.end() && frame->first < entry->end; ++frame) {
         map.stale.insert(frame->first);
     }
 }

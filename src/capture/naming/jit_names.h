@@ -11,6 +11,7 @@
 #include "base/descriptor.h"
 #include "capture/naming/name_book.h"
 #include "capture/naming/work.h"
+#include "symbols/address_map.h"
 
 namespace sonde::capture {
 
@@ -23,10 +24,6 @@ public:
     void refresh();
 
 private:
-    struct Code {
-        uint64_t end = 0;
-        std::string_view name;
-    };
     struct Frame {
         profile::FrameId id{};
         std::string_view name;
@@ -36,8 +33,8 @@ private:
         std::string file_name;
         int64_t since = 0;
         off_t position = 0;
-        std::string last_line;          // What the file had before `position`.
-        std::map<uint64_t, Code> code;  // By start. None overlap.
+        std::string last_line;  // What the file had before `position`.
+        symbols::AddressMap<std::string_view> code;
         std::map<uint64_t, Frame> frames;
         std::set<uint64_t> stale;  // The frames whose names may have to change.
     };

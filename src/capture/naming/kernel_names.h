@@ -4,11 +4,11 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "base/descriptor.h"
 #include "capture/naming/name_book.h"
 #include "capture/naming/work.h"
+#include "symbols/kernel_symbols.h"
 
 namespace sonde::capture {
 
@@ -23,22 +23,13 @@ public:
     void read_more();
 
 private:
-    struct Entry {
-        uint64_t address = 0;
-        uint32_t name = 0;  // In `names_`. Empty for what is no function.
-        uint32_t name_size = 0;
-    };
-
-    void add_line(std::string_view line);
     void name_waiting();
 
     NameBook& book_;
     std::string path_;
     base::Descriptor file_;
     std::string unparsed_;
-    std::string names_;
-    std::vector<Entry> entries_;
-    size_t sorted_count_ = 0;  // The kernel's own symbols are in order. Its modules' are not.
+    symbols::KernelSymbols symbols_;
     bool is_whole_ = false;
     std::map<uint64_t, UnnamedFrame> waiting_;
 };
