@@ -5,6 +5,7 @@
 
 #include "analysis/arithmetic.h"
 #include "analysis/timeline.h"
+#include "base/error.h"
 
 namespace sonde::analysis {
 namespace {
@@ -92,6 +93,11 @@ Growth growth(const Selection& selection, const Origins& origins, std::string_vi
               const Listing& listing) {
     const profile::Profile& profile = selection.profile();
     const profile::Pool pool = pool_of(selection, metric, "--view growth");
+    if (profile.import.has_only_snapshots) {
+        base::fail(
+            "--view growth needs every line's heap at every moment, and Massif has stacks for few "
+            "snapshots. Compare two of those with --view timeline --at N.");
+    }
     const Timeline line = timeline(selection, metric, {});
     const Span span = choose_span(selection, line);
     const Window window{span.skips_start_up ? span.from : selection.window().from, span.to};

@@ -1,6 +1,7 @@
 #include "analysis/heap.h"
 
 #include "analysis/arithmetic.h"
+#include "analysis/imported_heap.h"
 
 namespace sonde::analysis {
 
@@ -9,6 +10,13 @@ HeapTotals sum_heap(const profile::Profile& profile, const Window& window) {
     totals.sites.resize(profile.heap_sites.size());
     totals.peaks.resize(profile.processes.size());
     base::Table<profile::ProcessId, ByPool<HeapPeak>> current(profile.processes.size());
+    // Massif's peak is often the second of two equal snapshots, and the one that has the stacks.
+    const std::vector<bool> is_detailed = find_detailed_steps(profile);
+    const auto says_more = [&](const HeapPeak& now, const HeapPeak& peak) {
+        return profile.import.has_only_snapshots && now.bytes == peak.bytes &&
+               std::pair(is_detailed[now.steps], now.extra) >
+                   std::pair(is_detailed[peak.steps], peak.extra);
+    };
     for_each_step(profile, [&](const Step& step) {
         if (step.time > window.to) return;
         const bool is_inside = window.has(step.time);
@@ -29,7 +37,7 @@ HeapTotals sum_heap(const profile::Profile& profile, const Window& window) {
         current[step.process][step.pool] = now;
         // The heap as the window opens is the first candidate.
         HeapPeak& peak = totals.peaks[step.process][step.pool];
-        if (!is_inside || now.bytes > peak.bytes) peak = now;
+        if (!is_inside || now.bytes > peak.bytes || says_more(now, peak)) peak = now;
     });
     for (const profile::ProcessId id : profile.processes.ids()) {
         if (end_of(profile, id) < window.from) totals.peaks[id] = {};

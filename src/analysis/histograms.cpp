@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/arithmetic.h"
+#include "analysis/imported_heap.h"
 #include "base/error.h"
 
 namespace sonde::analysis {
@@ -18,6 +19,7 @@ const Measure& ranking_of(const Selection& selection, std::string_view metric,
         base::fail("--view {} can rank by --metric allocations or allocated, not '{}'", view,
                    metric);
     }
+    require_heap(selection.profile(), fmt::format("--view {}", view));
     return selection.measure(metric.empty() ? "allocations" : metric);
 }
 

@@ -24,6 +24,8 @@ int64_t sum_of(const MemorySplit& split) {
 }
 
 const MemorySplit* largest_split(const Selection& selection, std::optional<ProcessId> process) {
+    // Massif's splits have the stacks alone.
+    if (selection.profile().import.has_only_snapshots) return nullptr;
     const MemorySplit* largest = nullptr;
     for (const MemorySplit& split : selection.profile().memory_splits) {
         if (process ? split.process != process : !selection.tasks().processes[split.process]) {

@@ -47,6 +47,28 @@ std::optional<MetricId> find_stored(const profile::Profile& profile, std::string
     return std::nullopt;
 }
 
+// Takes out of the scans the sites that a stack filter dropped.
+Scans without_dropped_sites(Scans scans, const Filter& filter) {
+    if (filter.dropped_sites.empty()) return scans;
+    std::erase_if(scans.rows, [&](const auto& row) { return filter.dropped_sites[row.site]; });
+    scans.totals = {};
+    for (const profile::LeakRow& row : scans.rows) {
+        scans.totals[static_cast<size_t>(row.kind)].add(row);
+    }
+    return scans;
+}
+
+std::string_view why_import_lacks(const profile::Import& import, std::string_view metric) {
+    if (import.has_only_snapshots && (find_heap_metric(metric) || find_leak_metric(metric))) {
+        return " Massif keeps only snapshots of the live bytes: `sonde record --heap` measures the "
+               "rest.";
+    }
+    if (import.format == "heaptrack" && find_leak_metric(metric)) {
+        return " Heaptrack does not tell lost blocks from reachable ones: `unfreed` has both.";
+    }
+    return "";
+}
+
 }  // namespace
 
 Selection::Selection(const profile::Profile& profile, const Filter& filter)
@@ -55,7 +77,8 @@ Selection::Selection(const profile::Profile& profile, const Filter& filter)
       tasks_(select_tasks(profile, filter)),
       window_(find_window(profile, tasks_.processes, filter.from, filter.to)),
       heap_(sum_heap(profile, window_)),
-      scans_(select_scans(profile, tasks_, window_, filter.suppressions, heap_.sites)) {
+      scans_(without_dropped_sites(
+          select_scans(profile, tasks_, window_, filter.suppressions, heap_.sites), filter)) {
     add_sampled_measures();
     if (std::ranges::any_of(profile.processes, &profile::Process::heap_seen)) add_heap_measures();
 }
@@ -121,22 +144,18 @@ std::vector<Charge> Selection::derived_charges(std::string_view metric) const {
         return process ? live_charges(*process, pool, peak_of(*process, pool).steps) : charges;
     }
     const auto field = find_heap_metric(metric)->field;
-    base::Table<profile::ThreadId, uint8_t> counts;
-    for (const profile::ThreadId id : profile_.threads.ids()) {
-        counts.add(tasks_.threads[id] && !(field == &SiteTotals::live && is_replaced(id)));
-    }
     charges.reserve(profile_.heap_sites.size());
     for (const profile::SiteId id : profile_.heap_sites.ids()) {
         const profile::HeapSite& site = profile_.heap_sites[id];
         const int64_t value = heap_.sites[id].*field;
-        if (value != 0 && site.pool == Pool::heap && counts[site.thread]) {
+        if (value != 0 && keeps(id) && !(field == &SiteTotals::live && is_replaced(site.thread))) {
             charges.push_back({site.stack, site.thread, value});
         }
     }
     return charges;
 }
 
-// Chooses a pool's peak process, and returns the selected threads' part of its peak.
+// Chooses a pool's peak process, and returns the kept sites' part of its peak.
 int64_t Selection::find_peak(Pool pool) {
     int64_t highest = 0;
     for (const profile::ProcessId id : profile_.processes.ids()) {
@@ -144,7 +163,7 @@ int64_t Selection::find_peak(Pool pool) {
         highest = peak_of(id, pool).bytes;
         peak_process_[pool] = id;
     }
-    if (filter_.thread.empty()) return highest;
+    if (filter_.thread.empty() && filter_.dropped_sites.empty()) return highest;
     int64_t part = 0;
     for (const Charge& charge : derived_charges(pool == Pool::heap ? "peak" : "mapped")) {
         add(part, charge.value);
@@ -173,6 +192,7 @@ void Selection::add_heap_measures() {
     const bool is_sampled = profile_.run.heap_sample != 0;
     for (const HeapMetric& metric : heap_metrics) {
         if (is_sampled && metric.field == &SiteTotals::temporaries) continue;
+        if (profile_.import.has_only_snapshots && metric.field != nullptr) continue;
         add_derived(metric.name, metric.unit,
                     metric.field ? sums.*metric.field : find_peak(Pool::heap), is_sampled);
     }
@@ -221,6 +241,7 @@ Costs Selection::costs(std::string_view metric) const {
 }
 
 std::string_view Selection::remedy_for_missing(std::string_view metric) const {
+    if (!profile_.import.format.empty()) return why_import_lacks(profile_.import, metric);
     if (metric == "cpu" || metric == "samples") return " Record again with --cpu.";
     if (metric == "wall" || metric == "blocked") return " Record again with --wall.";
     if (metric == "mapped" && !profile_.run.tracks_pages) return " Record again with --pages.";
@@ -239,7 +260,8 @@ std::string_view Selection::remedy_for_missing(std::string_view metric) const {
 void Selection::fail_unknown(std::string_view metric) const {
     std::string names;
     for (const Measure& measure : measures_) names += (names.empty() ? "" : ", ") + measure.name;
-    base::fail("the recording has no metric '{}'. It has: {}.{}", metric,
+    base::fail("the {} has no metric '{}'. It has: {}.{}",
+               profile_.import.format.empty() ? "recording" : "file", metric,
                names.empty() ? "none" : names, remedy_for_missing(metric));
 }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <set>
 
 #include "analysis/arithmetic.h"
+#include "analysis/clock.h"
+#include "analysis/imported_heap.h"
 #include "base/error.h"
-#include "base/text.h"
 
 namespace sonde::analysis {
 namespace {
@@ -45,7 +47,7 @@ void add_points(const Selection& selection, Timeline& line) {
         if (step.number == peak_steps) line.peak = line.points.size() - 1;
     });
     const Time end = std::min(end_of(profile, line.process), window.to);
-    if (!counts_bytes && end > now.time) {
+    if (!counts_bytes && end > now.time && !profile.import.has_only_snapshots) {
         now.time = end;
         line.points.push_back(placed());
     }
@@ -99,6 +101,28 @@ void add_stacks(const profile::Profile& profile, Timeline& line) {
     }
 }
 
+// A file of snapshots shows them all, under its own numbers, and nothing between them. It has a
+// split for each if it measured the stacks.
+void keep_to_snapshots(const profile::Profile& profile, Timeline& line) {
+    if (line.points.size() > 1 && line.points.front().steps == 0) {
+        line.points.erase(line.points.begin());
+        line.peak -= line.peak != 0 ? 1 : 0;
+    }
+    const auto splits = rows_of(profile.memory_splits, line.process);
+    line.options.stacks = !splits.empty();
+    auto split = splits.begin();
+    for (Snapshot& point : line.points) {
+        while (split != splits.end() && split->time < point.time) ++split;
+        if (split != splits.end()) point.stacks = static_cast<int64_t>(split++->stacks);
+    }
+    if (line.points[line.peak].useful == 0) {
+        line.peak =
+            std::ranges::max_element(line.points, {}, &Snapshot::total) - line.points.begin();
+    }
+    line.snapshots.resize(line.points.size());
+    std::iota(line.snapshots.begin(), line.snapshots.end(), 0);
+}
+
 void add_marks(const Selection& selection, Timeline& line) {
     const profile::Profile& profile = selection.profile();
     for (const profile::Mark& mark : profile.marks) {
@@ -145,6 +169,7 @@ Pool pool_of(const Selection& selection, std::string_view metric, std::string_vi
     if (!metric.empty() && metric != "peak" && metric != "mapped") {
         base::fail("{} shows live memory: --metric can be peak or mapped, not '{}'", view, metric);
     }
+    require_heap(selection.profile(), view);
     selection.measure(metric.empty() ? "peak" : metric);
     return metric == "mapped" ? Pool::pages : Pool::heap;
 }
@@ -165,6 +190,16 @@ Timeline timeline(const Selection& selection, std::string_view metric,
     Timeline line{.options = options, .pool = pool_of(selection, metric, "a timeline")};
     line.measure = selection.measure(line.pool == Pool::heap ? "peak" : "mapped");
     line.process = main_process(selection, line.pool);
+    if (const profile::Import& import = selection.profile().import; import.has_only_snapshots) {
+        if (options.unit == TimeUnit::bytes && import.clock != profile::Clock::bytes) {
+            base::fail("--time-unit B: a Massif file keeps the unit that it was made with, here {}",
+                       unit_of(import.clock));
+        }
+        line.options.unit = TimeUnit::milliseconds;  // So that positions are the file's times.
+        add_points(selection, line);
+        keep_to_snapshots(selection.profile(), line);
+        return line;
+    }
     add_points(selection, line);
     add_resident(selection, line);
     if (options.stacks) add_stacks(selection.profile(), line);
@@ -175,6 +210,7 @@ Timeline timeline(const Selection& selection, std::string_view metric,
 
 size_t find_point(const Selection& selection, const Timeline& line, const std::string& text) {
     const profile::Profile& profile = selection.profile();
+    const profile::Clock clock = profile.import.clock;
     const auto mark = std::ranges::find(line.marks, text, &Timeline::Mark::name);
     if (text.empty()) return line.peak;
     if (mark != line.marks.end()) return point_at(line, mark->time);
@@ -184,17 +220,17 @@ size_t find_point(const Selection& selection, const Timeline& line, const std::s
     const char* end = text.data() + text.size();
     if (size_t number = 0; std::from_chars(text.data(), end, number).ptr == end) {
         if (text.size() < 10 && number < line.snapshots.size()) return line.snapshots[number];
-        base::fail("--at {0}: the snapshots are 0 to {1}. For a time, give its unit: {0}s.", text,
-                   line.snapshots.size() - 1);
+        base::fail("--at {0}: the snapshots are 0 to {1}. For a time, give its unit: {0}{2}.", text,
+                   line.snapshots.size() - 1,
+                   clock == profile::Clock::nanoseconds ? "s" : unit_of(clock));
     }
     const Time time =
         find_moment(profile, selection.tasks().processes, "--at", text, Repeat::first);
     const Time first = std::max<Time>(selection.window().from, 0);
     const Time last = std::min(selection.window().to, profile.run.duration);
     if (time < first || time > last) {
-        base::fail("--at {}: the timeline runs from {} to {}", text,
-                   base::format_duration(static_cast<double>(first)),
-                   base::format_duration(static_cast<double>(last)));
+        base::fail("--at {}: the timeline runs from {} to {}", text, describe_moment(clock, first),
+                   describe_moment(clock, last));
     }
     return point_at(line, time);
 }

@@ -4,17 +4,14 @@
 #include <charconv>
 #include <vector>
 
+#include "analysis/clock.h"
 #include "base/error.h"
-#include "base/quantity.h"
-#include "base/text.h"
 
 namespace sonde::analysis {
 namespace {
 
 using profile::Mark;
 using profile::Time;
-
-std::string describe(Time time) { return base::format_duration(static_cast<double>(time)); }
 
 std::vector<Time> times_of(const std::vector<const Mark*>& marks, std::string_view name) {
     std::vector<Time> times;
@@ -43,6 +40,10 @@ std::string list_names(const std::vector<const Mark*>& marks) {
 Time find_moment(const profile::Profile& profile,
                  const base::Table<profile::ProcessId, bool>& processes, std::string_view option,
                  const std::string& text, Repeat repeat) {
+    const profile::Clock clock = profile.import.clock;
+    if (clock == profile::Clock::none) {
+        base::fail("{} cannot be used: this {} file has no times", option, profile.import.format);
+    }
     std::vector<const Mark*> marks;
     for (const Mark& mark : profile.marks) {
         if (processes[profile.threads[mark.thread].process]) marks.push_back(&mark);
@@ -61,7 +62,15 @@ Time find_moment(const profile::Profile& profile,
     }
     if (text == "start") return profile.run.begin;
     if (text == "end") return profile.run.duration;
-    if (const auto time = base::to_duration(text)) return *time;
+    if (const auto time = parse_moment(clock, text)) return *time;
+    if (clock != profile::Clock::nanoseconds) {
+        base::fail("{} {}: this file's time is in {}. Expected a count such as 1500{} or 2.5M.",
+                   option, text, clock == profile::Clock::bytes ? "bytes" : "instructions",
+                   unit_of(clock));
+    }
+    if (!profile.import.format.empty()) {
+        base::fail("{} {}: expected a time such as 500ms, 2s or 5m", option, text);
+    }
     base::fail("{} {}: expected a time such as 500ms, 2s or 5m, or a mark. {}", option, text,
                marks.empty() ? "There are no marks: sonde_mark() in sonde.h sets them."
                              : "The marks are: " + list_names(marks) + ".");
@@ -70,6 +79,7 @@ Time find_moment(const profile::Profile& profile,
 Window find_window(const profile::Profile& profile,
                    const base::Table<profile::ProcessId, bool>& processes, const std::string& from,
                    const std::string& to) {
+    const auto describe = [&](Time time) { return describe_moment(profile.import.clock, time); };
     Window window;
     Time start = 0;
     if (!from.empty()) start = find_moment(profile, processes, "--from", from, Repeat::first);

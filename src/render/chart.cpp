@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "analysis/arithmetic.h"
-#include "render/text.h"
+#include "render/moments.h"
 
 namespace sonde::render {
 namespace {
@@ -16,7 +16,7 @@ using analysis::Timeline;
 using Series = std::vector<int64_t>;  // By column.
 
 constexpr size_t label_width = 11;
-constexpr size_t widest = 100;
+constexpr size_t widest_chart = 100;
 constexpr size_t main_height = 12;
 constexpr size_t small_height = 4;
 // Under a resident size of more than so many times its own, a heap would look flat.
@@ -25,15 +25,15 @@ constexpr size_t most_mark_names = 26;
 
 class Axis {
 public:
-    Axis(const Timeline& timeline, size_t page_width)
+    Axis(const Timeline& timeline, profile::Clock clock, size_t page_width)
         // A process that starts a moment after the recording gets round labels.
         : start_(timeline.points.front().position <
-                         timeline.points.back().position / int64_t{widest}
+                         timeline.points.back().position / int64_t{widest_chart}
                      ? 0
                      : timeline.points.front().position),
           length_(analysis::difference(timeline.points.back().position, start_)),
-          width_(std::min(page_width - label_width - 3, widest)),
-          counts_bytes_(timeline.options.unit == analysis::TimeUnit::bytes) {}
+          width_(std::min(page_width - label_width - 3, widest_chart)),
+          clock_(clock) {}
 
     size_t width() const { return width_; }
 
@@ -63,7 +63,9 @@ public:
         for (size_t i = 0; i <= count; ++i) {
             int64_t position = start_;
             analysis::add(position, i == count ? length_ : length_ / int64_t(count) * int64_t(i));
-            const std::string label = counts_bytes_ ? format_size(position) : format_time(position);
+            std::string label = clock_ == profile::Clock::bytes ? format_size(position)
+                                                                : format_moment(clock_, position);
+            if (clock_ == profile::Clock::instructions) label.resize(label.rfind(' '));
             const size_t column = i * width_ / count;
             text.replace(
                 std::min(column - std::min(column, label.size() / 2), width_ - label.size()),
@@ -76,7 +78,7 @@ private:
     int64_t start_;
     int64_t length_;
     size_t width_;
-    bool counts_bytes_;
+    profile::Clock clock_;
 };
 
 // Rows of characters, the lowest first.
@@ -163,8 +165,8 @@ std::string place_marks(const Timeline& timeline, const Axis& axis, std::string&
 
 }  // namespace
 
-void add_chart(Page& page, const Timeline& timeline, size_t chosen) {
-    const Axis axis(timeline, page.width());
+void add_chart(Page& page, const Timeline& timeline, profile::Clock clock, size_t chosen) {
+    const Axis axis(timeline, clock, page.width());
     const auto height_of = [](const analysis::Snapshot& point) {
         return analysis::difference(point.total(), point.extra);
     };
@@ -204,8 +206,8 @@ void add_chart(Page& page, const Timeline& timeline, size_t chosen) {
     if (timeline.options.stacks) key += " and stacks";
     key += chosen == timeline.peak ? "   # peak" : "   # peak   @ chosen";
     if (resident_top > 0) key += is_apart ? "   - resident, on its own scale" : "   - resident";
-    if (timeline.options.unit == analysis::TimeUnit::bytes)
-        key += "   time in bytes allocated and freed";
+    if (clock == profile::Clock::bytes) key += "   time in bytes allocated and freed";
+    if (clock == profile::Clock::instructions) key += "   time in instructions";
     page.paragraph({indent}, key);
     page.paragraph({fmt::format("{:>{}}", "marks ", label_width), Style::faint}, marks);
 }

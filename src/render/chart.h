@@ -8,7 +8,7 @@
 namespace sonde::render {
 
 // A timeline as an area in characters, with its resident size, its peak, its marks and the point
-// that was chosen, and then a key to them.
-void add_chart(Page& page, const analysis::Timeline& timeline, size_t chosen);
+// that was chosen, and then a key to them. `clock` is what its positions count.
+void add_chart(Page& page, const analysis::Timeline& timeline, profile::Clock clock, size_t chosen);
 
 }  // namespace sonde::render

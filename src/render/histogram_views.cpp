@@ -119,6 +119,12 @@ std::string lifetimes_view(const analysis::Selection& selection, const ViewOptio
     const analysis::Measure& bytes = selection.measure("allocated");
     Page page = open_view(selection, lifetimes.sources.measure(), options);
     page.paragraph({"  "}, "How long each line's blocks lived, and how many are alive at the end.");
+    if (selection.profile().import.format == "heaptrack") {
+        page.paragraph(
+            {"  "},
+            "Heaptrack's clock ticks every 10 ms, so <1ms means within one tick. Of equal "
+            "blocks from one stack, the newest is taken to be the one that is freed.");
+    }
 
     size_t classes = profile::lifetime_classes;
     while (classes > 1 && lifetimes.all.freed[classes - 1] == 0) --classes;

@@ -90,11 +90,36 @@ std::string format_part(const Selection& selection, const Residency& residency, 
     return (is_estimate ? "~" : "") + format_size(residency.parts[part]);
 }
 
+// Heaptrack measures the size, but not its parts.
+void add_imported_resident_size(Page& page, const Selection& selection) {
+    uint64_t highest = 0;
+    for (const profile::Usage& usage : selection.profile().usage) {
+        if (!selection.tasks().processes[usage.process] || !selection.window().has(usage.time))
+            continue;
+        highest = std::max(highest, usage.resident_anonymous + usage.resident_files);
+    }
+    if (highest == 0) return;
+    add_note(page, "Resident",
+             format_size(static_cast<int64_t>(highest)) + " at most, with Heaptrack's own");
+}
+
+void add_snapshots_stack_size(Page& page, const Selection& selection) {
+    uint64_t highest = 0;
+    for (const profile::MemorySplit& split : selection.profile().memory_splits) {
+        if (selection.window().has(split.time)) highest = std::max(highest, split.stacks);
+    }
+    if (highest == 0) return;
+    add_note(page, "Stacks",
+             format_size(static_cast<int64_t>(highest)) + " at most: --view timeline shows when");
+}
+
 }  // namespace
 
 void add_heap_notes(Page& page, const Selection& selection) {
     const profile::Profile& profile = selection.profile();
+    if (profile.import.has_only_snapshots) add_snapshots_stack_size(page, selection);
     if (!selection.find("allocations")) return;
+    if (!profile.import.format.empty()) add_imported_resident_size(page, selection);
     if (profile.run.heap_sample != 0) {
         add_note(
             page, "Sampled",
@@ -128,6 +153,7 @@ void add_heap_notes(Page& page, const Selection& selection) {
 std::string why_not_scanned(const Selection& selection, ProcessId id) {
     const profile::Profile& profile = selection.profile();
     const profile::Process& process = profile.processes[id];
+    if (!profile.import.format.empty()) return "the tool that wrote the file makes none";
     if (profile.run.heap_sample != 0) return "its heap was only sampled";
     if (selection.window().to < analysis::end_of(profile, id)) return "none was made before --to";
     if (!process.why_not_scanned.empty()) return process.why_not_scanned;
@@ -147,8 +173,12 @@ void add_leak_totals(Page& page, const Selection& selection) {
     const auto add = [&](const std::string& text) {
         add_note(page, std::exchange(label, ""), text);
     };
+    const profile::Import& import = selection.profile().import;
+    if (import.has_only_snapshots) return;
     if (!scans.latest.empty()) add(describe_totals(scans));
-    if (!scans.missing.empty()) {
+    if (import.format == "heaptrack" && scans.latest.empty()) {
+        add("Heaptrack does not look for pointers, so what is not freed may be lost or in use");
+    } else if (!scans.missing.empty()) {
         const ProcessId first = scans.missing.front();
         std::string who = "the program";
         if (selection.profile().processes.size() > 1) {

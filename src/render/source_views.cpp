@@ -20,7 +20,7 @@ using analysis::Selection;
 using profile::LeakKind;
 using Lines = std::vector<std::string>;
 
-constexpr size_t usual_sources = 10;
+constexpr size_t usual_lines = 10;
 constexpr size_t most_holders = 3;
 
 // A metric's top lines, each with its other heap figures.
@@ -126,8 +126,10 @@ void add_suppressions(Page& page, const Selection& selection) {
 
 std::vector<std::string_view> heap_lists(const Selection& selection, const std::string& metric) {
     if (!metric.empty()) return {selection.measure(metric).name};
-    std::vector<std::string_view> metrics = {selection.measure("peak").name, "allocations"};
-    if (selection.find("temporary")) metrics.emplace_back("temporary");
+    std::vector<std::string_view> metrics = {selection.measure("peak").name};
+    for (const std::string_view name : {"allocations", "temporary"}) {
+        if (selection.find(name)) metrics.push_back(name);
+    }
     return metrics;
 }
 
@@ -154,8 +156,7 @@ std::string heap_view(const Selection& selection, const ViewOptions& options) {
     const std::vector<std::string_view> metrics = heap_lists(selection, options.metric);
     const analysis::Origins origins(selection.profile());
     Page page = open_page(selection, options, Notes::heap);
-    const auto listing =
-        listing_for(options, metrics.size() > 1 ? usual_sources / 2 : usual_sources);
+    const auto listing = listing_for(options, metrics.size() > 1 ? usual_lines / 2 : usual_lines);
     for (const std::string_view metric : metrics) {
         add_metric(page, selection, origins, metric, listing);
     }
@@ -166,7 +167,7 @@ std::string growth_view(const Selection& selection, const ViewOptions& options) 
     const analysis::Origins origins(selection.profile());
     const CodeText code(origins);
     const analysis::Growth growth =
-        analysis::growth(selection, origins, options.metric, listing_for(options, usual_sources));
+        analysis::growth(selection, origins, options.metric, listing_for(options, usual_lines));
     const analysis::Measure& measure = growth.grown.measure();
     Page page = open_page(selection, options, Notes::heap);
     page.paragraph({}, fmt::format("{} from {} to {}: {}",
@@ -203,7 +204,7 @@ std::string leaks_view(const Selection& selection, const ViewOptions& options) {
     for (const LeakKind kind : kinds) {
         const bool is_aside = kinds.size() > 1 && kind != LeakKind::definite;
         const analysis::Leaks leaks = analysis::leaks(
-            selection, origins, kind, listing_for(options, usual_sources / (is_aside ? 2 : 1)));
+            selection, origins, kind, listing_for(options, usual_lines / (is_aside ? 2 : 1)));
         if (kinds.size() > 1 && leaks.sources.measure().total == 0) continue;
         page.gap();
         page.line({{describe_leaks(selection, leaks), Style::heading}});
@@ -211,7 +212,7 @@ std::string leaks_view(const Selection& selection, const ViewOptions& options) {
                          [&](size_t i) { return describe_leak(code, leaks.rows[i], kind); });
     }
     if (has_unfreed) {
-        add_metric(page, selection, origins, "unfreed", listing_for(options, usual_sources));
+        add_metric(page, selection, origins, "unfreed", listing_for(options, usual_lines));
     }
     add_suppressions(page, selection);
     return page.text();

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "analysis/call_tree.h"
-#include "analysis/timeline.h"
+#include "analysis/imported_heap.h"
 #include "base/text.h"
 #include "render/chart.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
+#include "render/moments.h"
 #include "render/run_notes.h"
 #include "render/text.h"
 #include "render/tree_table.h"
@@ -26,12 +27,17 @@ void add_tree(Page& page, const analysis::Selection& selection, const Timeline& 
     const std::string when =
         chosen == timeline.peak
             ? "the peak"
-            : fmt::format("{}{} (as of {})", is_number ? "snapshot " : "", options.at,
-                          format_time(timeline.points[chosen].time));
+            : fmt::format(
+                  "{}{} (as of {})", is_number ? "snapshot " : "", options.at,
+                  format_moment(selection.profile().import.clock, timeline.points[chosen].time));
     page.line(
         {{fmt::format("{} at {}: {}", timeline.pool == profile::Pool::heap ? "Live" : "Mapped",
                       when, format_value(costs.measure.total, costs.measure)),
           Style::heading}});
+    if (!analysis::find_detailed_steps(selection.profile())[timeline.points[chosen].steps]) {
+        return page.paragraph({"  "},
+                              "Massif kept no stacks for this snapshot. Choose a detailed one.");
+    }
     const analysis::Origins origins(selection.profile());
     const size_t callers =
         std::min<size_t>(options.depth.value_or(usual_depth), analysis::max_inverted_depth - 1);
@@ -45,8 +51,10 @@ void add_tree(Page& page, const analysis::Selection& selection, const Timeline& 
                     .origins = &origins});
 }
 
-void add_snapshots(Page& page, const Timeline& timeline, size_t chosen) {
-    const bool counts_bytes = timeline.options.unit == analysis::TimeUnit::bytes;
+void add_snapshots(Page& page, const profile::Profile& profile, const Timeline& timeline,
+                   size_t chosen) {
+    const profile::Clock clock = analysis::clock_of(profile, timeline);
+    const std::vector<bool> is_detailed = analysis::find_detailed_steps(profile);
     const bool is_heap = timeline.pool == profile::Pool::heap;
     const std::string about = timeline.measure.is_estimate ? "~" : "";
     std::vector<Row> rows;
@@ -54,25 +62,29 @@ void add_snapshots(Page& page, const Timeline& timeline, size_t chosen) {
     for (const size_t index : timeline.snapshots) {
         const analysis::Snapshot& point = timeline.points[index];
         std::string note = index == timeline.peak ? "peak" : index == chosen ? "chosen" : "";
+        if (note.empty() && profile.import.has_only_snapshots && point.useful != 0 &&
+            is_detailed[point.steps]) {
+            note = "detailed";
+        }
         const auto first_mark = mark;
         while (mark != timeline.marks.end() && mark->time < point.time) ++mark;
         if (mark != first_mark) note += (note.empty() ? "after " : ", after ") + mark[-1].name;
-        rows.push_back(
-            {{std::to_string(rows.size()), Style::faint},
-             {base::format_count(counts_bytes ? point.position : point.time / 1'000'000)},
-             {about + base::format_count(point.total())},
-             {about + base::format_count(point.useful)},
-             {is_heap ? about + base::format_count(point.extra) : ""},
-             {timeline.options.stacks ? base::format_count(point.stacks) : "0"},
-             {point.resident == 0 ? "" : format_size(point.resident), Style::faint},
-             {note, index == timeline.peak ? Style::warning : Style::plain}});
+        rows.push_back({{std::to_string(rows.size()), Style::faint},
+                        {base::format_count(analysis::in_unit(clock, point.position))},
+                        {about + base::format_count(point.total())},
+                        {about + base::format_count(point.useful)},
+                        {is_heap ? about + base::format_count(point.extra) : ""},
+                        {timeline.options.stacks ? base::format_count(point.stacks) : "0"},
+                        {point.resident == 0 ? "" : format_size(point.resident), Style::faint},
+                        {note, index == timeline.peak ? Style::warning : Style::plain}});
     }
     page.line({{fmt::format("Snapshots: {}", rows.size()), Style::heading},
                {"  --at N shows one's tree", Style::faint}});
     std::vector<Column> layout;
+    const std::string time_title = fmt::format("time({})", analysis::unit_of(clock));
     for (const char* title :
-         {"n", counts_bytes ? "time(B)" : "time(ms)", "total(B)",
-          is_heap ? "useful(B)" : "mapped(B)", "extra(B)", "stacks(B)", "resident"}) {
+         {"n", time_title.c_str(), "total(B)", is_heap ? "useful(B)" : "mapped(B)", "extra(B)",
+          "stacks(B)", "resident"}) {
         layout.push_back({title, Column::number});
     }
     layout.emplace_back();
@@ -90,11 +102,13 @@ std::string timeline_view(const analysis::Selection& selection, const ViewOption
     const Timeline timeline = analysis::timeline(selection, options.metric, options.timeline);
     const size_t chosen = analysis::find_point(selection, timeline, options.at);
     Page page = open_view(selection, timeline.measure, options);
-    add_chart(page, timeline, chosen);
+    const profile::Profile& profile = selection.profile();
+    const bool is_imported = !profile.import.format.empty();
+    add_chart(page, timeline, analysis::clock_of(profile, timeline), chosen);
     page.gap();
     if (const auto residency = analysis::residency_of(selection, timeline.process)) {
         add_residency_table(page, selection, *residency);
-    } else {
+    } else if (!is_imported) {
         page.paragraph({}, options.timeline.stacks
                                ? "Resident memory was not measured here, nor were the stacks."
                                : "Resident memory was not measured here.");
@@ -102,8 +116,8 @@ std::string timeline_view(const analysis::Selection& selection, const ViewOption
     page.gap();
     add_tree(page, selection, timeline, chosen, options);
     page.gap();
-    add_snapshots(page, timeline, chosen);
-    add_machine_use_table(page, selection);
+    add_snapshots(page, profile, timeline, chosen);
+    if (!is_imported) add_machine_use_table(page, selection);
     return page.text();
 }
 

@@ -5,8 +5,10 @@
 #include <array>
 
 #include "analysis/call_tree.h"
+#include "analysis/clock.h"
 #include "analysis/growth.h"
 #include "analysis/histograms.h"
+#include "analysis/imported_heap.h"
 #include "analysis/leaks.h"
 #include "render/json.h"
 #include "render/json_parts.h"
@@ -112,14 +114,17 @@ std::string timeline_json(const Selection& selection, const ViewOptions& options
     const Profile& profile = selection.profile();
     const auto timeline = analysis::timeline(selection, options.metric, options.timeline);
     const size_t chosen = analysis::find_point(selection, timeline, options.at);
-    const bool counts_bytes = options.timeline.unit == analysis::TimeUnit::bytes;
+    const bool counts_bytes = timeline.options.unit == analysis::TimeUnit::bytes;
+    const profile::Clock clock = profile.import.clock;
+    const std::vector<bool> is_detailed = analysis::find_detailed_steps(profile);
     const auto point = [&](size_t index) {
         const analysis::Snapshot& row = timeline.points[index];
         return fmt::format(
-            R"({{"time": {}, {}"total": {}, "useful": {}, "extra": {}, "stacks": {}, "resident": {}}})",
+            R"({{"time": {}, {}"total": {}, "useful": {}, "extra": {}, "stacks": {}, "resident": {}, "detailed": {}}})",
             row.time, counts_bytes ? fmt::format(R"("time_bytes": {}, )", row.position) : "",
             row.total(), row.useful, row.extra, row.stacks,
-            row.resident == 0 ? "null" : std::to_string(row.resident));
+            row.resident == 0 ? "null" : std::to_string(row.resident),
+            bool{is_detailed[row.steps]});
     };
     const auto mark = [](const analysis::Timeline::Mark& row) {
         return fmt::format(R"({{"time": {}, "name": {}}})", row.time, json_string(row.name));
@@ -136,6 +141,10 @@ std::string timeline_json(const Selection& selection, const ViewOptions& options
     return view_key(
         "timeline",
         json_key("pid", std::to_string(profile.processes[timeline.process].pid), 2) +
+            json_key(
+                "time_unit",
+                json_string(clock == profile::Clock::nanoseconds ? "ns" : analysis::unit_of(clock)),
+                2) +
             json_key("peak", point(timeline.peak), 2) + json_key("at", point(chosen), 2) +
             json_key("resident",
                      residency_json(selection, analysis::residency_of(selection, timeline.process)),

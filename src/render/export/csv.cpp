@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "analysis/clock.h"
 #include "analysis/functions.h"
 #include "analysis/histograms.h"
+#include "analysis/imported_heap.h"
 #include "base/text.h"
 #include "render/text.h"
 
@@ -104,15 +106,15 @@ std::string lifetimes_csv(const Selection& selection, const ViewOptions& options
 
 std::string timeline_csv(const Selection& selection, const ViewOptions& options) {
     const auto timeline = analysis::timeline(selection, options.metric, options.timeline);
-    const bool counts_bytes = options.timeline.unit == analysis::TimeUnit::bytes;
-    Sheet sheet(
-        fmt::format("time_{},total,useful,extra,stacks,resident", counts_bytes ? "B" : "ms"),
-        timeline.measure.is_estimate);
+    const profile::Clock clock = analysis::clock_of(selection.profile(), timeline);
+    Sheet sheet(fmt::format("time_{},total,useful,extra,stacks,resident", analysis::unit_of(clock)),
+                timeline.measure.is_estimate);
     for (const analysis::Snapshot& point : timeline.points) {
-        sheet.add(fmt::format("{},{},{},{},{},{}",
-                              format_exact(point.position, counts_bytes ? 0 : 6), point.total(),
-                              point.useful, point.extra, point.stacks,
-                              point.resident == 0 ? "" : std::to_string(point.resident)));
+        sheet.add(
+            fmt::format("{},{},{},{},{},{}",
+                        format_exact(point.position, clock == profile::Clock::nanoseconds ? 6 : 0),
+                        point.total(), point.useful, point.extra, point.stacks,
+                        point.resident == 0 ? "" : std::to_string(point.resident)));
     }
     return sheet.take();
 }

@@ -7,7 +7,8 @@
 #include <algorithm>
 
 #include "analysis/call_tree.h"
-#include "analysis/timeline.h"
+#include "analysis/clock.h"
+#include "analysis/imported_heap.h"
 #include "base/text.h"
 #include "render/tree_table.h"
 
@@ -71,12 +72,18 @@ private:
         }
         const profile::SourceLine& line = profile_.lines[node.line];
         const profile::Function& function = profile_.functions[line.function];
-        const std::string place =
-            line.line != 0
-                ? fmt::format("{}:{}", base::file_name(profile_.files[line.file]), line.line)
-                : "in " + profile_.modules[function.module].path;
-        return massif_text(
-            fmt::format("0x{:X}: {} ({})", offsets_[node.line], function.name, place));
+        const profile::Module& module = profile_.modules[function.module];
+        // An imported file's own line for its small children.
+        if (module.kind == profile::ModuleKind::label && module.path == "[below threshold]") {
+            return "in some places, all below massif's threshold";
+        }
+        std::string place;
+        if (line.line != 0) {
+            place = fmt::format(" ({}:{})", base::file_name(profile_.files[line.file]), line.line);
+        } else if (!module.path.empty()) {
+            place = fmt::format(" (in {})", module.path);
+        }
+        return massif_text(fmt::format("0x{:X}: {}{}", offsets_[node.line], function.name, place));
     }
 
     std::string small_children(const TreeNode& node) const {
@@ -97,12 +104,13 @@ void write_massif(const analysis::Selection& selection, const ViewOptions& optio
                   const Sink& sink) {
     const Profile& profile = selection.profile();
     const auto timeline = analysis::timeline(selection, options.metric, options.timeline);
-    const bool counts_bytes = options.timeline.unit == analysis::TimeUnit::bytes;
-    const std::string_view unit = counts_bytes ? "B" : "ms";
+    const profile::Clock clock = analysis::clock_of(profile, timeline);
+    const std::string_view unit = analysis::unit_of(clock);
+    const std::vector<bool> has_stacks = analysis::find_detailed_steps(profile);
     const profile::Process& process = profile.processes[timeline.process];
     sink(fmt::format("desc: --time-unit={}{}{} (from Sonde{}{})\ncmd: {}\ntime_unit: {}\n", unit,
                      timeline.pool == profile::Pool::pages ? " --pages-as-heap=yes" : "",
-                     options.timeline.stacks ? " --stacks=yes" : "",
+                     timeline.options.stacks ? " --stacks=yes" : "",
                      timeline.measure.is_estimate ? "; estimates from a sample" : "",
                      profile.run.is_attached ? "; without blocks from before the attach" : "",
                      massif_text(process.command.empty() ? format_command({process.name})
@@ -113,16 +121,17 @@ void write_massif(const analysis::Selection& selection, const ViewOptions& optio
     for (size_t n = 0; n < timeline.snapshots.size(); ++n) {
         const size_t index = timeline.snapshots[n];
         const analysis::Snapshot& point = timeline.points[index];
-        const bool is_detailed = index == timeline.peak || (n + 1) % detailed_every == 0 ||
-                                 n + 1 == timeline.snapshots.size();
+        const bool is_wanted = index == timeline.peak || (n + 1) % detailed_every == 0 ||
+                               n + 1 == timeline.snapshots.size() ||
+                               (profile.import.has_only_snapshots && point.useful != 0);
+        const bool is_detailed = is_wanted && has_stacks[point.steps];
         sink(fmt::format(
             "#-----------\nsnapshot={}\n#-----------\ntime={}\nmem_heap_B={}\nmem_heap_extra_B={}\n"
             "mem_stacks_B={}\nheap_tree={}\n{}",
-            n, counts_bytes ? point.position : point.time / 1'000'000, point.useful, point.extra,
-            point.stacks,
-            index == timeline.peak ? "peak"
-            : is_detailed          ? "detailed"
-                                   : "empty",
+            n, analysis::in_unit(clock, point.position), point.useful, point.extra, point.stacks,
+            !is_detailed             ? "empty"
+            : index == timeline.peak ? "peak"
+                                     : "detailed",
             is_detailed ? trees.write(analysis::live_at(selection, timeline, index)) : ""));
     }
 }
