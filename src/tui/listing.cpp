@@ -88,10 +88,13 @@ private:
         render::Page page(terminal_);
         notes_.add(page, line);
         add_page(page);
-        // The note itself can be far from the hottest line.
-        if (page.line_count() != 0 && sources_.text(line)) {
-            listing_.warning = fmt::format("the lines of {} may not be those that ran.",
-                                           base::file_name(profile_.files[line.file]));
+        // The note can be far from the hottest line.
+        if (page.line_count() == 0 || !listing_.warning.empty()) return;
+        const std::string_view file = base::file_name(profile_.files[line.file]);
+        if (sources_.text(line)) {
+            listing_.warning = fmt::format("the lines of {} may not be those that ran.", file);
+        } else if (line.function == function_) {
+            listing_.warning = fmt::format("{} cannot be shown. The top (Home) says why.", file);
         }
     }
 

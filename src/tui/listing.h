@@ -22,7 +22,7 @@ struct ListingRow {
 struct Listing {
     Line column_titles;
     std::vector<ListingRow> rows;
-    std::string warning;  // Why the source may not be what ran.
+    std::string warning;  // That the source is missing, or may not be what ran.
 };
 
 // They fetch what they need. Notes are wrapped to the width. Both throw base::Error.

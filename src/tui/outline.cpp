@@ -26,13 +26,21 @@ Outline::Outline(Session& session, analysis::Towards towards,
     : session_(session),
       towards_(towards),
       first_level_count_(static_cast<uint32_t>(functions.size())) {
+    // Callers are taken for granted, so that the first screen needs no tree.
+    base::Table<profile::FunctionId, bool> has_children(session.profile().functions.size(),
+                                                        towards == analysis::Towards::callers);
+    if (towards == analysis::Towards::callees) {
+        make_tree();
+        for (const uint32_t parent : whole_->parents) {
+            if (parent != 0) has_children[whole_->nodes[parent].function] = true;
+        }
+    }
     for (const analysis::FunctionCost& cost : functions) {
-        items_.push_back(
-            {.function = cost.function,
-             .self = cost.self,
-             .total = cost.total,
-             .head = static_cast<Id>(items_.size()),
-             .has_children = towards == analysis::Towards::callers || cost.self != cost.total});
+        items_.push_back({.function = cost.function,
+                          .self = cost.self,
+                          .total = cost.total,
+                          .head = static_cast<Id>(items_.size()),
+                          .has_children = has_children[cost.function]});
     }
     list_rows();
 }

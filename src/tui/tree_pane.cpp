@@ -50,11 +50,11 @@ std::string TreePane::title() const {
 }
 
 std::string TreePane::hints() const {
-    return kind_ == Kind::functions
-               ? "c callers  e callees  H hot path  s source  2 tree  / search  m metric  "
-                 "v views  o order  a assembly  d details  t thread"
-               : "Enter open  H hot path  s source  1 functions  / search  m metric  v views  "
-                 "a assembly  d details  t thread";
+    return fmt::format(
+        "{}  s source  {}  / search  v views  m metric  t thread  {}  a assembly  d details",
+        kind_ == Kind::functions ? "c callers  e callees" : "Enter open  H hot path",
+        kind_ == Kind::functions ? "2 tree" : "1 list",
+        kind_ == Kind::functions ? "o order  H hot path" : "c callers  e callees");
 }
 
 // A narrow window keeps the shares, and a tiny one only that which it is sorted by.
