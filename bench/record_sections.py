@@ -107,10 +107,10 @@ def many_events(_plan: Plan) -> Table:
     return table
 
 
-def record_busy_thread(frequency: int, seconds: int) -> int:
+def record_busy_thread(seconds: int) -> int:
     """Records the Python workload over and over, and returns the recorder's highest resident size."""
     script = f"import runpy\nwhile True: runpy.run_path({f'{SOURCES}/json_ast.py'!r}, run_name='__main__')"
-    command = [*record("--cpu", "-F", str(frequency), "--duration", f"{seconds}s"), PYTHON, "-c", script]
+    command = [*record("--cpu", "--duration", f"{seconds}s"), PYTHON, "-c", script]
     highest = 0
     with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as recorder:
         while recorder.poll() is None:
@@ -120,17 +120,16 @@ def record_busy_thread(frequency: int, seconds: int) -> int:
     return highest
 
 
-def long_run(_plan: Plan, short: int = 10, long: int = 30) -> Table:
-    table = [["`-F`", "Run", "Samples", "Recorder's memory", "File", "An hour at this rate"]]
-    for frequency in 999, 9999:
-        sizes: dict[int, int] = {}
-        for seconds in short, long:
-            resident = record_busy_thread(frequency, seconds)
-            sizes[seconds] = size = Path("out.sonde").stat().st_size
-            recording = report("out.sonde", "samples")
-            if not recording["complete"] or recording["duration"] < seconds * 1e9:
-                sys.exit(f"the recording of {seconds} s ended early")
-            hour = size + (size - sizes[short]) / (long - short) * (3600 - long)
-            figures = f"{recording['total']:,}", f"{resident / 1e6:.0f} MB", f"{size / 1e3:,.0f} kB"
-            table.append([str(frequency), f"{seconds} s", *figures, f"{hour / 1e6:.1f} MB" if seconds == long else ""])
+def long_run(_plan: Plan, short: int = 60, long: int = 120) -> Table:
+    table = [["Run", "Samples", "Recorder's memory", "File", "An hour at this rate"]]
+    sizes: dict[int, int] = {}
+    for seconds in short, long:
+        resident = record_busy_thread(seconds)
+        sizes[seconds] = size = Path("out.sonde").stat().st_size
+        recording = report("out.sonde", "samples")
+        if not recording["complete"] or recording["duration"] < seconds * 1e9:
+            sys.exit(f"the recording of {seconds} s ended early")
+        hour = size + (size - sizes[short]) / (long - short) * (3600 - long)
+        figures = f"{recording['total']:,}", f"{resident / 1e6:.0f} MB", f"{size / 1e3:,.0f} kB"
+        table.append([f"{seconds} s", *figures, f"{hour / 1e6:.1f} MB" if seconds == long else ""])
     return table

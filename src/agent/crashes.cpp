@@ -38,7 +38,7 @@ struct {
 
 bool is_watching = false;
 constinit std::atomic<bool> lends_stacks = true;
-constinit std::array<Handler*, SIGSYS + 1> once_handlers{};
+constinit std::array<Handler*, SIGSYS + 1> wrapped_handlers{};
 constinit std::array<struct sigaction, SIGSYS + 1> default_actions{};  // As the program set them.
 // Few enough not to matter against the limit on a process's mappings.
 constinit std::array<SignalStack, 1024> signal_stacks{};
@@ -63,11 +63,12 @@ void on_own_stack(Work work) {
 }
 
 [[gnu::noinline]] void report_crash(const unwind::Registers& registers, int number, int code,
-                                    void* address) {
+                                    void* address,
+                                    wire::Request::Kind kind = wire::Request::Kind::crash) {
     Thread* thread = thread_for_signal();
     if (thread == nullptr) return;
     record_sample(*thread, registers, 0);
-    wire::Request request{.kind = wire::Request::Kind::crash,
+    wire::Request request{.kind = kind,
                           .signal = number,
                           .signal_code = code,
                           .fault_address = code > 0 ? reinterpret_cast<uint64_t>(address) : 0};
@@ -89,10 +90,27 @@ void on_crash(int number, siginfo_t* info, void* context) {
 
 void take_over_if_default(int number);
 
-// Stands in for a handler that runs only once, after which the kernel restores the default action.
-void on_first_signal(int number, siginfo_t* info, void* context) {
-    auto* const handler = once_handlers[number];
+// If the program's handler returns, glibc's `abort` restores the default action out of Sonde's
+// sight, and raises the signal again.
+[[gnu::noinline]] void report_handled_abort(const ucontext_t& context) {
+    const uint64_t all = ~0UL;
+    uint64_t mask = 0;
+    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    on_own_stack([&] {
+        report_crash(registers_of(context), SIGABRT, SI_TKILL, nullptr,
+                     wire::Request::Kind::handled_abort);
+    });
+    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+}
+
+// Stands in for a handler of SIGABRT, or for one that runs only once, after which the kernel
+// restores the default action. It ends in a jump, so the handler's own backtrace is as usual.
+void on_handled_signal(int number, siginfo_t* info, void* context) {
+    auto* const handler = wrapped_handlers[number];
     take_over_if_default(number);
+    if (number == SIGABRT && own_stack != nullptr) {
+        report_handled_abort(*static_cast<ucontext_t*>(context));
+    }
     handler(number, info, context);
 }
 
@@ -110,9 +128,9 @@ bool is(sighandler_t handler, Handler* ours) {
         action.sa_sigaction = on_crash;
         action.sa_flags = SA_SIGINFO | SA_ONSTACK;
         action.sa_mask.__val[0] = ~0UL;
-    } else if ((action.sa_flags & SA_RESETHAND) != 0 && action.sa_handler != SIG_IGN &&
-               action.sa_sigaction != on_first_signal) {
-        once_handlers[number] = std::exchange(action.sa_sigaction, on_first_signal);
+    } else if (((action.sa_flags & SA_RESETHAND) != 0 || number == SIGABRT) &&
+               action.sa_handler != SIG_IGN && action.sa_sigaction != on_handled_signal) {
+        wrapped_handlers[number] = std::exchange(action.sa_sigaction, on_handled_signal);
     } else {
         return;
     }
@@ -121,8 +139,8 @@ bool is(sighandler_t handler, Handler* ours) {
 
 // Call it before the action is taken over again.
 sighandler_t as_program_set_it(int number, sighandler_t handler) {
-    if (is(handler, on_first_signal))
-        return reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(once_handlers[number]));
+    if (is(handler, on_handled_signal))
+        return reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(wrapped_handlers[number]));
     return is(handler, on_crash) ? SIG_DFL : handler;
 }
 

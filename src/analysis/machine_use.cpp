@@ -20,7 +20,7 @@ void add_increases(Usage& sum, const Usage& before, const Usage& after) {
     };
     each(&Usage::user_time, &Usage::system_time, &Usage::minor_faults, &Usage::major_faults,
          &Usage::voluntary_switches, &Usage::involuntary_switches, &Usage::bytes_read,
-         &Usage::bytes_written);
+         &Usage::bytes_written, &Usage::read_calls, &Usage::write_calls);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct UsageHistory {
     profile::Usage baseline;  // The kernel's totals when the image began.
     profile::Usage totals;    // And when they were last read.
     // The kernel keeps some totals only for each thread, and only while it lives.
-    absl::flat_hash_map<pid_t, std::array<uint64_t, 4>> by_thread;
+    absl::flat_hash_map<pid_t, std::array<uint64_t, 6>> by_thread;
     profile::Time sizes_due = 0;
     profile::Time totals_due = 0;
 };

@@ -70,7 +70,7 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
         perf_.emplace(*sources.perf, journal_, sources.catalog, processes_, samples_, clock);
         for (const int descriptor : sources.perf->descriptors()) doorbell_.watch(descriptor);
     }
-    if (sources.session) heap_.emplace(*sources.session, heap_context(pid), unseen_heaps_);
+    if (sources.session) agents_.emplace(*sources.session, heap_context(pid), unseen_heaps_);
     if (options.wall) {
         wall_.emplace(journal_, sources.catalog, processes_, samples_, second / options.frequency,
                       sources.samples_with_perf());
@@ -81,32 +81,33 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
         unseen_heaps_.add(sources.command_obstacle, pid,
                           std::string(base::file_name(options.command[0])));
     }
-    if (run_.is_attached || (!perf_ && !heap_)) {
+    if (run_.is_attached || (!perf_ && !agents_)) {
         Process& process = *processes_.find_or_add(pid, 0);
-        process.row.heap_seen = heap_ && options.heap;  // Even if it never allocates.
-        process.has_agent = heap_.has_value();
+        process.row.heap_seen = agents_ && options.heap;  // Even if it never allocates.
+        process.has_agent = agents_.has_value();
         processes_.update(process);
         if (run_.is_attached) start_usage(process);
     }
     if (run_.is_attached && perf_) perf_->attach(pid);
 }
 
-HeapContext Recorder::heap_context(pid_t pid) {
+AgentContext Recorder::heap_context(pid_t pid) {
     Session& session = *sources_.session;
     return {.journal = journal_,
             .catalog = sources_.catalog,
             .processes = processes_,
             .clock = clock_,
             .catch_up = [this] { catch_up(); },
-            .on_sample = [this](const HeapContext::Sample& sample) { add_agent_sample(sample); },
+            .on_sample = [this](const AgentContext::Sample& sample) { add_agent_sample(sample); },
             .set_paused = [this](bool is_paused) { set_paused(is_paused); },
             .settings = session.settings(),
             .sample_filter = options_.heap_sample != 0 ? &session.control().sampled : nullptr,
             .root = run_.is_attached ? pid : getpid(),
+            .command = pid,
             .is_attached = run_.is_attached};
 }
 
-void Recorder::add_agent_sample(const HeapContext::Sample& sample) {
+void Recorder::add_agent_sample(const AgentContext::Sample& sample) {
     if (sample.process.agent_cpu == 0 && sources_.samples_with_timers())
         timed_processes_.push_back(sample.process.shared_from_this());
     sample.process.agent_cpu += sample.value;
@@ -140,7 +141,7 @@ void Recorder::set_paused(bool is_paused) {
     if (perf_) perf_->flush(false);
     if (perf_) perf_->deep_stacks().clear();
     samples_.set_paused(is_paused);
-    if (heap_) heap_->set_paused(is_paused);
+    if (agents_) agents_->set_paused(is_paused);
     const profile::Time now = clock_.now();
     run_.paused += now - paused_since_.value_or(now);
     paused_since_ = is_paused ? std::optional(now) : std::nullopt;
@@ -164,13 +165,13 @@ void Recorder::note_if_unseen(const Process& process) {
 }
 
 void Recorder::catch_up() {
-    if (heap_) heap_->read_notices();
+    if (agents_) agents_->read_notices();
     if (perf_) perf_->drain();
 }
 
 void Recorder::drain() {
     catch_up();
-    words_in_round_ = heap_ ? heap_->drain() : 0;
+    words_in_round_ = agents_ ? agents_->drain() : 0;
     namer_.submit(journal_.take_unnamed());
 }
 
@@ -192,13 +193,13 @@ void Recorder::wait() {
     const profile::Time now = clock_.now();
     // Heap events are dated by the round that reads them.
     const bool is_busy =
-        heap_ && options_.heap && options_.heap_sample == 0 && now - last_heap_event_ < second;
+        agents_ && options_.heap && options_.heap_sample == 0 && now - last_heap_event_ < second;
     doorbell_.wait(std::min(is_busy ? now + millisecond : next_poll_, next_look_) - now);
 }
 
 void Recorder::scan_for_leaks(profile::LeakScan::Cause cause) {
     drain();
-    if (heap_) heap_->inspect_all(cause);
+    if (agents_) agents_->inspect_all(cause);
 }
 
 void Recorder::flush(bool is_last) {
@@ -207,7 +208,7 @@ void Recorder::flush(bool is_last) {
     } else {
         processes_.poll(clock_.now());
     }
-    if (heap_) heap_->flush();
+    if (agents_) agents_->flush();
     if (wall_) wall_->flush();
     charge_unsampled_time();
     run_.profiler_cpu = samples_.profiler_cpu();
@@ -219,7 +220,7 @@ void Recorder::flush(bool is_last) {
     const auto add = [&](const std::vector<profile::Warning>& more) {
         warnings.insert(warnings.end(), more.begin(), more.end());
     };
-    if (heap_ || options_.heap) add(heap_ ? heap_->warnings() : unseen_heaps_.warnings());
+    if (agents_ || options_.heap) add(agents_ ? agents_->warnings() : unseen_heaps_.warnings());
     add(samples_.warnings());
     if (wall_) add(wall_->warnings());
     if (perf_) add(perf_->warnings());
@@ -248,6 +249,7 @@ void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
     run_.status = status;
     drain();
     drain();  // For a thread that was first heard of in the round before.
+    if (agents_ && status) agents_->note_ending(*status);
     if (perf_) perf_->deep_stacks().clear();
     if (sources_.session) sources_.session->close();
     for (const ProcessPointer& process : processes_.running()) {

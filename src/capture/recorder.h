@@ -43,8 +43,8 @@ public:
 
 private:
     void note_if_unseen(const Process& process);
-    HeapContext heap_context(pid_t pid);
-    void add_agent_sample(const HeapContext::Sample& sample);
+    AgentContext heap_context(pid_t pid);
+    void add_agent_sample(const AgentContext::Sample& sample);
     void set_paused(bool is_paused);
     void charge_unsampled_time();
     void catch_up();
@@ -63,7 +63,7 @@ private:
     CpuSamples samples_;
     std::optional<PerfCollector> perf_;
     std::optional<WallSampler> wall_;
-    std::optional<AgentCollector> heap_;
+    std::optional<AgentCollector> agents_;
     std::vector<ProcessPointer> timed_processes_;
     Namer namer_;
     Output output_;

@@ -25,7 +25,8 @@ void read_totals(pid_t pid, UsageHistory& history) {
     totals.minor_faults = stat->minor_faults;
     totals.major_faults = stat->major_faults;
     const std::array sums = {&totals.voluntary_switches, &totals.involuntary_switches,
-                             &totals.bytes_read, &totals.bytes_written};
+                             &totals.bytes_read,         &totals.bytes_written,
+                             &totals.read_calls,         &totals.write_calls};
     const auto before = std::exchange(history.by_thread, {});
     for (const pid_t tid : read_threads(pid)) {
         const std::string text = base::read_file(task_path(pid, tid, "status")).value_or("") +
@@ -33,8 +34,8 @@ void read_totals(pid_t pid, UsageHistory& history) {
         auto& counts = history.by_thread[tid];
         if (const auto known = before.find(tid); known != before.end()) counts = known->second;
         size_t i = 0;
-        for (const char* key :
-             {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches", "rchar", "wchar"}) {
+        for (const char* key : {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches", "rchar",
+                                "wchar", "syscr", "syscw"}) {
             const uint64_t count = std::max(field_number(text, key).value_or(0), counts[i]);
             *sums[i] += count - std::exchange(counts[i], count);
             ++i;
@@ -52,7 +53,9 @@ Usage totals_of_image(const UsageHistory& history) {
             .voluntary_switches = now.voluntary_switches - start.voluntary_switches,
             .involuntary_switches = now.involuntary_switches - start.involuntary_switches,
             .bytes_read = now.bytes_read - start.bytes_read,
-            .bytes_written = now.bytes_written - start.bytes_written};
+            .bytes_written = now.bytes_written - start.bytes_written,
+            .read_calls = now.read_calls - start.read_calls,
+            .write_calls = now.write_calls - start.write_calls};
 }
 
 }  // namespace

@@ -142,14 +142,19 @@ Input read_input(const std::vector<std::string>& files, const InputOptions& opti
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
     Input input{read_and_sum(files, find_binaries(options)), options.filter};
     profile::Profile& profile = input.profile;
+    patterns.insert(patterns.end(), profile.import.suppressions.begin(),
+                    profile.import.suppressions.end());
     formats::name_frames(profile);
     if (names != Names::mangled) formats::demangle_names(profile);
     // Patterns may name the allocators too, so they see the stacks whole.
     input.filter.suppressions = analysis::Suppressions(profile, std::move(patterns));
     formats::trim_heap_stacks(profile);
     apply_allocator_options(profile, options.allocators);
-    const analysis::Shape& shape = options.filter.shape;
-    if (needs == Needs::stacks || shape != analysis::Shape()) analysis::estimate_stacks(profile);
+    // Arcs belong to no thread or process.
+    const analysis::Filter& filter = options.filter;
+    if (needs == Needs::stacks || !filter.keeps_all() || filter.shape != analysis::Shape()) {
+        analysis::estimate_stacks(profile);
+    }
     analysis::reshape(profile, input.filter);
     if (names == Names::labelled) analysis::label_executables(profile);
     return input;

@@ -24,8 +24,8 @@ std::string json_of(const View& view, const analysis::Selection& selection,
 }
 
 void refuse_misplaced(const ReportOptions& options, std::string_view view) {
-    if (!is_listing(view) && !options.source_map.empty()) {
-        base::fail("--source-map is for --view lines and --view asm");
+    if (!is_listing(view) && view != "function" && !options.source_map.empty()) {
+        base::fail("--source-map is for --view function, lines and asm");
     }
     if (!options.function.empty() && !is_listing(view) && view != "function" && view != "graph") {
         base::fail(
@@ -55,14 +55,15 @@ int report(const ReportOptions& options) {
     if (options.tui) return browse(options, view_options);
     refuse_misplaced(options, view.name);
     const bool lists_code = is_listing(view.name);
+    const bool shows_source = lists_code || view.name == "function";
     InputOptions wanted = options.input;
     // Listings count recursion once as it is, and need each address's inlined functions together.
     if (lists_code) wanted.filter.shape.fold_recursion = false;
     Input input = read_input(view_options.files, wanted,
-                             options.json || lists_code ? Names::demangled : Names::labelled,
-                             view.tree ? Needs::stacks : Needs::costs);
-    if (lists_code) {
-        prepare_listing(input, view.name, view_options,
+                             options.json || shows_source ? Names::demangled : Names::labelled,
+                             view.tree || lists_code ? Needs::stacks : Needs::costs);
+    if (shows_source) {
+        prepare_listing(input, lists_code ? view.name : "lines", view_options,
                         options.json ? render::Medium::json : render::Medium::terminal,
                         options.source_map);
     }

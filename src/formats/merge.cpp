@@ -90,19 +90,72 @@ void merge_code(Profile& sum, Profile& other) {
     append(sum.frames, other.frames);
 }
 
-base::Table<MetricId, MetricId> merge_metrics(Profile& sum, const Profile& other) {
+// Gives a metric more decimal places.
+void rescale(Profile& profile, MetricId id, uint32_t decimals) {
+    Metric& metric = profile.metrics[id];
+    const auto scale = [&](int64_t& value) {
+        if (__builtin_mul_overflow(value, 10, &value)) {
+            base::fail("the files cannot be summed: '{}' has too many digits", metric.name);
+        }
+    };
+    for (; metric.decimals < decimals; ++metric.decimals) {
+        scale(metric.unattributed);
+        for (Sample& sample : profile.samples) {
+            if (sample.metric == id) scale(sample.value);
+        }
+        for (Arc& arc : profile.arcs) {
+            if (arc.metric == id) scale(arc.value);
+        }
+    }
+}
+
+base::Table<MetricId, MetricId> merge_metrics(Profile& sum, Profile& other) {
     const size_t known = sum.metrics.size();
     auto ids = unite(sum.metrics, other.metrics, [](const Metric& metric) { return metric.name; });
     for (const MetricId id : other.metrics.ids()) {
         const Metric& added = other.metrics[id];
         Metric& metric = sum.metrics[ids[id]];
-        if (metric.unit != added.unit || metric.decimals != added.decimals) {
+        if (metric.unit != added.unit) {
             base::fail("the files cannot be summed: they measure '{}' in different units",
                        metric.name);
         }
+        rescale(sum, ids[id], added.decimals);
+        rescale(other, id, metric.decimals);
+        metric.is_sampled &= added.is_sampled;
         if (base::index(ids[id]) < known) metric.unattributed += added.unattributed;
     }
     return ids;
+}
+
+void merge_import(Import& sum, Import& other) {
+    if (sum.has_only_snapshots != other.has_only_snapshots ||
+        (sum.has_only_snapshots && sum.clock != other.clock)) {
+        base::fail(
+            "the files cannot be summed: a Massif file adds up only with others of its time unit");
+    }
+    if (sum.format.empty()) sum.format = other.format;
+    if (sum.clock != other.clock) sum.clock = Clock::none;
+    if (sum.callers != other.callers) sum.callers = Callers::estimated;
+    sum.shares_by_calls |= other.shares_by_calls;
+    append(sum.suppressions, other.suppressions);
+}
+
+// The default metric would show only some of the files, and look like all of them.
+void warn_of_unlike_metrics(Profile& sum, const Profile& other) {
+    const auto default_metric = [](const Profile& profile) {
+        if (!profile.metrics.empty()) return profile.metrics.front().name;
+        return std::string(profile.heap_steps.empty() ? "" : "peak");
+    };
+    const std::string first = default_metric(sum);
+    const std::string second = default_metric(other);
+    if (first == second || first.empty() || second.empty()) return;
+    const Warning warning{
+        "unlike-metrics",
+        fmt::format("the files measure different things, '{}' and '{}'. Each metric holds only "
+                    "the files that have it.",
+                    first, second),
+        "Choose one with --metric."};
+    if (std::ranges::count(sum.warnings, warning) == 0) sum.warnings.push_back(warning);
 }
 
 void merge_run(Profile& sum, const Profile& other) {
@@ -170,6 +223,8 @@ void merge(Profile& sum, Profile other) {
     const auto shift_stack = [stacks = sum.stacks.size() - 1](StackId& id) {
         if (id != StackId::empty) shift(id, stacks);
     };
+    merge_import(sum.import, other.import);
+    warn_of_unlike_metrics(sum, other);
     const auto metrics = merge_metrics(sum, other);
     merge_run(sum, other);
     merge_code(sum, other);

@@ -42,6 +42,7 @@ struct Import {
     bool shares_by_calls = false;  // An arc's cost is its share of the callee's, by call count.
     // The heap's rows are the differences between snapshots, so only live bytes mean anything.
     bool has_only_snapshots = false;
+    std::vector<std::string> suppressions;  // Patterns of leaks that the file itself excuses.
 
     bool operator==(const Import&) const = default;
 };
@@ -124,6 +125,8 @@ struct Usage {
     uint64_t involuntary_switches = 0;
     uint64_t bytes_read = 0;  // By system calls, from anything.
     uint64_t bytes_written = 0;
+    uint64_t read_calls = 0;
+    uint64_t write_calls = 0;
 
     bool operator==(const Usage&) const = default;
 };

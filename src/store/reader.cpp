@@ -118,6 +118,7 @@ private:
     // The rows of the current batch that change earlier ones.
     struct Changes {
         std::vector<profile::Run> runs;
+        std::vector<Progress> progress;
         std::optional<std::vector<Warning>> warnings;
         Updates<profile::ProcessId, profile::Process> processes;
         Updates<profile::ThreadId, profile::Thread> threads;
@@ -134,6 +135,7 @@ private:
         for_each_growing_table(profile_, add_if_ours);
         for_each_name_table(profile_, add_if_ours);
         add_if_ours(TableNumber::run, changes_.runs);
+        add_if_ours(TableNumber::progress, changes_.progress);
         add_if_ours(TableNumber::processes, changes_.processes);
         add_if_ours(TableNumber::threads, changes_.threads);
         add_if_ours(TableNumber::module_updates, changes_.modules);
@@ -161,6 +163,7 @@ private:
     void end_batch() {
         Changes changes = std::exchange(changes_, {});
         if (!changes.runs.empty()) profile_.run = std::move(changes.runs.back());
+        if (!changes.progress.empty()) changes.progress.back().apply_to(profile_.run);
         if (changes.warnings) profile_.warnings = std::move(*changes.warnings);
         apply_updates(changes.processes, profile_.processes, checked_.processes);
         apply_updates(changes.threads, profile_.threads, checked_.threads);

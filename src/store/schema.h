@@ -41,6 +41,7 @@ enum class TableNumber : uint32_t {
     leak_rows = 26,
     code_blocks = 27,
     source_texts = 28,
+    progress = 29,
 };
 
 // Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
@@ -112,6 +113,28 @@ struct Columns<profile::Run> {
         column(20, &Row::part, plain);
         column(21, &Row::begin, plain);
         column(22, &Row::paused, plain);
+    }
+};
+
+// What changes of a run while it is recorded. A long command would otherwise fill the file.
+struct Progress {
+    profile::Time duration = 0;
+    profile::Time paused = 0;
+    int64_t profiler_cpu = 0;
+
+    void apply_to(profile::Run& run) const {
+        run.duration = duration;
+        run.paused = paused;
+        run.profiler_cpu = profiler_cpu;
+    }
+};
+
+template <>
+struct Columns<Progress> {
+    static void each(auto&& column) {
+        column(4, &Progress::duration, plain);
+        column(5, &Progress::paused, plain);
+        column(6, &Progress::profiler_cpu, plain);
     }
 };
 
@@ -199,6 +222,8 @@ struct Columns<profile::Usage> {
         column(14, &Row::involuntary_switches, delta);
         column(15, &Row::bytes_read, delta);
         column(16, &Row::bytes_written, delta);
+        column(17, &Row::read_calls, delta);
+        column(18, &Row::write_calls, delta);
     }
 };
 

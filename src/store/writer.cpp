@@ -46,6 +46,7 @@ struct Writer::State {
     std::string message;  // Slices that are not yet written.
     std::string slice;
     std::map<TableNumber, uint64_t> positions;
+    std::optional<profile::Run> run;  // As a reader has it.
     // Nothing can follow a torn chunk, so the first failure is repeated to every later call.
     std::optional<std::string> failure;
 
@@ -96,6 +97,14 @@ struct Writer::State {
         if (!rows.empty()) add_rows(table, std::span(rows));
     }
 
+    void add_run(const profile::Run& latest) {
+        const Progress progress{latest.duration, latest.paused, latest.profiler_cpu};
+        if (run) progress.apply_to(*run);
+        if (run == latest) return add_rows(TableNumber::progress, std::span(&progress, 1));
+        run = latest;
+        add_rows(TableNumber::run, std::span(&latest, 1));
+    }
+
     void end_batch() {
         if (!message.empty()) write_chunk(ChunkKind::last_rows);
     }
@@ -110,7 +119,7 @@ Writer::~Writer() = default;
 
 void Writer::append(const Batch& batch) {
     State& state = *state_;
-    if (batch.run) state.add_rows(TableNumber::run, std::span(&*batch.run, 1));
+    if (batch.run) state.add_run(*batch.run);
     if (batch.warnings) state.add_rows(TableNumber::warnings, std::span(*batch.warnings));
     state.add_table(TableNumber::processes, batch.processes);
     state.add_table(TableNumber::threads, batch.threads);

@@ -83,8 +83,8 @@ struct Hello {
 // Something that the program does or asks for. A mark's name follows.
 struct Request {
     // The sender of all but a mark waits until it has been served. A crash follows a `sample` of no
-    // time, which gives its stack.
-    enum class Kind : uint64_t { exit, scan, mark, pause, resume, crash };
+    // time, which gives its stack. So does a SIGABRT that the program handles, and may survive.
+    enum class Kind : uint64_t { exit, scan, mark, pause, resume, crash, handled_abort };
     Kind kind;
     // By DWARF number, and 0 where unknown: those of the innermost frame that is the program's.
     std::array<uint64_t, 17> registers;

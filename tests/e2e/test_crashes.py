@@ -48,10 +48,8 @@ class Crashes(TestCase):
     def test_after_a_one_shot_handler(self):
         self.check("one-shot", signal.SIGSEGV)
 
-    def test_handler_that_returns_into_abort_dies_as_usual(self):
-        """glibc restores the default action out of Sonde's sight, so there is no stack."""
-        recording = self.record([*build("crashes.c"), "handled-abort"], status=128 + signal.SIGABRT)
-        self.assertEqual(recording.report()["status"], 128 + signal.SIGABRT)
+    def test_handler_that_returns_into_abort(self):
+        self.check("handled-abort", signal.SIGABRT)
 
     def test_handled_signal_is_no_crash(self):
         self.assertFalse(self.record([*build("crashes.c"), "handled"], status=42).report().get("errors"))

@@ -1,5 +1,7 @@
 #include "capture/agents/agent_collector.h"
 
+#include <csignal>
+
 #include <fmt/core.h>
 
 #include <cstring>
@@ -9,7 +11,7 @@
 
 namespace sonde::capture {
 
-AgentCollector::AgentCollector(Session& session, HeapContext context, UnseenHeaps& unseen)
+AgentCollector::AgentCollector(Session& session, AgentContext context, UnseenHeaps& unseen)
     : session_(session), context_(std::move(context)), unseen_(unseen) {}
 
 uint64_t AgentCollector::drain() {
@@ -37,7 +39,7 @@ void AgentCollector::serve(AgentImage& image, const AgentImage::Request& request
         return context_.set_paused(kind == Kind::pause);
     poll_usage(context_.journal, context_.processes, *image.process(), context_.clock.now(),
                Totals::now);
-    if (kind != Kind::crash && context_.settings.tracks_heap) {
+    if ((kind == Kind::exit || kind == Kind::scan) && context_.settings.tracks_heap) {
         inspector_.inspect(image, kind == Kind::exit ? Cause::exit : Cause::request, request);
     }
 }
@@ -118,6 +120,12 @@ void AgentCollector::read_notices() {
             process->execs_begun += change;
         }
         notice.state.store(wire::SlotState::free);
+    }
+}
+
+void AgentCollector::note_ending(const profile::ExitStatus& status) {
+    if (status.signal == SIGABRT && context_.handled_abort) {
+        context_.journal.batch().errors.push_back(*context_.handled_abort);
     }
 }
 

@@ -14,7 +14,7 @@ namespace sonde::capture {
 
 class AgentCollector {
 public:
-    AgentCollector(Session& session, HeapContext context, UnseenHeaps& unseen);
+    AgentCollector(Session& session, AgentContext context, UnseenHeaps& unseen);
 
     // Applies all that was published before the call, and serves the threads that wait. Returns the
     // number of words read.
@@ -30,6 +30,7 @@ public:
 
     // Closes every open step.
     void flush();
+    void note_ending(const profile::ExitStatus& status);  // Of the command.
 
     std::vector<profile::Warning> warnings() const;
 
@@ -41,7 +42,7 @@ private:
     void retire_images();
 
     Session& session_;
-    HeapContext context_;
+    AgentContext context_;
     UnseenHeaps& unseen_;
     MemoryInspector inspector_{context_, session_.control().holds_reallocs,
                                [this] { read_rings(); }};

@@ -48,7 +48,7 @@ struct AgentImage::Thread {
     absl::flat_hash_map<std::pair<profile::StackId, uint8_t>, uint32_t> site_by_stack;
 };
 
-AgentImage::AgentImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid,
+AgentImage::AgentImage(AgentContext& context, std::atomic<uint64_t>& counter, pid_t pid,
                        uint32_t number)
     : context_(context),
       counter_(counter),
@@ -271,8 +271,8 @@ void AgentImage::read_sample(Thread& thread, uint64_t first) {
         !ledger_) {
         return;
     }
-    HeapContext::Sample sample{*process_, outer_tid(thread),
-                               static_cast<int64_t>(wire::value_of(size_word))};
+    AgentContext::Sample sample{*process_, outer_tid(thread),
+                                static_cast<int64_t>(wire::value_of(size_word))};
     const uint64_t pc = wire::value_of(first);
     if (pc == 0 && sample.value != 0) {
         sample.stack = profile::StackId::empty;
@@ -320,13 +320,21 @@ void AgentImage::read_hello(std::string_view bytes) {
 void AgentImage::read_request(Thread& thread, std::string_view bytes) {
     if (!ledger_) return;
     const auto request = read_struct<wire::Request>(bytes);
+    const auto crash = [&] {
+        profile::Error error = describe_crash(request);
+        error.time = now_;
+        error.thread = context_.processes.thread_id(*process_, outer_tid(thread));
+        error.stack = thread.last_sample;
+        return error;
+    };
+    const bool is_command = process_ && process_->pid() == context_.command;
+    if (request.kind == wire::Request::Kind::handled_abort && is_command && !has_crashed_) {
+        context_.handled_abort = crash();
+    }
     // A process dies once, however many threads fault meanwhile.
     if (request.kind == wire::Request::Kind::crash && !std::exchange(has_crashed_, true)) {
-        profile::Error crash = describe_crash(request);
-        crash.time = now_;
-        crash.thread = context_.processes.thread_id(*process_, outer_tid(thread));
-        crash.stack = thread.last_sample;
-        context_.journal.batch().errors.push_back(std::move(crash));
+        context_.journal.batch().errors.push_back(crash());
+        if (is_command) context_.handled_abort.reset();
     }
     if (request.kind != wire::Request::Kind::mark) {
         thread.request = request;

@@ -16,7 +16,7 @@
 namespace sonde::capture {
 
 // What all images share.
-struct HeapContext {
+struct AgentContext {
     Journal& journal;
     ModuleCatalog& catalog;
     ProcessTable& processes;
@@ -36,8 +36,11 @@ struct HeapContext {
     wire::Settings settings{.tracks_heap = true};
     wire::SampleFilter* sample_filter = nullptr;
     pid_t root = 0;  // Every image descends from it, or is it.
+    pid_t command = 0;
     bool is_attached = false;
     bool was_paused = false;
+    // The latest SIGABRT that the command handled. It is the crash, if the command dies of one.
+    std::optional<profile::Error> handled_abort;
     // Small programs get a step for every event, but a build of thousands of them does not.
     uint32_t exact_events_left = 20'000;
     uint32_t exact_marks_left = 10'000;  // A mark ends a step.
@@ -62,7 +65,7 @@ public:
         profile::Time next_allowed = 0;
     };
 
-    AgentImage(HeapContext& context, std::atomic<uint64_t>& counter, pid_t pid,
+    AgentImage(AgentContext& context, std::atomic<uint64_t>& counter, pid_t pid,
                uint32_t number = 0);
     ~AgentImage();
 
@@ -117,7 +120,7 @@ private:
     void push(const HeapEvent& event);
     void apply_pending();
 
-    HeapContext& context_;
+    AgentContext& context_;
     std::atomic<uint64_t>& counter_;
     pid_t pid_;
     pid_t inner_pid_;  // As the process sees it.

@@ -10,7 +10,7 @@ namespace sonde::capture {
 class MemoryInspector {
 public:
     // `read_rings` applies all events that have been published.
-    MemoryInspector(HeapContext& context, std::atomic<bool>& holds_reallocs,
+    MemoryInspector(AgentContext& context, std::atomic<bool>& holds_reallocs,
                     std::function<void()> read_rings)
         : context_(context),
           holds_reallocs_(holds_reallocs),
@@ -31,7 +31,7 @@ private:
     bool scan(AgentImage& image, profile::LeakScan::Cause cause,
               const std::vector<ThreadState>& threads, const HeldThreads& held);
 
-    HeapContext& context_;
+    AgentContext& context_;
     std::atomic<bool>& holds_reallocs_;
     std::function<void()> read_rings_;
     RootTable roots_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "base/error.h"
 #include "capture/clock.h"
@@ -31,18 +30,15 @@ char state_of(pid_t tid) { return read_task_stat(tid, tid).value_or(TaskStat{.st
 
 // Of a sleeping thread, /proc gives "NUMBER ARGUMENT... SP PC". Most stacks need no more.
 void read_without_stopping(ThreadImage& thread) {
-    std::istringstream words(
-        base::read_file(task_path(thread.tid, thread.tid, "syscall")).value_or(""));
-    long number = 0;
-    std::vector<uint64_t> values;
-    words >> number >> std::hex;
-    for (uint64_t value = 0; words >> value;) values.push_back(value);
-    if (values.size() < 2) return;
+    const auto wait = parse_wait(
+        base::read_file(task_path(thread.tid, thread.tid, "syscall")).value_or("").c_str());
+    if (!wait) return;
     thread.registers.emplace();
-    thread.registers->set(unwind::sp_register, values[values.size() - 2]);
-    thread.registers->set(unwind::pc_register, values.back());
-    if (values.size() < 8) return;
-    thread.unfinished_call = {number, {values[0], values[1], values[2], values[3]}};
+    thread.registers->set(unwind::sp_register, wait->sp);
+    thread.registers->set(unwind::pc_register, wait->pc);
+    if (wait->call < 0) return;
+    const auto& values = wait->arguments;
+    thread.unfinished_call = {wait->call, {values[0], values[1], values[2], values[3]}};
     // DWARF's numbers for rdi, rsi, rdx, r10, r8 and r9. vfork keeps its return address in rdi.
     size_t index = 0;
     for (const unsigned name : {5, 4, 1, 10, 8, 9}) thread.registers->set(name, values[index++]);

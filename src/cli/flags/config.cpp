@@ -134,7 +134,8 @@ private:
         }
         for (const std::string& text : texts_of(key, node)) {
             typed_.options.push_back({option, text});
-            if (!text.empty()) words_.push_back(flag + '=' + text);
+            if (text.empty()) fail_at(node, fmt::format("'{}' is empty", key));
+            words_.push_back(flag + '=' + text);
         }
     }
 

@@ -157,7 +157,10 @@ CLI::App* add_diff(CLI::App& app, DiffOptions& options) {
     CLI::App* command = app.add_subcommand("diff", "Compare two recordings, or gate CI on growth");
     const Flags add{*command};
     add.text("--fail-above", "PCT", options.fail_above,
-             "Exit with 1 if the metric's total grew by more than this");
+             "Exit with 1 if the metric's total grew by more than this")
+        ->check([](const std::string& text) {  // An unset variable must not open the gate.
+            return text.empty() ? "it takes a percentage, such as 5%, not ''" : "";
+        });
     command->add_option("--old", options.old_files, "Several runs in place of OLD")
         ->type_name("FILE");
     command->add_option("--new", options.new_files, "Several runs in place of NEW")

@@ -121,7 +121,7 @@ struct Recording {
     ModuleCatalog catalog;
     ProcessTable processes{journal, [](const Process&) {}};
     Clock clock;
-    HeapContext context{journal, catalog, processes, clock, [] {}};
+    AgentContext context{journal, catalog, processes, clock, [] {}};
     AgentImage image{context, counter, getpid()};
 };
 
