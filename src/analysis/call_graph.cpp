@@ -46,8 +46,8 @@ public:
         graph_.focused_total = costs.measure.total;
         graph_.has_stacks = profile_.import.callers != profile::Callers::arcs;
         graph_.shares_by_calls =
-            profile_.import.shares_by_calls ||
-            (!graph_.has_stacks && is_shared_by_calls(profile_, costs.measure.name));
+            profile_.import.shares_by_calls || (!graph_.has_stacks && !profile_.arcs.empty() &&
+                                                is_shared_by_calls(profile_, costs.measure.name));
         graph_.has_stacks ? read_stacks(costs) : read_arcs(costs);
         link_arcs();
         const auto cycles = cycles_of_arcs();
@@ -143,9 +143,11 @@ private:
             add(arc.value, cost.value);
             add(arc.calls, cost.calls);
             graph_.has_calls |= cost.calls != 0;
+            const profile::SourceLine& line = profile_.lines_of(site.caller_frame).front();
+            arc.has_other_sites |= !is_new && line != arc.site;
             if (cost.value < best_sites[found->second]) continue;
             best_sites[found->second] = cost.value;
-            arc.site = profile_.lines_of(site.caller_frame).front();
+            arc.site = line;
         }
         if (graph_.shares_by_calls) return;
         // The source counts a cost again at each turn of a recursion.

@@ -82,7 +82,9 @@ private:
         if (state.open++ != 0) return index;
         add(arc.value, to.total);
         if (to.depth != from.depth + 1) add(arc.indirect, to.total);
-        int64_t& at_site = sites_[std::tuple(index, site.file, site.line)];
+        const auto [place, is_new_site] = sites_.try_emplace({index, site.file, site.line}, 0);
+        arc.has_other_sites |= is_new_site && !is_new;
+        int64_t& at_site = place->second;
         add(at_site, to.total);
         if (at_site >= state.best_site) {
             state.best_site = at_site;

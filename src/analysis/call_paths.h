@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/functions.h"
+#include "analysis/patterns.h"
 #include "analysis/selection.h"
 
 namespace sonde::analysis {
@@ -28,15 +29,14 @@ struct CallArc {
     int64_t calls = 0;
     int64_t indirect = 0;      // The part of `value` that passes through functions left out.
     profile::SourceLine site;  // The caller's line that has the most of `value`.
-    bool is_inlined = false;   // At every site.
+    bool has_other_sites = false;
+    bool is_inlined = false;  // At every site.
 };
 
 struct PathSums {
     std::vector<FunctionCost> functions;
     std::vector<CallArc> arcs;
 };
-
-using FunctionSet = base::Table<profile::FunctionId, bool>;
 
 std::vector<PathStep> call_paths(const profile::Profile& profile, const Costs& costs);
 

@@ -17,13 +17,17 @@ using profile::FunctionId;
 
 double size_of_cost(int64_t value) { return std::abs(static_cast<double>(value)); }
 
-// gprof gives the calls within a cycle no cost, but they are how its members come by theirs.
+// Without stacks, recursive calls have no cost. In gprof's cycles they are still how the members
+// come by theirs. Where costs are measured, they matter only if they are many of the callee's
+// calls.
 double weight_of_arc(const CallGraph& graph, const CallArc& arc) {
     if (arc.value != 0 || graph.has_stacks || !graph.is_recursive(arc)) {
         return size_of_cost(arc.value);
     }
     const GraphNode& callee = graph.node(arc.callee);
-    return size_of_cost(callee.total) * share(arc.calls, callee.calls + callee.self_calls);
+    const double part = share(arc.calls, callee.calls + callee.self_calls);
+    constexpr double many = 0.25;
+    return graph.shares_by_calls || part >= many ? size_of_cost(callee.total) * part : 0;
 }
 
 // What a picture would lose by joining a function's callers straight to its callees.
@@ -59,6 +63,7 @@ FunctionSet choose_functions(const profile::Profile& profile, const CallGraph& g
                 return graph.node(graph.arcs[arc].caller).is_startup;
             });
             double rank = telling_cost(graph, node, own[node.function]);
+            if (!profile.functions[node.function].is_named) rank /= 3;  // An address tells little.
             if (node.is_named || is_start || (node.is_entry && !node.is_startup)) {
                 rank += size_of_cost(node.total) * (node.is_named ? 100 : 1);
             }
@@ -79,21 +84,22 @@ std::map<FunctionId, double> trace_back(const CallGraph& graph, const FunctionSe
                                         const GraphNode& start) {
     const double least = size_of_cost(start.total) / 1000;
     constexpr int most_steps = 2000;  // A cycle never runs dry.
+    const auto weight = [&](uint32_t index) {
+        const CallArc& arc = graph.arcs[index];
+        if (arc.caller == arc.callee) return 0.0;
+        return graph.shares_by_calls ? weight_of_arc(graph, arc) : size_of_cost(arc.value);
+    };
     std::map<FunctionId, double> found;
     std::map<uint32_t, double, std::greater<>> waiting;  // By position: callees mostly come first.
     for (const uint32_t index : start.callers) {
         const CallArc& arc = graph.arcs[index];
-        if (!kept[arc.caller]) waiting[graph.positions[arc.caller]] += weight_of_arc(graph, arc);
+        if (!kept[arc.caller]) waiting[graph.positions[arc.caller]] += weight(index);
     }
     for (int step = 0; step < most_steps && !waiting.empty(); ++step) {
         const auto [position, cost] = *waiting.begin();
         waiting.erase(waiting.begin());
         const GraphNode& node = graph.nodes[position];
         if (cost <= least || !node.is_in_focus) continue;
-        const auto weight = [&](uint32_t index) {
-            const CallArc& arc = graph.arcs[index];
-            return arc.caller == arc.callee ? 0 : weight_of_arc(graph, arc);
-        };
         double whole = 0;
         for (const uint32_t index : node.callers) whole += weight(index);
         for (const uint32_t index : node.callers) {

@@ -152,12 +152,16 @@ private:
 
     Row arc_row(const CallArc& arc, const GraphNode& node, bool is_caller) const {
         Row row = start_row(arc.value, node);
-        const std::string_view note = describe_arc(arc);
+
         const profile::FunctionId other = is_caller ? arc.caller : arc.callee;
         row.push_back({arc.calls == 0 ? "" : format_plural(arc.calls, "call")});
         row.push_back(name(other));
-        row.push_back(arc.site.line != 0 || is_caller ? place(arc.site) : Cell());
-        row.push_back({std::string(note), Style::faint});
+        row.push_back(place(arc.site));
+        if (arc.site.line != 0 || !is_caller) row.back().text = describe_site(profile_, arc);
+        row.push_back({arc.caller == arc.callee ? "itself"
+                       : arc.is_inlined         ? "inlined"
+                                                : "",
+                       Style::faint});
         return row;
     }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "render/names.h"
 #include "render/text.h"
 
 namespace sonde::render {
@@ -20,6 +21,9 @@ analysis::CallGraph graph_for(const analysis::Selection& selection, const ViewOp
 }
 
 std::string describe_sharing(const profile::Profile& profile, const analysis::CallGraph& graph) {
+    if (!graph.has_stacks && graph.arcs.empty()) {
+        return "The source does not say who calls whom, so each total is only a self cost.";
+    }
     if (graph.shares_by_calls) {
         return "Totals are estimates: the source shares a function's cost among its callers by "
                "call count.";
@@ -54,8 +58,9 @@ std::string format_calls(int64_t calls, int64_t recursive_calls) {
     return base::format_count(calls) + '+' + base::format_count(recursive_calls);
 }
 
-std::string_view describe_arc(const analysis::CallArc& arc) {
-    return arc.caller == arc.callee ? "itself" : arc.is_inlined ? "inlined" : "";
+std::string describe_site(const profile::Profile& profile, const analysis::CallArc& arc) {
+    if (arc.site.line == 0) return "";
+    return place_of(profile, arc.site) + (arc.has_other_sites ? " etc." : "");
 }
 
 std::string node_keys(const profile::Profile& profile, const analysis::CallGraph& graph,

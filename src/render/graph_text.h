@@ -18,8 +18,8 @@ std::string describe_focus(const analysis::CallGraph& graph, const ViewOptions& 
 
 // "12", or "12+3" with 3 recursive calls. Empty for none.
 std::string format_calls(int64_t calls, int64_t recursive_calls = 0);
-// "itself", "inlined" or nothing.
-std::string_view describe_arc(const analysis::CallArc& arc);
+// "parse.c:10", and then " etc." if other lines make the call too. Empty if no line is known.
+std::string describe_site(const profile::Profile& profile, const analysis::CallArc& arc);
 
 // JSON keys, without braces.
 std::string node_keys(const profile::Profile& profile, const analysis::CallGraph& graph,

@@ -86,11 +86,11 @@ public:
         for (const profile::FunctionId member : std::span(cycle.members).first(count)) {
             const GraphNode& node = graph_.node(member);
             row = cost_cells(node.total, node.self, format_calls(node.calls, node.self_calls));
-            row.push_back({"    has   " + reference(node), name_style(member)});
+            row.push_back({"    has     " + reference(node), name_style(member)});
             row.push_back({place_of(profile_, member), place_style(member)});
             rows_.push_back(std::move(row));
         }
-        add_rest("has  ", cycle.members.size() - count);
+        add_rest("has", cycle.members.size() - count);
     }
 
     void write(Page& page) && {
@@ -139,7 +139,7 @@ private:
     void add_rest(std::string_view verb, size_t count) {
         if (count == 0) return;
         Row row = cost_cells(0, 0, "");
-        row.push_back({fmt::format("    {} {} more", verb, count), Style::faint});
+        row.push_back({fmt::format("    {:7} {} more", verb, count), Style::faint});
         rows_.push_back(std::move(row));
     }
 
@@ -147,14 +147,19 @@ private:
         const GraphNode& other = graph_.node(is_caller ? arc.caller : arc.callee);
         std::string calls = format_calls(arc.calls);
         if (arc.calls != 0 && !graph_.is_recursive(arc)) {
-            calls += '/' + format_calls(graph_.node(arc.callee).calls);
+            // The calls among which the cost is shared.
+            const GraphNode& callee = graph_.node(arc.callee);
+            const bool is_whole_cycle = graph_.shares_by_calls && callee.cycle != 0;
+            calls += '/' + format_calls(is_whole_cycle ? graph_.cycles[callee.cycle - 1].calls
+                                                       : callee.calls);
         }
         Row row = cost_cells(arc.value, arc.self, calls);
-        row.push_back({fmt::format("    {} {}", is_caller ? "from " : "calls",
+        const std::string_view verb = is_caller ? (arc.is_inlined ? "inside" : "from")
+                                                : (arc.is_inlined ? "inlines" : "calls");
+        row.push_back({fmt::format("    {:7} {}", verb,
                                    arc.caller == arc.callee ? "itself" : reference(other)),
                        name_style(other.function)});
-        const std::string site = arc.site.line == 0 ? "" : place_of(profile_, arc.site);
-        row.push_back({site + (arc.is_inlined ? " (inlined)" : ""), place_style(arc.caller)});
+        row.push_back({describe_site(profile_, arc), place_style(arc.caller)});
         rows_.push_back(std::move(row));
     }
 
@@ -174,7 +179,7 @@ private:
             }
         }
         if (are_callers) {
-            add_rest("from ", rest);
+            add_rest("from", rest);
             std::ranges::reverse(shown);
         }
         for (const CallArc* arc : shown) add_arc(*arc, are_callers);

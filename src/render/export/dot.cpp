@@ -51,7 +51,7 @@ DotLines wrap_name(const std::string& name) {
     const std::string text = elide(printable(name), longest);
     DotLines lines;
     std::string_view rest = text;
-    while (columns(rest) > width + 2) {
+    while (columns(rest) > width + 5) {
         const std::string_view head = head_of(rest, width);
         size_t size = head.rfind("::") + 2;
         if (size < width / 3) size = head.find_last_of("_ <.+/:,") + 1;
@@ -132,7 +132,7 @@ public:
         std::string tip = fmt::format("{} → {}: {}", short_name(profile_.functions[arc.caller]),
                                       short_name(profile_.functions[arc.callee]),
                                       format_value(arc.value, graph_.measure));
-        if (arc.site.line != 0) tip += ", most at " + place_of(profile_, arc.site);
+        if (arc.site.line != 0) tip += ", at " + describe_site(profile_, arc);
         return fmt::format(
             "  n{0} -> n{1} [label={2}, tooltip={3}, labeltooltip={3}, penwidth={4:.1f}, "
             "weight={5}, color=\"{6}\"{7}];\n",
@@ -179,7 +179,7 @@ std::string describe_omissions(const GraphOutline& outline, double threshold) {
 
 DotLines dot_caption(const analysis::Selection& selection, const ViewOptions& options,
                      const CallGraph& graph, const GraphOutline& outline, double threshold) {
-    constexpr size_t width = 110;
+    constexpr size_t width = 130;
     const profile::Profile& profile = selection.profile();
     DotLines lines;
     const auto add = [&](const std::string& text) {
@@ -200,10 +200,15 @@ DotLines dot_caption(const analysis::Selection& selection, const ViewOptions& op
     add(describe_sharing(profile, graph));
     add(describe_focus(graph, options));
     add(describe_omissions(outline, threshold));
+    const analysis::FunctionSet own = analysis::own_functions(profile);
+    const bool has_own =
+        std::ranges::any_of(outline.functions, [&](auto id) { return bool(own[id]); });
     const bool has_dashes = std::ranges::any_of(outline.arcs, DotWriter::is_dashed);
-    add(fmt::format("Darker: more {} cost. Larger: more self cost.{}",
+    add(fmt::format("Darker: more {} cost. Larger: more self cost.{}{}",
                     options.graph.colour_by_self ? "self" : "total",
+                    has_own ? " Black frame: your code." : "",
                     has_dashes ? " Dashed: through functions that are left out." : ""));
+    lines.emplace_back(" ");
     return lines;
 }
 
@@ -218,7 +223,7 @@ void write_dot(const analysis::Selection& selection, const ViewOptions& options,
     const GraphOutline outline = analysis::outline(
         profile, graph,
         {.threshold = threshold,
-         .arc_threshold = options.graph.edge_threshold.value_or(threshold / 5),
+         .arc_threshold = options.graph.edge_threshold.value_or(threshold),
          .most_functions = options.limit.value_or(usual_functions),
          .thins_arcs = !options.graph.edge_threshold && options.limit != SIZE_MAX});
 

@@ -119,12 +119,15 @@ public:
         if (!graph_.has_calls) {
             sink_("The source has no call counts: the called column holds costs, in samples.\n");
         }
+        const int64_t total = graph_.measure.total;
+        const std::string part =
+            total == 0 ? "no time propagated"
+                       : fmt::format("for {:.2f}% of {} {}", 100 * scale_.sample / total,
+                                     number(total), scale_.dimension);
         sink_(
-            fmt::format("\ngranularity: each sample hit covers 1 byte(s) for {:.2f}% of {} {}\n\n"
+            fmt::format("\ngranularity: each sample hit covers 1 byte(s) {}\n\n"
                         "index % time {:>{}} {:>{}}    called     name\n",
-                        100 * scale_.sample / std::max<double>(graph_.measure.total, 1),
-                        number(graph_.measure.total), scale_.dimension, "self", width_, "children",
-                        width_ + 2));
+                        part, "self", width_, "children", width_ + 2));
         for (const GraphNode& node : graph_.nodes) {
             if (node.cycle != 0 && cycle_indexes_[node.cycle] + 1 == indexes_[node.function]) {
                 write_cycle(node.cycle);
