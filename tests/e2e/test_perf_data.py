@@ -120,6 +120,12 @@ class Recorded(TestCase):
         text = "\n".join(";".join(stack) for stack, _ in stacks)
         self.assertRegex(text, r"main;touch_pages;\[kernel\];.*fault")
 
+    def test_an_attached_process_is_not_taken_for_the_command(self):
+        busy = self.start_program("sh", "-c", "echo; while :; do :; done")
+        recording = self.perf("-p", busy.pid, "--call-graph", "dwarf", command=["sleep", "0.2"])
+        self.assertGreater(recording.whole_share("cpu"), 0.9)
+        self.assertRegex(self.sonde("report", "perf.data").stdout, f"Command .*perf record .*-p {busy.pid}")
+
     def test_a_killed_recorder_leaves_its_samples(self):
         words = "perf record -q --no-bpf-event -e cpu-clock:u -m 1 -o perf.data --".split()
         recorder = self.start(*words, "sh", "-c", "while ./app; do :; done", stdout=subprocess.DEVNULL)

@@ -154,7 +154,7 @@ DataSection read_file_header(Region file, const std::string& name, Header& heade
     if (start->has(directory_feature)) {
         base::fail(
             "cannot read {}: `perf record --threads` keeps its samples in other files. Join them "
-            "with: perf inject -i DIRECTORY -o perf.data",
+            "with: perf inject -i DIRECTORY -o - >joined.data",
             name);
     }
     if (start->attributes_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection) ||

@@ -53,7 +53,11 @@ void RecordStream::take(Splitter& stream, std::string_view bytes) {
     record.body = reader.rest();
     const uint32_t type = record.head.type;
     if (type < attributes_record) {
-        identify(header_, record) ? hold(record) : void(++unknown_samples_);
+        if (identify(header_, record)) {
+            hold(record);
+        } else {
+            ++unknown_samples_;
+        }
     } else if (type == finished_round_record) {
         finish_round();
     } else if (type == tracing_data_record) {

@@ -70,11 +70,23 @@ std::string without_event_options(const Event& event) {
     return name;
 }
 
+// With such an option the command, as in "-p 12 -- sleep 5", only says for how long to record.
+bool chooses_other_tasks(std::string_view word) {
+    constexpr std::array<std::string_view, 5> long_forms = {"--all-cpus", "--pid", "--tid", "--cpu",
+                                                            "--uid"};
+    if (word.starts_with("--")) {
+        return std::ranges::count(long_forms, word.substr(0, word.find('='))) != 0;
+    }
+    const size_t first = word.find_first_not_of("gqz", 1);
+    return word.starts_with('-') && first != word.npos &&
+           std::string_view("aptCu").find(word[first]) != word.npos;
+}
+
 // The profiled command is the end of perf's own. Where there is none, perf's says the most.
 std::vector<std::string> find_workload(const std::vector<std::string>& words,
                                        std::string_view program) {
     constexpr size_t longest_task_name = 15;
-    for (size_t i = 2; i < words.size(); ++i) {
+    for (size_t i = 2; i < words.size() && !chooses_other_tasks(words[i - 1]); ++i) {
         const bool is_program = !program.empty() && words[i - 1] != "-o" &&
                                 words[i - 1] != "--output" && !words[i].starts_with('-') &&
                                 base::file_name(words[i]).substr(0, longest_task_name) == program;
@@ -184,9 +196,10 @@ void Run::add_metrics() {
     for (size_t i = 0; i < names.size(); ++i) {
         const Event& event = header_.events[i];
         if (is_software_event(event.attributes, PERF_COUNT_SW_DUMMY) && !has_samples[i]) continue;
-        std::string name = uses[names[i]] > 1 ? name_of_event(event) : names[i];
-        if (const int count = ++taken[name]; count > 1) name += fmt::format("#{}", count);
         const bool is_time = counts_cpu_time(event.attributes);
+        const bool is_ambiguous = uses[names[i]] > 1 || (is_time && names[i] != "cpu");
+        std::string name = is_ambiguous ? name_of_event(event) : names[i];
+        if (const int count = ++taken[name]; count > 1) name += fmt::format("#{}", count);
         const bool is_sampled = event.attributes.freq != 0 || event.attributes.sample_period > 1;
         metrics[i] = profile.metrics.add(
             {.name = name, .unit = is_time ? "ns" : "count", .is_sampled = is_sampled});
