@@ -1,6 +1,7 @@
 """Reading folded stacks, perf script, backtraces, Instruments, speedscope and pprof."""
 
 import gzip
+import re
 import shutil
 import unittest
 
@@ -66,9 +67,10 @@ class PerfScript(TestCase):
 
     def test_samples_without_call_chains(self):
         place = f"{0x1234:17x} leaf+0x4 (/bin/app)"
+        data = f"{0x7FFF:16x} [unknown] ([stack])"
         for line, total in {
             f"{'cc1':>16}    12 100.000001:          7 cycles:u: {place}": 14,
-            f"{'dd':>16}    12 100.000001:          7 page-faults:     7fffc761dc79 [unknown] ([stack]){place} ilen: 0": 14,
+            f"{'dd':>16}    12 100.000001:          7 page-faults: {data}{place} ilen: 0": 14,
             f"{'app':>16}    12 100.000001: {place}\n  a.c:3": 2,
             f"{'app':>16}          7 {place}": 14,
             f"{0x1234:17x} leaf": 2,
@@ -97,7 +99,7 @@ class PerfScript(TestCase):
 
     def test_times_and_threads_can_be_filtered(self):
         rows = ("main 5/5", 500.0, 1), ("io pool 5/6", 501.0, 10), ("other 7/7", 502.0, 100)
-        file = self.save("".join(f"{task} {time:.6f}: {period} cycles:\n{chain('f')}\n" for task, time, period in rows))
+        file = self.save("".join(f"{task} {time:.6f}: {n} cycles:\n{chain('f')}\n" for task, time, n in rows))
         for options, total in (("--from", "0.5s"), 110), (("--thread", "io pool"), 10), (("--process", "5"), 11):
             self.assertEqual(file.report(None, *options)["total"], total)
 
@@ -166,6 +168,7 @@ class Backtraces(TestCase):
     def test_repeated_backtraces_add_up(self):
         text = "#0  leaf () at a.c:1\n#1  0x01 in main () at a.c:2\n"
         self.assertEqual(self.stacks(text * 3), {"main;leaf": 3})
+        self.assertEqual(self.stacks(text.replace("  ", "\u00a0 ")), {"main;leaf": 1})
         self.assertEqual(self.stacks("[New LWP 12345]\n" * 20_000 + text), {"main;leaf": 1})
         self.assertEqual(self.stacks(text + "(More stack frames follow...)\n"), {"[truncated];main;leaf": 1})
         self.assert_cut(text + text[:-16], {"main;leaf": 1, "[truncated];leaf": 1})
@@ -189,7 +192,9 @@ class Instruments(TestCase):
 
     def test_cycles_and_rows_that_are_hidden(self):
         rows = ("3.00 Mc  100.0%\t-", "  main"), ("532 cycles  0.0%\t532 cycles", "   a")
-        self.assertEqual(self.stacks(self.table("Weight\tSelf Weight", *rows)), {"main": 3e6 - 532, "main;a": 532})
+        file = self.save(self.table("Weight\tSelf Weight", *rows))
+        self.assertEqual(self.stacks(file), {"main": 3e6 - 532, "main;a": 532})
+        self.assertIn("missing-rows", file.warnings)
 
     def test_allocations(self):
         rows = (" 3.00 KB  100.0%\t5", "main"), (" 1.00 KB  33.3%\t2", " malloc")
@@ -251,6 +256,17 @@ class Pprof(TestCase):
     def test_the_default_sample_type(self):
         self.assertEqual(self.save(pprof(TYPES, SAMPLES, (14, 8))).report()["metric"], "samples")
 
+    def test_addresses_are_named_from_a_binary_under_the_sysroot(self):
+        (self.folder / "bin").mkdir()
+        flags = "-no-pie", "-Wl,--build-id=0x1234abcd"
+        program = shutil.copy(harness.build("heap-steps.c", *flags)[0], self.folder / "bin/app")
+        address = int(re.search(r"(\w+) T main$", self.execute("nm", program).stdout, re.M)[1], 16)
+        types, sample = message((1, 1), (2, 2)), message((1, 1), (2, 7))
+        mapping, location = message((1, 1), (2, 0x400000), (5, 3), (6, 4)), message((1, 1), (2, 1), (3, address))
+        strings = ((6, text) for text in (b"", b"space", b"bytes", b"/bin/app", b"1234abcd"))
+        file = self.save(message((1, types), (2, sample), (3, mapping), (4, location), *strings))
+        self.assertEqual(file.report(None, "--sysroot", self.folder)["functions"][0]["name"], "main")
+
     def test_negative_values_are_kept_with_a_warning(self):
         file = self.save(pprof([("space", "bytes")], [[(1, 1), (2, 5)], [(1, 2), (2, -2)]]))
         self.assertEqual(file.totals, {"space": 3})
@@ -265,6 +281,8 @@ class Pprof(TestCase):
     def test_a_cut_file_gives_what_it_holds(self):
         late = message((2, message((1, 1), (2, [1, 1]))))
         self.assert_cut(pprof(TYPES, SAMPLES[:1]) + late[:-1], {"main;middle;leaf": 3e7})
+        without_unit = pprof(TYPES, SAMPLES[:1]).removesuffix(message((6, b"milliseconds")))
+        self.assert_cut(without_unit, {"main;middle;leaf": 30})
 
 
 if __name__ == "__main__":

@@ -58,7 +58,8 @@ class Writers(TestCase):
         busiest, main = document["profiles"]
         keys = "type", "name", "unit", "startValue", "endValue", "weights"
         self.assertEqual([busiest[key] for key in keys], ["sampled", "io pool", "nanoseconds", 0, 20_000, [20_000]])
-        self.assertEqual([[names[n] for n in stack] for stack in main["samples"]], [["main", "parse"], ["main", "print"]])
+        stacks = [[names[n] for n in stack] for stack in main["samples"]]
+        self.assertEqual(stacks, [["main", "parse"], ["main", "print"]])
 
     def test_negative_values_go_only_where_they_fit(self):
         file = self.save(pprof([("space", "bytes")], [[(1, 1), (2, 5)], [(1, 2), (2, -2)]]))

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -45,17 +46,12 @@ std::optional<profile::Profile> import_text(Lines& lines, Binaries& binaries) {
     return std::nullopt;
 }
 
-// A file can have addresses alone. Without a build id, only the user can vouch for a binary.
+// Tools for C and C++ often write addresses alone, with each module's build id.
 profile::Profile import_pprof(Input& input, Binaries& binaries) {
     profile::Profile profile = read_pprof(input);
-    bool lacks_names = false;
-    bool lacks_build_id = false;
-    for (const profile::Module& module : profile.modules) {
-        lacks_names |= module.symbols == profile::SymbolLevel::pending;
-        lacks_build_id |=
-            module.symbols == profile::SymbolLevel::pending && module.build_id.empty();
+    if (std::ranges::count(profile.frames, 0U, &profile::Frame::line_count) > 0) {
+        name_late(profile, binaries);
     }
-    if (lacks_names && (!lacks_build_id || !binaries.sysroot.empty())) name_late(profile, binaries);
     return profile;
 }
 

@@ -16,14 +16,20 @@ namespace sonde::formats {
 namespace backtrace_text {
 namespace {
 
-// Without colours, prompts and the pager's question.
+// Without colours, prompts, the pager's question, and the no-break spaces of a bug tracker's page.
 std::string_view clean(std::string_view line, std::string& storage) {
-    if (scan::contains(line, "\x1b[")) {
+    if (scan::contains(line, "\x1b[") || scan::contains(line, "\u00a0")) {
         storage.clear();
         while (!line.empty()) {
-            storage += scan::take_until(line, '\x1b');
-            const auto end = std::ranges::find_if(line, scan::is_letter);
-            line.remove_prefix(std::min<size_t>(end - line.begin() + 1, line.size()));
+            if (scan::take_prefix(line, "\u00a0")) {
+                storage += ' ';
+            } else if (scan::take_prefix(line, "\x1b[")) {
+                const auto end = std::ranges::find_if(line, scan::is_letter);
+                line.remove_prefix(std::min<size_t>(end - line.begin() + 1, line.size()));
+            } else {
+                storage += line.front();
+                line.remove_prefix(1);
+            }
         }
         line = storage;
     }

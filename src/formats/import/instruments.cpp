@@ -144,9 +144,16 @@ private:
                     "the rows above weigh more than their caller. If Invert Call Tree was on, "
                     "copy the tree again without it");
             }
+            if (row.self && rest > error + open_.front().total.value / 1000) {
+                builder_.warn(
+                    "missing-rows",
+                    fmt::format("{} lacks some rows: they were hidden, or it is cut short. "
+                                "Their cost counts as their callers' own.",
+                                lines_.name()));
+            }
             const bool is_bare_leaf = !row.self && row.below.value == 0;
-            if (metric_)
-                add(row.stack, *metric_, self.value + (rest > error || is_bare_leaf ? rest : 0));
+            const long double own = self.value + (rest > error || is_bare_leaf ? rest : 0);
+            if (metric_) add(row.stack, *metric_, own);
             if (row.count > 0) add(row.stack, builder_.metric("count", "count"), row.count);
         }
     }

@@ -103,7 +103,8 @@ private:
             }
         }
         if (state_ == State::in_sample && read_detail(line)) return;
-        if (scan::is_chatter(line) || line.starts_with("PERF_RECORD_")) return;
+        const bool is_source_text = line.starts_with('|');  // From -F +srccode.
+        if (is_source_text || scan::is_chatter(line) || line.starts_with("PERF_RECORD_")) return;
         if (layout_.anchor != Anchor::time && layout_.has_headings) {
             const auto heading = parse_heading(line, layout_.anchor);
             if (heading && (layout_.anchor == Anchor::event || !is_prose(line, *heading))) {
@@ -138,7 +139,7 @@ private:
             if (stacks_.depth() > 0) stacks_.set_source(*source);
             return true;
         }
-        for (const std::string_view start : {"|", " ilen: ", " insn: ", " ABI:"}) {
+        for (const std::string_view start : {" ilen: ", " insn: ", " ABI:"}) {
             if (line.starts_with(start)) return true;
         }
         const bool may_be_heading = layout_.anchor != Anchor::time && !line.starts_with(' ');

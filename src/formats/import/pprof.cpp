@@ -130,7 +130,12 @@ private:
     std::string_view text(uint64_t index) {
         const auto& strings = rows(field::Profile::string);
         if (index < strings.size()) return strings[index];
-        if (index != 0) note_missing("string", index);
+        if (index == 0) return {};
+        // Go writes the strings last, so a file that is cut between two of them looks whole.
+        if (!strings.empty() && strings.back().end() == std::string_view(bytes_).end()) {
+            builder_.mark_cut(name_, fmt::format("offset {}", bytes_.size()));
+        }
+        note_missing("string", index);
         return {};
     }
 
