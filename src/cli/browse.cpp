@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "analysis/estimated_stacks.h"
 #include "analysis/executables.h"
 #include "cli/listings.h"
 #include "formats/listings.h"
@@ -53,7 +54,9 @@ int browse(const ReportOptions& options, const render::ViewOptions& view_options
     // What would fail later is found before a long read.
     tui::Screen screen;
     for (const std::string& text : options.source_map) formats::parse_path_mapping(text);
-    Input input = read_input(view_options.files, options.input, Names::demangled, Needs::stacks);
+    Input input = read_input(view_options.files, options.input, Names::demangled);
+    // The browser keeps the exact totals of arcs where it can, but they belong to no one thread.
+    if (input.profile.threads.size() > 1) analysis::estimate_stacks(input.profile);
 
     // People see executables by their labels, but files are read by their true paths.
     const auto true_modules = input.profile.modules;

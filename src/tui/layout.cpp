@@ -17,7 +17,7 @@ size_t room_after(const Line& line, size_t width) { return width - std::min(widt
 
 // Unlike a name, a sentence is cut at its end.
 std::string cut_sentence(std::string_view text, size_t width) {
-    const std::string whole = render::printable(text);
+    std::string whole = render::printable(text);
     if (render::columns(whole) <= width || width < 2) return whole;
     return std::string(render::head_of(whole, width - 2)) + "..";
 }
@@ -33,10 +33,8 @@ std::string describe_costs(const Session& session, size_t room) {
     const analysis::Measure& measure = session.measure();
     if (selection.measures().empty()) return "Nothing was measured";
     std::string limits = render::describe_filter(selection);
-    if (session.profile().import.callers == profile::Callers::estimated) {
-        limits += ", estimated stacks";
-    }
-    const std::string whole = render::describe_measure(selection, measure) + limits;
+    if (session.has_estimates()) limits += ", estimated stacks";
+    std::string whole = render::describe_measure(selection, measure) + limits;
     if (render::columns(render::printable(whole)) <= room) return whole;
     return fmt::format("{}: {}{}", measure.name, render::format_value(measure.total, measure),
                        limits);

@@ -27,7 +27,7 @@ class ListingWriter {
 public:
     ListingWriter(Session& session, FunctionId function, size_t width)
         : session_(session),
-          profile_(session.profile()),
+          profile_(session.stack_profile()),
           function_(function),
           terminal_{std::max<size_t>(width, 20), true},
           sources_(profile_),
@@ -140,6 +140,11 @@ private:
         heading.add(base::file_name(module.path), Style::place);
         if (module.kind != profile::ModuleKind::file || module.path.empty()) {
             add_note("Only the code of executables and libraries can be shown.");
+        } else if (code.empty() && module.build_id.empty()) {
+            add_note(
+                fmt::format("Its code is not in the file, and there is no build id to tell "
+                            "whether {} is what ran.",
+                            module.path));
         } else if (code.empty()) {
             add_note(fmt::format("Its code is not in the recording, and cannot be read from {}.",
                                  module.path));
@@ -210,7 +215,7 @@ Listing list_source(Session& session, FunctionId function, size_t width) {
     const analysis::ListingOptions options{session.profile().functions[function].symbol};
     session.fetch("lines", options);
     return ListingWriter(session, function, width)
-        .source(analysis::list_lines(session.profile(), session.costs(), options));
+        .source(analysis::list_lines(session.stack_profile(), session.stack_costs(), options));
 }
 
 Listing list_assembly(Session& session, FunctionId function, size_t width) {
@@ -219,7 +224,7 @@ Listing list_assembly(Session& session, FunctionId function, size_t width) {
         .limit = session.subject().options.limit.value_or(most_inlined_copies)};
     session.fetch("asm", options);
     return ListingWriter(session, function, width)
-        .assembly(analysis::list_code(session.profile(), session.costs(), options));
+        .assembly(analysis::list_code(session.stack_profile(), session.stack_costs(), options));
 }
 
 }  // namespace sonde::tui

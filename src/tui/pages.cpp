@@ -74,7 +74,7 @@ std::unique_ptr<Pane> plain_page(Session& session, std::string title,
                                       });
 }
 
-std::string write_view(const Session& session, const TextView& view, render::ViewOptions options) {
+std::string write_view(Session& session, const TextView& view, render::ViewOptions options) {
     constexpr size_t narrowest_view = 60;
     options.terminal.width = std::max(options.terminal.width, narrowest_view);
     options.metric = session.asked_metric();

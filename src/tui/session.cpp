@@ -1,7 +1,9 @@
 #include "tui/session.h"
 
+#include "analysis/estimated_stacks.h"
 #include "analysis/own_code.h"
 #include "analysis/warnings.h"
+#include "base/error.h"
 #include "render/names.h"
 #include "render/text.h"
 
@@ -10,13 +12,19 @@ namespace sonde::tui {
 Session::Session(Subject subject)
     : subject_(std::move(subject)),
       selection_(std::make_unique<analysis::Selection>(subject_.profile, subject_.filter)),
-      warnings_(analysis::warnings(*selection_)),
       own_(analysis::own_functions(subject_.profile)) {
+    load_warnings();
     load_costs();
+}
+
+void Session::load_warnings() {
+    warnings_ = estimated_ ? analysis::warnings(analysis::Selection(*estimated_))
+                           : analysis::warnings(*selection_);
 }
 
 void Session::load_costs() {
     costs_ = selection_->costs(asked_metric());
+    estimated_costs_.reset();
     functions_.reset();
     whole_tree_.reset();
     ++version_;
@@ -34,7 +42,7 @@ void Session::choose_tasks(const std::string& process, const std::string& thread
     filter.process = process;
     filter.thread = thread;
     selection_ = std::make_unique<analysis::Selection>(profile(), filter);
-    warnings_ = analysis::warnings(*selection_);
+    load_warnings();
     if (selection_->find(asked_metric()) == nullptr) subject_.options.metric.clear();
     load_costs();
 }
@@ -44,10 +52,27 @@ const std::vector<analysis::FunctionCost>& Session::functions() {
     return *functions_;
 }
 
+const profile::Profile& Session::stack_profile() {
+    if (profile().import.callers != profile::Callers::arcs) return profile();
+    if (!estimated_) {
+        analysis::estimate_stacks(estimated_.emplace(profile()));
+        load_warnings();
+    }
+    return *estimated_;
+}
+
+const analysis::Costs& Session::stack_costs() {
+    if (&stack_profile() == &profile()) return costs_;
+    if (!estimated_costs_) {
+        estimated_costs_ = analysis::Selection(stack_profile()).costs(asked_metric());
+    }
+    return *estimated_costs_;
+}
+
 std::shared_ptr<const analysis::WholeTree> Session::whole_tree() {
     if (!whole_tree_) {
         expect_wait();
-        whole_tree_ = std::make_shared<analysis::WholeTree>(profile(), costs_);
+        whole_tree_ = std::make_shared<analysis::WholeTree>(stack_profile(), stack_costs());
     }
     return whole_tree_;
 }
@@ -59,9 +84,17 @@ const std::string& Session::short_name(profile::FunctionId function) {
     return name;
 }
 
-void Session::fetch(std::string_view view, const analysis::ListingOptions& options) const {
+void Session::fetch(std::string_view view, const analysis::ListingOptions& options) {
+    if (group() != analysis::Group::function) {
+        base::fail("source and assembly are listed by function: start again without --group.");
+    }
     if (on_wait_) on_wait_();
     subject_.fetch(view, *selection_, measure().name, options);
+    if (!estimated_) return;
+    estimated_->functions = profile().functions;
+    estimated_->files = profile().files;
+    estimated_->code_blocks = profile().code_blocks;
+    estimated_->source_texts = profile().source_texts;
 }
 
 void Session::expect_wait() const {

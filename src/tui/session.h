@@ -42,9 +42,13 @@ public:
     const Subject& subject() const { return subject_; }
     const profile::Profile& profile() const { return subject_.profile; }
     const analysis::Selection& selection() const { return *selection_; }
-    const analysis::Costs& costs() const { return costs_; }
     const analysis::Measure& measure() const { return costs_.measure; }
     const std::vector<profile::Warning>& warnings() const { return warnings_; }
+    // Whether stacks that were made from arcs are in use.
+    bool has_estimates() const {
+        return (estimated_ ? *estimated_ : profile()).import.callers == profile::Callers::estimated;
+    }
+    analysis::Group group() const { return subject_.filter.shape.group; }
     // Empty unless a metric was asked for.
     const std::string& asked_metric() const { return subject_.options.metric; }
     // Changes whenever the costs do.
@@ -57,10 +61,14 @@ public:
     // These are worked out when first asked for.
     const std::vector<analysis::FunctionCost>& functions();
     std::shared_ptr<const analysis::WholeTree> whole_tree();
+    // The profile and the costs again, but with estimated stacks if there are only arcs.
+    const profile::Profile& stack_profile();
+    const analysis::Costs& stack_costs();
     const std::string& short_name(profile::FunctionId function);
 
     bool is_own(profile::FunctionId function) const { return own_.has(function) && own_[function]; }
-    void fetch(std::string_view view, const analysis::ListingOptions& options) const;
+    // Throws base::Error.
+    void fetch(std::string_view view, const analysis::ListingOptions& options);
 
     // Is told of work that may take a while.
     void on_wait(std::function<void()> listener) { on_wait_ = std::move(listener); }
@@ -68,9 +76,13 @@ public:
 
 private:
     void load_costs();
+    void load_warnings();
 
     Subject subject_;
     std::unique_ptr<analysis::Selection> selection_;
+    // Of a profile that has only arcs, a copy with stacks.
+    std::optional<profile::Profile> estimated_;
+    std::optional<analysis::Costs> estimated_costs_;
     analysis::Costs costs_;
     std::vector<profile::Warning> warnings_;
     uint32_t version_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "render/heading.h"
 #include "render/names.h"
 #include "render/text.h"
 
@@ -84,14 +85,16 @@ size_t TreePane::place_column(size_t name_column) const {
     constexpr size_t least_room = 44;
     constexpr size_t widest_place = 28;
     const size_t room = width_ - std::min(width_, name_column);
-    return room < least_room ? width_ : width_ - std::min(widest_place, room * 3 / 8);
+    return room < least_room || session_.group() != analysis::Group::function
+               ? width_
+               : width_ - std::min(widest_place, room * 3 / 8);
 }
 
 std::optional<Line> TreePane::column_titles() const {
     Line line = start_row({"self", "", kind_ == Kind::inverted ? "self" : "total", ""}, true);
     const size_t column = place_column(line.width());
-    line.add(towards_ == Towards::callers ? "  function, then its callers"
-                                          : "  function, then its callees",
+    line.add(fmt::format("  {}, then its {}", render::row_noun(session_.subject().filter.shape),
+                         towards_ == Towards::callers ? "callers" : "callees"),
              Style::faint);
     if (column < width_) line.pad(column).add("defined in", Style::faint);
     return line;

@@ -107,10 +107,14 @@ class Trees(BrowserCase):
             self.shows_rows(terminal, rf" {total}  - a \(recursive\)", *rows)
 
     def test_stacks_that_were_made_from_arcs_are_labelled(self):
-        (self.folder / "arcs").write_text("events: Ir\nfn=main\n1 10\ncfn=work\ncalls=2 5\n2 90\nfn=work\n5 90\n")
-        terminal = self.browse("arcs", "--view", "tree", width=80)
-        terminal.shows(r"\A.*estimated")
-        self.shows_rows(terminal, "100.0% +100 +10.0%  - main", "90.0% +90 +90.0%    work")
+        arcs = "events: Ir\nfl=a.c\nfn=main\n1 10\ncfn=work\ncalls=2 5\n2 90\nfn=work\n5 90\n"
+        (self.folder / "arcs").write_text(arcs)
+        terminal = self.browse("arcs", width=80)
+        terminal.shows(r"10.0% +10 100.0%  \+ main")
+        self.assertNotIn("estimate", terminal.text)
+        terminal.press("2").shows(r"\A.*estimated stacks.*\nwarning: these stacks are an estimate")
+        self.shows_rows(terminal, "100.0% +100 +10.0%  - main +a.c.*", "90.0% +90 +90.0%    work +a.c.*")
+        terminal.press("s").chooses(r"^ +90.0% +2$")
 
     def test_a_stack_of_100000_frames_opens_to_its_end(self):
         frames = ";".join(f"f{i % 7}" for i in range(100_000))
@@ -207,6 +211,12 @@ class Recordings(BrowserCase):
         terminal = self.browse_program("--view", "lines", "--function", "in_main", command=["./copy"])
         terminal.shows(re.escape(r"\x1b]0;title\x07") + " +end")
         self.assertNotIn(b"\x1b]", terminal.output)
+
+    def test_filters_apply_and_grouped_rows_have_no_listing(self):
+        terminal = self.browse_program("--focus", "take", "--group", "file")
+        terminal.shows("file, then its callers")
+        terminal.chooses(r"100.0% +700 .*browsed.c$")
+        terminal.press("a").shows("without --group")
 
     def test_missing_source_is_explained(self):
         self.build_copy("").unlink()
