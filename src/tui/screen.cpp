@@ -232,7 +232,9 @@ bool Screen::skip_sequence() {
 }
 
 std::optional<Key> Screen::take_key() {
+    TerminalGuard::stop_if_asked(endwin);
     if (TerminalGuard::take_continued()) {
+        // In the background, this stops the process again.
         reset_prog_mode();
         clearok(curscr, TRUE);
     }

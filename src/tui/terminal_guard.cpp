@@ -22,6 +22,7 @@ struct Undoing {
 
 Undoing undoing;
 volatile sig_atomic_t has_continued = 0;
+volatile sig_atomic_t is_asked_to_stop = 0;
 
 int add_to_undoing(int byte) {
     if (undoing.size < undoing.text.size()) undoing.text[undoing.size++] = static_cast<char>(byte);
@@ -40,6 +41,7 @@ void undo_and_end(int number) {
 
 void note_signal(int number) {
     if (number == SIGCONT) has_continued = 1;
+    if (number == SIGTSTP) is_asked_to_stop = 1;
 }
 
 }  // namespace
@@ -59,7 +61,7 @@ TerminalGuard::TerminalGuard(int descriptor) {
     }
     sigset_t blocked;
     sigemptyset(&blocked);
-    for (const int number : {SIGWINCH, SIGCONT}) {
+    for (const int number : {SIGWINCH, SIGCONT, SIGTSTP}) {
         handle(number, note_signal, 0);
         sigaddset(&blocked, number);
     }
@@ -78,6 +80,25 @@ void TerminalGuard::handle(int number, void (*handler)(int), int flags) {
     auto& [saved, old] = old_actions_.emplace_back();
     saved = number;
     sigaction(number, &action, &old);
+}
+
+void TerminalGuard::stop_if_asked(int (*leave)()) {
+    if (is_asked_to_stop == 0) return;
+    is_asked_to_stop = 0;
+    // If a script started this process, the shell may have taken the terminal already.
+    const auto on_output = signal(SIGTTOU, SIG_IGN);
+    leave();
+    signal(SIGTTOU, on_output);
+
+    const auto on_stop = signal(SIGTSTP, SIG_DFL);
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    raise(SIGTSTP);
+    pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
+    pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+    signal(SIGTSTP, on_stop);
+    has_continued = 1;
 }
 
 bool TerminalGuard::take_continued() {

@@ -17,11 +17,14 @@ public:
     TerminalGuard& operator=(const TerminalGuard&) = delete;
     ~TerminalGuard();
 
-    // The signals that tell of a new size or of a return from the background are blocked, but for
-    // this mask. So none can come between a look at the window and the wait that follows it.
+    // Ctrl-Z and the signals that tell of a new size or of a return from the background are
+    // blocked, but for this mask. So none can come between a look at them and the wait after it.
     const sigset_t& waiting_mask() const { return old_mask_; }
     // Whether the process was stopped since the last call, so that others may have drawn.
     static bool take_continued();
+    // If Ctrl-Z was pressed, calls `leave` and stops the process until it is continued. The handler
+    // that ncurses has for this loses a Ctrl-Z that comes while it draws.
+    static void stop_if_asked(int (*leave)());
 
 private:
     void handle(int number, void (*handler)(int), int flags);

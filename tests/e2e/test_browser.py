@@ -332,6 +332,8 @@ class Endings(BrowserCase):
         terminal.resize(70, 30)
         terminal.press("fg\n").wait_until(lambda: "? help" in terminal.lines[29], "the last line")
         terminal.press(DOWN).chooses("grow")
+        self.assertGreater(terminal.output.rfind(ENTER_SCREEN), terminal.output.rfind(LEAVE_SCREEN))
+        self.assertNotEqual(terminal.modes(), terminal.first_modes)
         terminal.press("q").wait_until(lambda: terminal.output.endswith(b"ready>"), "the prompt")
         self.assert_restored(terminal)
 
