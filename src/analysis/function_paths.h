@@ -14,7 +14,7 @@ namespace sonde::analysis {
 
 enum class PathId : uint32_t { empty };
 
-struct Path {
+struct FunctionPath {
     PathId caller = PathId::empty;  // Always less than this path's id.
     profile::FunctionId function{};
     uint32_t depth = 0;
@@ -22,8 +22,8 @@ struct Path {
 
 class FunctionPaths {
 public:
-    const base::Table<PathId, Path>& all() const { return paths_; }
-    const Path& operator[](PathId id) const { return paths_[id]; }
+    const base::Table<PathId, FunctionPath>& all() const { return paths_; }
+    const FunctionPath& operator[](PathId id) const { return paths_[id]; }
 
     PathId extend(PathId caller, profile::FunctionId function);
     // The path of each stack that is charged, inlined functions included. If `aliases` are given,
@@ -33,7 +33,7 @@ public:
         std::span<const profile::FunctionId> aliases = {});
 
 private:
-    base::Table<PathId, Path> paths_ = {Path()};
+    base::Table<PathId, FunctionPath> paths_ = {FunctionPath()};
     absl::flat_hash_map<std::pair<PathId, profile::FunctionId>, PathId> ids_;
 };
 

@@ -52,10 +52,10 @@ std::vector<TimedPath> order_samples(const Selection& selection, const Costs& co
 
 // Taking the heaviest stack of each slice would favour what is already large. The one at its middle
 // is a sample of the samples, and keeps every function's share.
-std::vector<TimedPath> slice_evenly(const std::vector<TimedPath>& samples, int64_t slices) {
+std::vector<TimedPath> slice_evenly(const std::vector<TimedPath>& samples, int64_t count) {
     double total = 0;
     for (const TimedPath& sample : samples) total += static_cast<double>(sample.value);
-    const double size = total / static_cast<double>(slices);
+    const double size = total / static_cast<double>(count);
     std::vector<TimedPath> result;
     double passed = 0;
     double taken = 0;
@@ -116,14 +116,14 @@ TimeOrder time_order(const Selection& selection, const Costs& costs, size_t most
     FunctionPaths paths;
     const std::vector<TimedPath> samples = order_samples(selection, costs, paths);
     auto stretches = join_neighbours(samples, paths, most_stretches);
-    int64_t slices = 0;
+    int64_t slice_count = 0;
     while (!stretches) {
         constexpr int64_t most_slices = 64'000;
-        slices = slices == 0 ? most_slices : slices / 2;
-        stretches = join_neighbours(slice_evenly(samples, slices), paths,
-                                    slices > 1 ? most_stretches : SIZE_MAX);
+        slice_count = slice_count == 0 ? most_slices : slice_count / 2;
+        stretches = join_neighbours(slice_evenly(samples, slice_count), paths,
+                                    slice_count > 1 ? most_stretches : SIZE_MAX);
     }
-    return {std::move(*stretches), slices};
+    return {std::move(*stretches), slice_count};
 }
 
 }  // namespace sonde::analysis

@@ -141,7 +141,7 @@ void write_diff_folded(const DiffReport& report, const Sink& sink) {
             std::string name =
                 printable(function.unpaired == PairedFunction::is_paired
                               ? function.name
-                              : name_of(comparison.pairing.unpaired[function.unpaired]));
+                              : unpaired_name(comparison.pairing.unpaired[function.unpaired]));
             std::ranges::replace(name, ';', ':');
             path.resize(path_sizes.back());
             path.append(node.depth > 1 ? ";" : "").append(name);

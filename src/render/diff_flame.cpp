@@ -99,7 +99,7 @@ private:
         if (function.unpaired == analysis::PairedFunction::is_paired) {
             picture_.labels.push_back({function.name, short_name(function), place_of(function)});
         } else {
-            const std::string name = name_of(comparison_.pairing.unpaired[function.unpaired]);
+            const std::string name = unpaired_name(comparison_.pairing.unpaired[function.unpaired]);
             picture_.labels.push_back({name, shorten(name), "several functions, not paired"});
         }
         return id = static_cast<uint32_t>(picture_.labels.size() - 1);

@@ -52,17 +52,17 @@ void add_change_table(Page& page, const ChangeTable& table, const analysis::Meas
 std::string markdown_code(std::string_view bytes, bool is_in_table = false) {
     constexpr size_t widest = 200;
     std::string text;
-    size_t longest_run = 0;
+    size_t most_ticks = 0;
     size_t run = 0;
     for (const char byte : elide(printable(bytes), widest)) {
         run = byte == '`' ? run + 1 : 0;
-        longest_run = std::max(longest_run, run);
+        most_ticks = std::max(most_ticks, run);
         if (byte == '|' && is_in_table) text += text.ends_with('\\') ? " \\" : "\\";
         text += byte;
     }
     if (text.empty()) return "";
-    const std::string fence(longest_run + 1, '`');
-    const char* padding = longest_run > 0 ? " " : "";
+    const std::string fence(most_ticks + 1, '`');
+    const char* padding = most_ticks > 0 ? " " : "";
     return fence + padding + text + padding + fence;
 }
 

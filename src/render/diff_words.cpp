@@ -1,5 +1,6 @@
 #include "render/diff_words.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -129,8 +130,8 @@ ChangeTable unpaired_changes(const DiffReport& report) {
         if (change.before == 0 && change.after == 0) continue;
         const analysis::UnpairedSet& set = comparison.pairing.unpaired[i];
         const bool is_stripped = set.cause == analysis::UnpairedSet::stripped;
-        table.rows.push_back({change, is_stripped ? name_of(set) : shorten(set.name),
-                              is_stripped ? "the builds differ" : "one side has several"});
+        table.rows.push_back({change, is_stripped ? unpaired_name(set) : shorten(set.name),
+                              is_stripped ? "no names to pair by" : "one side has several"});
     }
     std::ranges::stable_sort(table.rows, std::greater(),
                              [](const ChangeRow& row) { return std::abs(row.change.growth()); });
@@ -237,7 +238,7 @@ std::string place_of(const analysis::PairedFunction& function) {
     return says_more ? place : "";
 }
 
-std::string name_of(const analysis::UnpairedSet& set) {
+std::string unpaired_name(const analysis::UnpairedSet& set) {
     return set.cause == analysis::UnpairedSet::stripped
                ? fmt::format("[stripped code of {}]", set.name)
                : set.name;

@@ -26,7 +26,7 @@ std::string describe_verdict(const DiffReport& report);
 
 std::string short_name(const analysis::PairedFunction& function);
 std::string place_of(const analysis::PairedFunction& function);
-std::string name_of(const analysis::UnpairedSet& set);
+std::string unpaired_name(const analysis::UnpairedSet& set);
 
 struct ChangeRow {
     analysis::Change change;

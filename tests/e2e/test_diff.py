@@ -74,6 +74,8 @@ class Pairing(Diff):
             ("(anonymous namespace)::hidden(int)", "hidden"),
             ("resize(int)", "resize(int, bool)"),
             ("walk'2", "walk"),
+            ("__GI___libc_malloc", "malloc"),
+            ("_IO_file_write", "_IO_new_file_write"),
         ]
         costs = [{pair[side]: 10 + i for i, pair in enumerate(spellings)} for side in (0, 1)]
         rows = self.own_costs(*self.pair(*costs))
@@ -133,6 +135,16 @@ class Pairing(Diff):
     def test_an_overload_is_spelled_out(self):
         files = self.pair({"f(int)": 1, "f(char)": 1, "g(int)": 1}, {"f(int)": 1, "f(char)": 900, "g(int)": 500})
         self.assertRegex(self.sonde("diff", *files).stdout, r" f\(char\)\n.* g\n")
+
+    def test_inlined_functions_without_their_scope(self):
+        def massif(*rows):
+            tree = "".join(f" n0: {size} 0x{size}: {place}\n" for place, size in rows)
+            head = "desc: (none)\ncmd: app\ntime_unit: i\nsnapshot=0\ntime=1\nmem_heap_B=30\nmem_heap_extra_B=0\nmem_stacks_B=0\n"
+            return f"{head}heap_tree=peak\nn2: 30 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n{tree}"
+
+        old = massif(("A::grow(int) (a.h:3)", 20), ("B::fill(int) (b.h:3)", 10))
+        new = massif(("grow (a.h:3)", 20), ("fill (c.h:3)", 10))
+        self.assertEqual(self.own_costs(*self.pair(old, new)), [("B::fill(int)", 10, 0), ("fill", 0, 10), ("grow", 20, 20)])
 
     def test_threads_pair_without_their_ids(self):
         rows = self.answer(self.recording(), self.recording(), "--by-thread")["functions"]

@@ -53,7 +53,7 @@ std::optional<ShownPaths> show_from_callers(const SharedPaths& shared, double le
     ShownPaths shown;
     shown.ends.resize(count);
     for (uint32_t i = 1; i < count; ++i) {
-        const Path& path = shared.paths[PathId{i}];
+        const FunctionPath& path = shared.paths[PathId{i}];
         const PathId caller = shown.ends[path.caller];
         shown.ends[PathId{i}] =
             totals[PathId{i}] < least ? caller : shown.paths.extend(caller, path.function);
@@ -167,7 +167,10 @@ ChangeTree change_tree(const Comparison& comparison, bool is_inverted, size_t mo
     const SharedPaths shared = share_paths(comparison);
     const double whole = std::accumulate(shared.weights.begin(), shared.weights.end(), 0.0);
     const auto show = is_inverted ? show_from_callees : show_from_callers;
+    // An inverted tree has a branch for every leaf, and so many times the nodes.
+    const bool is_hopeless = is_inverted && shared.weights.size() > most_nodes / 8;
     for (const double threshold : {0.0, 1e-6, 1e-5, 1e-4, 1e-3}) {
+        if (threshold < 1e-5 && is_hopeless) continue;
         const auto shown =
             show(shared, threshold * whole, threshold < 1e-3 ? most_nodes : SIZE_MAX);
         if (!shown) continue;

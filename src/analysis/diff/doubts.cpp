@@ -244,7 +244,7 @@ void check_pairing(const Comparison& comparison, Doubts& doubts) {
             {"unpaired-functions",
              fmt::format("{:.0f}% of OLD and {:.0f}% of NEW could not be paired: it is in {}.",
                          100 * before, 100 * after,
-                         is_stripped ? "stripped code of builds that differ"
+                         is_stripped ? "stripped code that is not known to be of one build"
                                      : "functions of one name that only one side tells apart"),
              is_stripped ? "Keep the symbols, or give --debug-dir."
                          : "Compare files of one format, from builds with the same -g."});

@@ -6,16 +6,13 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <tuple>
 
-#include "analysis/diff/name_parts.h"
-#include "analysis/functions.h"
-#include "analysis/own_code.h"
+#include "analysis/diff/sightings.h"
 #include "base/text.h"
 
 namespace sonde::analysis {
@@ -37,19 +34,6 @@ enum class Trait : uint8_t {
     count
 };
 
-// One run's row for a function. A run can have several: clones, and copies that were inlined.
-struct Sighting {
-    uint32_t trial = 0;
-    Side side{};
-    profile::FunctionId id{};
-    const profile::Function* function = nullptr;
-    const profile::Module* module = nullptr;
-    std::string_view file;
-    NameParts name;
-    std::string line;  // Padded, to sort as a number.
-    bool is_own = false;
-    bool is_charged = false;
-};
 using Sightings = std::vector<Sighting*>;
 
 std::string_view path_tail(std::string_view path, int parts) {
@@ -61,32 +45,6 @@ std::string_view path_tail(std::string_view path, int parts) {
 
 std::string_view without_version(std::string_view library) {
     return library.substr(0, library.rfind(".so."));
-}
-
-std::string_view module_name_of(const profile::Module& module) {
-    const std::string_view name = base::file_name(module.path);
-    return name.substr(0, name.rfind(".so"));
-}
-
-// Filters make rows that stand for other things than functions.
-NameParts parts_of_name(const profile::Function& function, const profile::Module& module,
-                        Group group) {
-    const std::string& name = function.name;
-    if (module.kind == profile::ModuleKind::label) {
-        // A thread's id, as in "[worker 123]", means nothing in another run.
-        const size_t end = name.find_last_not_of("0123456789]");
-        const bool has_id = end != name.npos && name[end] == ' ' && name.ends_with(']');
-        const std::string plain = has_id ? name.substr(0, end) + ']' : name;
-        return {plain, plain};
-    }
-    const bool has_file = function.file != profile::FileId::unknown;
-    if (!has_file && !module.path.empty() && (group == Group::module || group == Group::file)) {
-        const bool is_program =
-            !is_runtime_module(module) && base::file_name(module.path).find(".so") == name.npos;
-        return {name, is_program ? "/" : std::string(module_name_of(module))};
-    }
-    if (has_file && group != Group::function) return {name, std::string(base::file_name(name))};
-    return function.is_named ? split_name(name) : NameParts{name, name};
 }
 
 // Empty where the run does not know it.
@@ -234,22 +192,27 @@ std::vector<Sightings> split_by_trait(const Sightings& group, Trait trait) {
 
 class Pairer {
 public:
-    Pairer(std::span<Trial> trials, Group group) : trials_(trials), ids_(trials.size()) {
-        for (uint32_t i = 0; i < trials.size(); ++i) add_sightings(i, group);
+    Pairer(std::span<Trial> trials, Group group)
+        : trials_(trials), sightings_(find_sightings(trials, group)) {
+        for (const Trial& trial : trials) {
+            ids_.emplace_back(trial.profile.functions.size());
+            for (const profile::Module& module : trial.profile.modules) {
+                builds_[trial.side].insert(module.build_id);
+                module_names_[trial.side].insert(module_name_of(module));
+            }
+        }
     }
 
     Pairing run() && {
         absl::flat_hash_map<std::string_view, size_t> places;
         std::vector<Sightings> groups;
-        const std::vector<std::string> keys = find_keys();
-        for (size_t i = 0; i < sightings_.size(); ++i) {
-            const size_t place = places.try_emplace(keys[i], groups.size()).first->second;
+        for (Sighting& seen : sightings_) {
+            const size_t place = places.try_emplace(seen.name.stem, groups.size()).first->second;
             if (place == groups.size()) groups.emplace_back();
-            groups[place].push_back(&sightings_[i]);
+            groups[place].push_back(&seen);
         }
         for (const Sightings& group : groups) {
-            if (std::ranges::any_of(group,
-                                    [](auto* seen) { return has_build_and_offset(*seen); })) {
+            if (std::ranges::any_of(group, &Sighting::is_stripped)) {
                 add_stripped(group);
                 continue;
             }
@@ -262,69 +225,21 @@ public:
     }
 
 private:
-    void add_sightings(uint32_t index, Group group) {
-        const Trial& trial = trials_[index];
-        const profile::Profile& profile = trial.profile;
-        const auto own = own_functions(profile);
-        const size_t first = sightings_.size();
-        for (const profile::FunctionId id : profile.functions.ids()) {
-            const profile::Function& function = profile.functions[id];
-            const profile::Module& module = profile.modules[function.module];
-            NameParts name = parts_of_name(function, module, group);
-            std::string line = function.line == 0 ? name.line : std::to_string(function.line);
-            if (!line.empty()) line = fmt::format("{:>10}", line);
-            sightings_.push_back({index, trial.side, id, &function, &module,
-                                  profile.files[function.file], std::move(name), std::move(line),
-                                  own[id]});
-        }
-        for (const FunctionCost& cost : function_costs(profile, trial.costs)) {
-            sightings_[first + base::index(cost.function)].is_charged = true;
-        }
-        for (const profile::Module& module : profile.modules) {
-            builds_[trial.side].insert(module.build_id);
-            module_names_[trial.side].insert(module_name_of(module));
-        }
-        ids_[index].resize(profile.functions.size());
-    }
-
-    static bool has_build_and_offset(const Sighting& seen) {
-        return !seen.function->is_named && !seen.module->build_id.empty() &&
-               seen.name.stem.find("+0x") != std::string::npos;
-    }
-
-    // Stripped code is known by its build and its offset. A source without build ids can only
-    // have the same name for it.
-    std::vector<std::string> find_keys() const {
-        std::vector<std::string> keys(sightings_.size());
-        absl::flat_hash_map<std::string_view, size_t> stripped;
-        for (size_t i = 0; i < keys.size(); ++i) {
-            const Sighting& seen = sightings_[i];
-            if (!has_build_and_offset(seen)) continue;
-            keys[i] = seen.module->build_id + seen.name.stem.substr(seen.name.stem.rfind('+'));
-            stripped.emplace(seen.name.stem, i);
-        }
-        for (size_t i = 0; i < keys.size(); ++i) {
-            if (!keys[i].empty()) continue;
-            const auto twin = stripped.find(sightings_[i].name.stem);
-            keys[i] = twin != stripped.end() ? keys[twin->second] : sightings_[i].name.stem;
-        }
-        return keys;
-    }
-
+    // Stripped code that the other side lacks may be there under another offset, or under none.
     void add_stripped(const Sightings& group) {
         const Sighting& seen = *group.front();
         const profile::FunctionId id = add_function(group);
-        const Side other = seen.side == Side::before ? Side::after : Side::before;
-        if (group.back()->side == other || builds_[other].contains(seen.module->build_id)) return;
-        const std::string module(base::file_name(seen.module->path));
-        // A library that the other side did not use has simply come or gone.
-        const auto& others = module_names_[other];
-        if (module.find(".so") != module.npos && !others.contains("") &&
-            !others.contains(module_name_of(*seen.module))) {
+        const Side other = other_side(seen.side);
+        const std::string& build = seen.module->build_id;
+        if (group.back()->side == other || (!build.empty() && builds_[other].contains(build)))
             return;
-        }
+        // A library that the other side did not use has simply come or gone.
+        const std::string file(base::file_name(seen.module->path));
+        const std::string_view module = module_name_of(*seen.module);
+        const auto& others = module_names_[other];
+        if (module != file && !others.contains("") && !others.contains(module)) return;
         const auto [entry, is_new] = stripped_sets_.try_emplace(module, result_.unpaired.size());
-        if (is_new) result_.unpaired.push_back({UnpairedSet::stripped, module, id});
+        if (is_new) result_.unpaired.push_back({UnpairedSet::stripped, file, id});
         result_.functions[id].unpaired = entry->second;
     }
 
@@ -360,13 +275,11 @@ private:
             for (const Trait trait : traits) text.append(trait_of(seen, trait)) += '\n';
             return text;
         };
-        const auto shortest =
-            std::ranges::min_element(group, {}, [](auto* seen) { return seen->name.plain.size(); });
         const auto first = static_cast<profile::FunctionId>(result_.functions.size());
         for (const Sightings& members : split_sightings(group, key)) {
             result_.functions[add_function(members)].unpaired = result_.unpaired.size();
         }
-        result_.unpaired.push_back({UnpairedSet::namesakes, (*shortest)->name.plain, first});
+        result_.unpaired.push_back({UnpairedSet::namesakes, group.front()->name.stem, first});
         return true;
     }
 
@@ -403,7 +316,7 @@ private:
     std::vector<Sighting> sightings_;  // OLD's come first.
     BySide<absl::flat_hash_set<std::string_view>> builds_;
     BySide<absl::flat_hash_set<std::string_view>> module_names_;
-    absl::flat_hash_map<std::string, uint32_t> stripped_sets_;
+    absl::flat_hash_map<std::string_view, uint32_t> stripped_sets_;
     std::vector<base::Table<profile::FunctionId, profile::FunctionId>> ids_;  // By trial.
     Pairing result_;
 };

@@ -27,7 +27,8 @@ struct PairedFunction {
 // Functions that can be compared only as a whole.
 struct UnpairedSet {
     enum Cause : uint8_t {
-        stripped,   // A module's code without names, of a build that the other side lacks.
+        stripped,   // A module's code without names, of a build that the other side is not known to
+                    // have.
         namesakes,  // One side tells them apart, and the other does not.
     };
     Cause cause{};

@@ -13,6 +13,8 @@ namespace sonde::analysis {
 enum class Side : uint8_t { before, after };
 inline constexpr std::array both_sides = {Side::before, Side::after};
 
+constexpr Side other_side(Side side) { return side == Side::before ? Side::after : Side::before; }
+
 // As the command line calls it.
 constexpr std::string_view side_name(Side side) { return side == Side::before ? "OLD" : "NEW"; }
 
