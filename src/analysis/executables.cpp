@@ -40,7 +40,8 @@ base::Table<profile::ProcessId, std::optional<ModuleId>> find_executables(const 
         while (profile.stacks[stack].caller != StackId::empty) stack = profile.stacks[stack].caller;
         const ModuleId module = profile.frames[profile.stacks[stack].frame].module;
         const profile::Module& row = profile.modules[module];
-        if (is_runtime_module(row) || base::file_name(row.path).find(".so") != row.path.npos)
+        if (row.path.empty() || is_runtime_module(row) ||
+            base::file_name(row.path).find(".so") != row.path.npos)
             return;
         found[profile.threads[thread].process] = module;
         tries_left[thread] = 0;

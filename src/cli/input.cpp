@@ -140,7 +140,8 @@ std::vector<std::string> input_files(const InputOptions& options) {
 Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
                  Needs needs) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
-    Input input{read_and_sum(files, find_binaries(options)), options.filter};
+    const formats::Binaries binaries = find_binaries(options);
+    Input input{read_and_sum(files, binaries), options.filter, binaries};
     profile::Profile& profile = input.profile;
     patterns.insert(patterns.end(), profile.import.suppressions.begin(),
                     profile.import.suppressions.end());

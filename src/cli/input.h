@@ -6,6 +6,7 @@
 
 #include "analysis/filter.h"
 #include "cli/allocator_options.h"
+#include "formats/import/readers.h"
 #include "profile/profile.h"
 
 namespace sonde::cli {
@@ -36,6 +37,7 @@ enum class Needs { costs, stacks };
 struct Input {
     profile::Profile profile;
     analysis::Filter filter;
+    formats::Binaries binaries;
 };
 
 // Reads and sums the files, of which "-" is standard input, and applies the options to them.

@@ -22,7 +22,7 @@ std::vector<profile::FrameId> frames_in(const profile::Profile& profile, const s
 
 void prepare_listing(Input& input, std::string_view view, const render::ViewOptions& options,
                      render::Medium medium, const std::vector<std::string>& source_map) {
-    formats::ListingRequest request;
+    formats::ListingRequest request{.binaries = input.binaries};
     if (view == "lines") request.code = formats::CodeWanted::none;
     if (!options.function.empty()) request.code = formats::CodeWanted::whole_functions;
     for (const std::string& text : source_map) {

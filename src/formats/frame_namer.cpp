@@ -9,6 +9,11 @@ FrameNamer::FrameNamer(profile::Profile& profile) : profile_(profile) {
     for (const profile::FunctionId id : profile.functions.ids()) {
         const profile::Function& function = profile.functions[id];
         functions_.try_emplace({function.module, function.symbol, function.file}, id);
+        if (function.line == 0) {
+            // Loading gives a file to a function that the compiler gave none.
+            functions_.try_emplace({function.module, function.symbol, profile::FileId::unknown},
+                                   id);
+        }
     }
 }
 

@@ -1,15 +1,15 @@
 #include "formats/listings.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/error.h"
+#include "formats/frame_namer.h"
 #include "symbols/code_blocks.h"
 #include "symbols/demangle.h"
 #include "symbols/line_table.h"
+#include "symbols/module_search.h"
 #include "symbols/source_files.h"
 
 namespace sonde::formats {
@@ -33,16 +33,8 @@ std::optional<std::string> remap(const std::string& path, std::span<const PathMa
 class Completer {
 public:
     Completer(Profile& profile, const ListingRequest& request)
-        : profile_(profile), request_(request) {
-        for (const FileId id : profile.files.ids()) files_.emplace(profile.files[id], id);
-        for (const FunctionId id : profile.functions.ids()) {
-            const Function& function = profile.functions[id];
-            functions_.try_emplace({function.module, function.symbol, function.file}, id);
-            if (function.line == 0) {
-                // Loading gives a file to a function that the compiler gave none.
-                functions_.try_emplace({function.module, function.symbol, FileId::unknown}, id);
-            }
-        }
+        : profile_(profile), request_(request), search_(request.binaries.debug), namer_(profile) {
+        symbols::search_sysroot(request.binaries.sysroot, search_);
     }
 
     void add_code(const Frame& frame) {
@@ -81,21 +73,15 @@ public:
     }
 
 private:
-    // Null unless the file at the module's path has its build id.
+    // Null unless a file with the module's build id is found. The views say what is missing.
     symbols::Symbolizer* open(ModuleId id) {
         const auto [entry, is_new] = modules_.try_emplace(id);
         const Module& module = profile_.modules[id];
-        struct stat status {};
-        if (is_new && module.kind == ModuleKind::file && !module.build_id.empty() &&
-            stat(module.path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-            try {
-                auto file = std::make_shared<symbols::ElfFile>(base::open_for_reading(module.path),
-                                                               module.path);
-                if (file->build_id() != module.build_id) return nullptr;
-                entry->second = std::make_unique<symbols::Symbolizer>(std::move(file), search_);
-            } catch (const base::Error&) {
-                return nullptr;  // The views say what is missing.
-            }
+        if (is_new && module.kind == ModuleKind::file && !module.build_id.empty()) {
+            auto found = symbols::find_module(module.path, module.build_id,
+                                              request_.binaries.sysroot, search_);
+            if (!found.file) return nullptr;
+            entry->second = std::make_unique<symbols::Symbolizer>(std::move(found.file), search_);
             // With other debug information than the recording's, the names would not agree.
             if (entry->second->level() != module.symbols) entry->second.reset();
         }
@@ -123,21 +109,11 @@ private:
         return &blocks[index];
     }
 
-    FileId file_id(std::string_view path) {
-        const auto [entry, is_new] = files_.try_emplace(std::string(path));
-        if (is_new) entry->second = profile_.files.add(entry->first);
-        return entry->second;
-    }
-
     SourceLine line_of(ModuleId module, const symbols::Symbol& symbol) {
-        const std::string text(symbol.symbol);
-        const FileId file = file_id(symbol.function_file);
-        const auto [entry, is_new] = functions_.try_emplace({module, text, file});
-        if (is_new) {
-            entry->second = profile_.functions.add({text, symbols::demangle(text), module, file,
-                                                    symbol.function_line, symbol.is_named});
-        }
-        return {entry->second, file_id(symbol.file), symbol.line};
+        const SourceLine line = namer_.line_of(module, symbol);
+        Function& function = profile_.functions[line.function];
+        if (function.name.empty()) function.name = symbols::demangle(function.symbol);
+        return line;
     }
 
     SourceText expect(ModuleId module, FileId file, uint64_t offset) {
@@ -179,9 +155,8 @@ private:
     Profile& profile_;
     const ListingRequest& request_;
     symbols::DebugSearch search_;
+    FrameNamer namer_;
     std::map<ModuleId, std::unique_ptr<symbols::Symbolizer>> modules_;
-    std::map<std::string, FileId> files_;
-    std::map<std::tuple<ModuleId, std::string, FileId>, FunctionId> functions_;
     std::set<std::pair<ModuleId, uint64_t>> whole_;
     std::set<size_t> sought_;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/import/readers.h"
 #include "profile/profile.h"
 
 namespace sonde::formats {
@@ -25,6 +26,7 @@ struct ListingRequest {
     std::vector<profile::FrameId> frames;
     CodeWanted code = CodeWanted::near_frames;
     std::vector<PathMapping> source_map;
+    Binaries binaries;
 };
 
 // Adds the code and source of the frames, and fills in the instructions of every block. Call it

@@ -39,6 +39,9 @@ public:
                           format_share(listed.cost.total, measure_.total))}});
         if (module.kind != profile::ModuleKind::file) {
             page_.paragraph({"  "}, "Only the code of executables and libraries is kept.");
+        } else if (listed.instructions.empty() && module.build_id.empty()) {
+            page_.paragraph({"  "}, "Its code is not in the recording, and without a build id no "
+                                    "binary can be known to be the one that ran.");
         } else if (listed.instructions.empty() || listed.unlisted != 0) {
             page_.paragraph({"  "},
                             fmt::format("{} not in the recording, and cannot be read from {}.",

@@ -99,6 +99,11 @@ private:
         if (end == npos) return false;
         const std::string_view group = name_.substr(at_, end - at_);
         at_ = end;
+        // Other languages' names, from imports: Go's `main.(*T).run` and Python's `<module>`.
+        if (c == '(' && out_.ends_with('.')) return false;
+        if (c == '<' && out_.empty() && depth_ == 0 && !name_.substr(at_).starts_with("::")) {
+            return false;
+        }
         if (c == '(') drop_parameters();
         if (c == '<') add_angles(group);
         if (c == '{') add_braces(group);

@@ -44,6 +44,7 @@ void Rotation::remember(const Batch& batch) {
     append(whole_.heap_sites, batch.heap_sites);
     update(whole_.processes, batch.processes);
     update(whole_.threads, batch.threads);
+    for (const Usage& row : batch.usage) usage_[row.process] = row;
     live_.resize(whole_.heap_sites.size());
     for (const HeapRow& row : batch.heap_rows) live_[row.site].add(row);
 }
@@ -91,7 +92,14 @@ Batch Rotation::open_next_part() {
               .metrics = whole_.metrics,
               .roots = whole_.roots};
     for (const ProcessId id : whole_.processes.ids()) {
-        if (whole_.processes[id].ending == Ending::none) id_in_part(id);
+        if (whole_.processes[id].ending != Ending::none) continue;
+        const ProcessId process = id_in_part(id);
+        // The totals so far, from which the part's own use is counted.
+        if (const auto latest = usage_.find(id); latest != usage_.end()) {
+            Usage& row = added_.usage.emplace_back(latest->second);
+            row.time = at_begin_.duration;
+            row.process = process;
+        }
     }
     add_opening_steps();
     return std::exchange(added_, {});

@@ -36,6 +36,7 @@ private:
 
     profile::Profile whole_;  // Without measurements or names.
     base::Table<profile::SiteId, profile::LiveBlocks> live_;
+    absl::flat_hash_map<profile::ProcessId, profile::Usage> usage_;  // The latest.
     Names names_;
 
     uint32_t part_ = 1;

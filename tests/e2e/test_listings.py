@@ -175,7 +175,7 @@ class Heap(Listings):
         for options, words in [
             (["--view", "asm", "--function", "copy_nmaes"], "Did you mean copy_names?"),
             (["--view", "lines", "--source-map", "src"], "OLD=NEW"),
-            (["--view", "flat", "--function", "main"], "--view lines"),
+            (["--view", "flat", "--function", "main"], "use --focus"),
         ]:
             self.assertIn(words, self.sonde("report", path, *options, status=2).stderr)
 

@@ -88,9 +88,14 @@ class Rotation(TestCase):
             with self.subTest(metric):
                 self.assertEqual(whole["totals"][metric], sum(part.totals.get(metric, 0) for part in parts))
 
-        with_gap = self.joined([parts[0], parts[-1]], "--metric", "peak")
+        with_gap = self.joined([parts[0], parts[-1]], "--metric", "unfreed")
         self.assert_all_blocks(with_gap)
         self.assertIn("missing-parts", [warning["id"] for warning in with_gap["warnings"]])
+
+    def test_a_later_part_lists_code(self):
+        last = next(part for part in self.rotate("--cpu") if part.cost("cpu", "third", "total") > 50e6)
+        self.assertIn("volatile int i", self.sonde("report", last.path, "--view", "lines").stdout)
+        self.assertRegex(self.sonde("report", last.path, "--view", "asm").stdout, r"\bcmp\b")
 
     def test_keep(self):
         parts = self.rotate("--keep", "2", "--sampler", "timer")

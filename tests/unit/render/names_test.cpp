@@ -14,6 +14,8 @@ void expect_shortened(std::initializer_list<std::pair<const char*, const char*>>
 TEST(Shorten, CppFunctions) {
     expect_shortened({
         {"main", "main"},
+        {"main.(*Server).run", "main.(*Server).run"},
+        {"<module>", "<module>"},
         {"ns::Parser::parse(char const*, int) const &", "ns::Parser::parse"},
         {"void std::vector<int, std::allocator<int> >::_M_realloc_insert<int const&>(int*, int "
          "const&)",
