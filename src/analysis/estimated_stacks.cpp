@@ -29,6 +29,7 @@ using profile::StackId;
 constexpr double estimated_stack_budget = 50'000;
 // Tools lose a little cost between a call and its callee. More than this began without a caller.
 constexpr double least_spontaneous_part = 0.01;
+constexpr double costly_cycle_part = 0.1;
 
 // A stack of callers. In a list, `until` rises to 1: each stands for the step from the one before.
 struct Approach {
@@ -59,9 +60,12 @@ public:
             for (const uint32_t i : samples) out.push_back(profile_.samples[i]);
             return;
         }
-        find_approaches(profile_.metrics[metric].name);
+        find_approaches(profile_.metrics[metric].name, whole);
         for (const uint32_t i : samples) divide(profile_.samples[i], whole, out);
     }
+
+    // Whether so much of some metric's cost lies under a cycle that its loss would mislead.
+    bool has_costly_cycle() const { return has_costly_cycle_; }
 
 private:
     FunctionId function_of(const profile::Sample& sample) const {
@@ -167,7 +171,7 @@ private:
         }
     }
 
-    void find_approaches(std::string_view metric) {
+    void find_approaches(std::string_view metric, double whole) {
         const std::vector<SiteCost> sites = site_costs(profile_, metric);
         arcs_.clear();
         for (const SiteCost& site : sites) arcs_.push_back(site.arc);
@@ -192,6 +196,8 @@ private:
         approaches_.assign(own_.size(), {});
         for (const FunctionId function : order) {
             if (totals[function] == 0) continue;
+            has_costly_cycle_ |=
+                components.is_in_cycle(function) && totals[function] >= whole * costly_cycle_part;
             std::vector<Approach>& list = approaches_[function];
             double done = 0;
             for (const uint32_t i : entries[base::index(function)]) {
@@ -236,6 +242,7 @@ private:
     profile::Profile& profile_;
     absl::flat_hash_map<std::pair<StackId, profile::FrameId>, StackId> stacks_;
     double phase_ = 0;
+    bool has_costly_cycle_ = false;
     // These are of the metric in hand.
     base::Table<FunctionId, double> own_;
     std::vector<ArcCost> arcs_;
@@ -265,8 +272,12 @@ void estimate_stacks(profile::Profile& profile) {
     profile.warnings.push_back(
         {"estimated-stacks",
          fmt::format("these stacks are an estimate: the file knows only each function's direct "
-                     "callers, so its cost is shared among the paths to it{}.",
-                     profile.import.shares_by_calls ? " by call count" : ""),
+                     "callers, so its cost is shared among the paths to it{}.{}",
+                     profile.import.shares_by_calls ? " by call count" : "",
+                     estimator.has_costly_cycle()
+                         ? " Calls that close a cycle are left out, so recursive functions can "
+                           "look far cheaper here than in --view flat."
+                         : ""),
          "Self costs are exact. For real stacks, use `sonde record`."});
 }
 

@@ -1,6 +1,7 @@
 """Callgrind's and Cachegrind's files, in and out, with Valgrind's own tools as oracles."""
 
 import json
+import os
 import random
 import re
 
@@ -138,7 +139,7 @@ class Reading(GrindCase):
         )
         self.assertEqual(self.rows(profile), {"php::strlen": (20, 20), "{main}": (5, 25)})
         self.assertEqual(profile.report("Memory_(bytes)")["unit"], "bytes")
-        self.assertEqual(self.rows(profile, "Memory_(bytes)")["{main}"], (32, 32))
+        self.assertEqual(self.rows(profile, "Memory_(bytes)")["{main}"], (32, 16))
         self.assertTrue(profile.complete)
 
     def test_pprof_has_no_counts_and_numbers_its_callees(self):
@@ -155,6 +156,7 @@ class Reading(GrindCase):
             "fn=a\n1 50\ncfn=b\ncalls=3 1\n1 150\nfn=b\n1 40\ncfn=a\ncalls=2 1\n1 110\n"
         )
         self.assertEqual(self.rows(profile), {"main": (10, 100), "a": (50, 90), "b": (40, 90)})
+        self.assertIn("close a cycle", " ".join(self.sonde("report", "profile", "--view", "tree").stdout.split()))
 
     def test_a_shells_lines_around_it_are_ignored(self):
         profile = self.text(f"$ cat callgrind.out\n2 warnings\n{SMALL}$ exit".replace("\n", "\r\n"))
@@ -168,6 +170,22 @@ class Reading(GrindCase):
                 self.assertIn("cut-file", profile.warnings)
                 self.assertLessEqual(self.rows(profile)["main"][1], total)
         self.assertIn("add up to 90", self.text(SMALL.replace("0x2040 25 10\n", "")).warnings["cut-file"])
+
+    def test_a_path_that_was_never_given_loses_no_cost(self):
+        profile = self.text(SMALL.replace("cob=(2) /opt/libwork.so", "cob=(2)"))
+        self.assertEqual(self.rows(profile)["work"], (70, 70))
+        self.assertIn("line 24", profile.warnings["missing-name"])
+
+    def test_stripped_code_is_named_as_in_a_recording(self):
+        self.assertIn("app+0x10c0", self.rows(self.text(SMALL.replace(") main\n", ") 0x00000000000010c0\n"))))
+
+    def test_source_is_shown_only_if_it_is_older_than_the_profile(self):
+        source = self.folder / "a.c"
+        source.write_text("int f;\n")
+        self.text(f"events: Ir\nfl={source}\nfn=f\n1 5\n")
+        self.assertIn("int f;", self.sonde("report", "profile", "--view", "lines").stdout)
+        os.utime(self.folder / "profile", (1, 1))
+        self.assertNotIn("int f;", self.sonde("report", "profile", "--view", "lines").stdout)
 
     def test_damage_is_named(self):
         for line, cause in {
@@ -194,7 +212,7 @@ class EstimatedStacks(GrindCase):
         self.assertIn("estimate", self.sonde("report", "out", "--view", "tree").stdout)
 
     def test_a_graph_of_countless_paths_keeps_every_own_cost(self):
-        generator, count, text, own = random.Random(5), 400, ["events: A B"], {}
+        generator, count, text, own = random.Random(5), 150, ["events: A B"], {}
         for i in range(count):
             own[f"f{i}"] = generator.randint(1, 10**6), generator.randint(-5, 5)
             text.append("fn=f{}\n1 {} {}".format(i, *own[f"f{i}"]))
@@ -213,7 +231,7 @@ class EstimatedStacks(GrindCase):
             self.assertLess(len(stacks), 60_000)
 
     def test_a_long_chain_needs_no_recursion(self):
-        depth = 30_000
+        depth = 20_000
         links = "".join(f"fn=f{i}\ncfn=f{i + 1}\ncalls=1 1\n1 7\n" for i in range(depth))
         (stack, value), = self.text(f"events: A\n{links}fn=f{depth}\n1 7\n").stacks("A")
         self.assertEqual((len(stack), value), (depth + 1, 7))

@@ -8,8 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
@@ -19,27 +17,12 @@
 #include "formats/import/callgrind_costs.h"
 #include "formats/import/callgrind_events.h"
 #include "formats/import/callgrind_functions.h"
+#include "formats/import/callgrind_numbers.h"
 #include "formats/import/readers.h"
+#include "formats/import/source_dates.h"
 
-namespace sonde::formats {
+namespace sonde::formats::callgrind {
 namespace {
-
-bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_gap(char letter) { return letter == ' ' || letter == '\t'; }
-
-void skip_gaps(std::string_view& text) {
-    while (!text.empty() && is_gap(text.front())) text.remove_prefix(1);
-}
-
-// Decimal or hexadecimal. The text is left as it was if it starts with no number that fits.
-bool take_unsigned(std::string_view& text, uint64_t& number) {
-    const bool is_hex = text.size() > 2 && text[1] == 'x' && text[0] == '0';
-    const auto [end, error] = is_hex ? std::from_chars(text.begin() + 2, text.end(), number, 16)
-                                     : std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc()) return false;
-    text.remove_prefix(end - text.begin());
-    return true;
-}
 
 // Who wrote a file decides how its names are read, and which line must end it.
 enum class GrindWriter : uint8_t { unknown, callgrind, xdebug, sonde };
@@ -64,6 +47,7 @@ public:
         costs_.flush(pid_, tid_);
         costs_.finish(identify_functions(builder_, symbols_, std::move(mentions_),
                                          is_cachegrind_ || writer_ == GrindWriter::callgrind));
+        date_sources(builder_.profile(), lines_.name());
         if (builder_.profile().threads.empty()) builder_.thread(pid_);
         for (profile::Process& process : builder_.profile().processes) {
             process.command = commands_[process.pid];
@@ -82,7 +66,6 @@ private:
         int64_t count = 0;
         uint32_t line = 0;
     };
-    using Position = std::array<uint64_t, 3>;
     template <class Value>
     using Aliases = absl::flat_hash_map<uint64_t, Value>;
 
@@ -90,12 +73,6 @@ private:
 
     bool needs_ending() const {
         return writer_ != GrindWriter::unknown || (is_cachegrind_ && !commands_.empty());
-    }
-
-    [[noreturn]] void fail_at(std::string_view expected, std::string_view text) const {
-        constexpr size_t shown = 40;
-        lines_.fail(text.empty() ? fmt::format("{} is missing", expected)
-                                 : fmt::format("'{}' is not {}", text.substr(0, shown), expected));
     }
 
     // What stands above the header or below the totals may be a shell's.
@@ -118,7 +95,8 @@ private:
             if (line[size] == ':') return read_header(key, value);
             if (read_specification(key, value)) return;
         }
-        if (!is_outside && !line.starts_with("====")) fail_at("a line of a Callgrind file", line);
+        if (!is_outside && !line.starts_with("===="))
+            numbers_.fail_at("a line of a Callgrind file", line);
     }
 
     void read_header(std::string_view key, std::string_view value) {
@@ -127,7 +105,7 @@ private:
         if (key == "events") return read_events(value);
         if (key == "summary" || key == "totals") return read_totals(key, value);
         if (key == "version") {
-            if (header_number(value) > 1) fail_at("a version that Sonde knows", value);
+            if (header_number(value) > 1) numbers_.fail_at("a version that Sonde knows", value);
         } else if (key == "creator") {
             writer_ = value.starts_with("callgrind-") ? GrindWriter::callgrind
                       : value.starts_with("xdebug")   ? GrindWriter::xdebug
@@ -137,7 +115,7 @@ private:
             costs_.flush(pid_, tid_);
             (key == "pid" ? pid_ : tid_) = header_number(value);
         } else if (key == "positions") {
-            read_position_kinds(value);
+            numbers_.read_position_kinds(value);
         } else if (key == "event") {
             events_.define(value);
         } else if (key == "part") {
@@ -178,18 +156,6 @@ private:
         if (builder_.profile().run.command.empty()) builder_.profile().run.command = words;
     }
 
-    void read_position_kinds(std::string_view text) {
-        position_count_ = 0;
-        line_position_.reset();
-        for (auto word = take_callgrind_word(text); !word.empty();
-             word = take_callgrind_word(text)) {
-            if (position_count_ == position_.size()) lines_.fail("there are too many positions");
-            if (word == "line") line_position_ = position_count_;
-            ++position_count_;
-        }
-        if (position_count_ == 0) fail_at("the kind of position", text);
-    }
-
     void read_events(std::string_view text) {
         costs_.flush(pid_, tid_);
         events_.choose(text, builder_, writer_ == GrindWriter::sonde);
@@ -197,8 +163,8 @@ private:
         if (builder_.profile().metrics.size() > most_callgrind_events) {
             lines_.fail(fmt::format("there are more than {} events", most_callgrind_events));
         }
-        row_.assign(events_.columns(), 0);
-        sums_ = row_;
+        numbers_.set_columns(events_.columns());
+        sums_.assign(events_.columns(), 0);
         has_ended_ = false;
     }
 
@@ -208,7 +174,7 @@ private:
         const bool is_final = key == "totals" || (is_cachegrind_ && function_);
         has_ended_ |= is_final || is_cachegrind_ || writer_ == GrindWriter::xdebug;
         if (!is_final) return;
-        const std::span<const int64_t> stated = take_costs(text);
+        const std::span<const int64_t> stated = numbers_.take_costs(text);
         const auto [said, found] = std::ranges::mismatch(stated, sums_);
         if (said != stated.end() && lines_.is_unfinished()) {
             mark_cut();
@@ -240,10 +206,15 @@ private:
         skip_gaps(rest);
         if (!rest.empty()) return aliases[number] = make(rest);
         const auto found = aliases.find(number);
-        if (found == aliases.end()) {
-            lines_.fail(fmt::format("({}) stands for a name that was never given", number));
-        }
-        return found->second;
+        if (found != aliases.end()) return found->second;
+        const std::string cause =
+            fmt::format("({}) stands for a name that was never given", number);
+        if (std::is_same_v<Value, Name>) lines_.fail(cause);
+        // Early versions of Callgrind leave out some paths. No cost depends on them.
+        builder_.warn("missing-name",
+                      fmt::format("in line {} of {}, {}, so some code has no file or module.",
+                                  lines_.number(), lines_.name(), cause));
+        return aliases[number] = make("???");
     }
 
     profile::ModuleId module(std::string_view text) {
@@ -308,7 +279,6 @@ private:
     // A jump has no cost, but it can give a name its number.
     bool read_call_specification(std::string_view key, std::string_view value) {
         if (key == "cfn") {
-            is_cachegrind_ = false;
             callee_ = name(value);
         } else if (key == "calls") {
             read_call(value);
@@ -330,81 +300,14 @@ private:
 
     void read_call(std::string_view text) {
         if (!function_ || !callee_) lines_.fail("'calls=' comes without 'fn=' and 'cfn='");
-        const int64_t count = take_cost(text);
+        const int64_t count = numbers_.take_cost(text);
         if (count < 0) lines_.fail("the number of calls is negative");
-        skip_gaps(text);
-        Position target = position_;
-        call_ = {counts_calls_ ? count : 0, text.empty() ? 0 : take_position(text, target, false)};
-    }
-
-    // Returns its line. A call's target may lack a part.
-    uint32_t take_position(std::string_view& text, Position& position, bool is_whole) const {
-        for (size_t i = 0; i < position_count_; ++i) {
-            skip_gaps(text);
-            if (text.empty() && !is_whole) return 0;
-            const std::string_view start = text;
-            const char sign = text.empty() ? ' ' : text[0];
-            if (sign == '+' || sign == '-' || sign == '*') text.remove_prefix(1);
-            uint64_t number = 0;
-            if ((sign != '*' && !take_unsigned(text, number)) ||
-                (!text.empty() && !is_gap(text[0]))) {
-                fail_at("a position", start);
-            }
-            position[i] = is_decimal_digit(sign) ? number
-                          : sign == '-'          ? position[i] - number
-                                                 : position[i] + number;
-        }
-        const uint64_t line = line_position_ ? position[*line_position_] : 0;
-        return line <= INT32_MAX ? static_cast<uint32_t>(line) : 0;
-    }
-
-    // cg_diff writes negative costs.
-    int64_t take_cost(std::string_view& text) {
-        std::string_view rest = text;
-        const bool is_negative = rest.starts_with('-');
-        if (is_negative) rest.remove_prefix(1);
-        uint64_t number = 0;
-        if (!take_unsigned(rest, number) || number > INT64_MAX ||
-            (!rest.empty() && !is_gap(rest[0]))) {
-            return read_odd_cost(take_callgrind_word(text));
-        }
-        text = rest;
-        return is_negative ? -static_cast<int64_t>(number) : static_cast<int64_t>(number);
-    }
-
-    // Old Cachegrind writes a dot for 0, and some scripts write fractions.
-    int64_t read_odd_cost(std::string_view word) {
-        if (word == ".") return 0;
-        double number = 0;
-        const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-        if (error != std::errc() || end != word.end()) fail_at("a cost", word);
-        if (!(std::abs(number) < 0x1p63)) fail_at("a cost that fits in 64 bits", word);
-        if (number != std::round(number)) {
-            builder_.warn("rounded-costs",
-                          fmt::format("{} has costs with fractions, first at line {}. The format "
-                                      "has none, so each is rounded.",
-                                      lines_.name(), lines_.number()));
-        }
-        return std::llround(number);
-    }
-
-    // As many as the line has: the rest are 0.
-    std::span<const int64_t> take_costs(std::string_view text) {
-        size_t count = 0;
-        for (skip_gaps(text); !text.empty(); skip_gaps(text)) {
-            const int64_t cost = take_cost(text);
-            if (count < row_.size()) {
-                row_[count++] = cost;
-            } else if (cost != 0) {
-                lines_.fail("there are more costs than events");
-            }
-        }
-        return std::span(row_).first(count);
+        call_ = {counts_calls_ ? count : 0, numbers_.target_line(text)};
     }
 
     void read_costs(std::string_view text) {
-        const uint32_t line = take_position(text, position_, true);
-        const std::span<const int64_t> costs = take_costs(text);
+        const uint32_t line = numbers_.take_position(text);
+        const std::span<const int64_t> costs = numbers_.take_costs(text);
         if (call_) return add_call(line, costs);
         if (costs.empty()) return;
         if (!function_) enter_function(name("???").symbol);
@@ -436,6 +339,7 @@ private:
 
     Lines& lines_;
     Builder builder_{"callgrind", profile::Clock::none};
+    CallgrindNumbers numbers_{lines_, builder_};
     CallgrindEvents events_;
     CallgrindCosts costs_{builder_, events_};
 
@@ -446,9 +350,6 @@ private:
     uint32_t pid_ = 0;
     uint32_t tid_ = 0;
     absl::flat_hash_map<uint32_t, std::vector<std::string>> commands_;  // By process id.
-    size_t position_count_ = 1;
-    std::optional<size_t> line_position_ = 0;
-    std::vector<int64_t> row_;
     std::vector<int64_t> sums_;
 
     Aliases<profile::ModuleId> module_aliases_;
@@ -460,7 +361,6 @@ private:
     absl::flat_hash_map<std::tuple<uint32_t, profile::ModuleId, profile::FileId>, uint32_t>
         mention_ids_;
 
-    Position position_{};
     std::optional<profile::ModuleId> module_;
     profile::FileId function_file_{};
     profile::FileId file_{};
@@ -472,6 +372,9 @@ private:
 };
 
 }  // namespace
+}  // namespace sonde::formats::callgrind
+
+namespace sonde::formats {
 
 bool is_callgrind(std::string_view head) {
     const auto has = [&](std::string_view start) {
@@ -484,6 +387,6 @@ bool is_callgrind(std::string_view head) {
            (has("fl=") && has("fn="));
 }
 
-profile::Profile read_callgrind(Lines& lines) { return CallgrindReader(lines).read(); }
+profile::Profile read_callgrind(Lines& lines) { return callgrind::CallgrindReader(lines).read(); }
 
 }  // namespace sonde::formats

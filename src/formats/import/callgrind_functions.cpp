@@ -5,6 +5,7 @@
 #include <cctype>
 #include <tuple>
 
+#include "base/text.h"
 #include "symbols/symbol_table.h"
 
 namespace sonde::formats {
@@ -40,6 +41,13 @@ bool is_address_for_name(std::string_view symbol) {
                                std::ranges::all_of(symbol.substr(2), [](unsigned char letter) {
                                    return std::isxdigit(letter) != 0;
                                }));
+}
+
+// As a recording names stripped code: "libfoo.so+0x1a40".
+std::string with_module_name(const std::string& symbol, std::string_view path) {
+    if (path.empty() || !symbol.starts_with("0x") || !is_address_for_name(symbol)) return symbol;
+    const size_t start = std::min(symbol.find_first_not_of('0', 2), symbol.size() - 1);
+    return std::string(base::file_name(path)) + "+0x" + symbol.substr(start);
 }
 
 // The mentions of a name in an object join the likeliest to be in the function's own file.
@@ -120,7 +128,9 @@ std::vector<profile::FunctionId> identify_functions(Builder& builder,
     ids.reserve(mentions.size());
     for (const Mention& mention : mentions) {
         const std::string& symbol = symbols[mention.symbol];
-        ids.push_back(builder.function(symbol, mention.module, mention.file));
+        const std::string& path = builder.profile().modules[mention.module].path;
+        ids.push_back(
+            builder.function(with_module_name(symbol, path), mention.module, mention.file));
         profile::Function& function = builder.profile().functions[ids.back()];
         function.is_named = !is_address_for_name(symbol);
         if (mention.line != 0 && (function.line == 0 || mention.line < function.line)) {

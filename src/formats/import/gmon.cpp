@@ -15,6 +15,7 @@
 #include "formats/import/gmon_program.h"
 #include "formats/import/gmon_records.h"
 #include "formats/import/readers.h"
+#include "formats/import/source_dates.h"
 #include "symbols/elf_image.h"
 #include "symbols/instructions.h"
 #include "symbols/module_tables.h"
@@ -53,6 +54,7 @@ public:
         const profile::FunctionId id = builder_.function(
             symbol.symbol, module_, builder_.file(symbol.function_file), symbol.function_line);
         builder_.profile().functions[id].is_named = symbol.is_named;
+        builder_.profile().functions[id].is_unoptimised = symbol.is_unoptimised;
         return known->second = builder_.frame(
                    profile::SourceLine{id, builder_.file(symbol.file), symbol.line}, *offset);
     }
@@ -169,12 +171,17 @@ profile::Profile read_gmon(Input& input, Binaries& binaries) {
     GmonNamer namer(program, binaries, builder);
     add_gmon_samples(records, {.thread = thread, .metric = cost},
                      is_time ? 1e9 / std::max(records.frequency, 1U) : 1, namer, builder);
+    std::map<profile::FrameId, int64_t> counts;
     for (const GmonRecords::Call& call : records.calls) {
         const profile::FrameId callee = namer.frame(namer.entry(call));
         profile.arcs.push_back({namer.frame(namer.call_site(call)), callee, cost, call.count});
-        profile.samples.push_back(
-            {0, thread, builder.stack(profile::StackId::empty, callee), calls, 1, call.count});
+        counts[callee] += call.count;
     }
+    for (const auto& [callee, count] : counts) {
+        profile.samples.push_back(
+            {0, thread, builder.stack(profile::StackId::empty, callee), calls, 1, count});
+    }
+    date_sources(profile, input.name());
     namer.describe_module();
     if (program->image().find_segment(PT_INTERP) != nullptr) {
         builder.warn("executable-only",
