@@ -33,15 +33,18 @@ constexpr double resident_gap = 32e6;
 // A metric by which to judge how much a flaw matters.
 struct Evidence {
     Costs costs;
-    std::string_view noun;
+    std::string noun;
     bool is_plentiful = false;  // There is enough of it for shares to mean something.
 };
 
 std::vector<Evidence> gather_evidence(const Selection& selection) {
     std::vector<Evidence> evidence;
+    const Profile& profile = selection.profile();
     if (selection.total("cpu") > 0) {
         evidence.push_back(
             {selection.costs("cpu"), "the CPU time", selection.total("samples") >= enough_samples});
+    } else if (!profile.import.format.empty() && !profile.metrics.empty()) {
+        evidence.push_back({selection.costs(""), "the " + profile.metrics.front().name, true});
     }
     if (const int64_t count = selection.total("allocations"); count > 0) {
         evidence.push_back(
@@ -97,26 +100,43 @@ void check_truncation(const Profile& profile, const std::vector<Evidence>& evide
         shares += (shares.empty() ? "" : " and ") + describe_share(fraction, item);
     }
     if (shares.empty()) return;
+    const std::string_view remedy =
+        profile.import.format.empty()
+            ? "Look under [truncated] in --view tree: the stack is very deep there, or the code "
+              "has "
+              "no unwind tables (build it with -fasynchronous-unwind-tables)."
+        : profile.import.format == "perf-data"
+            ? "`perf record --call-graph dwarf,65528` copies as much of each stack as it can."
+            : "They are under [truncated] in --view tree.";
     warnings.push_back(
         {"truncated-stacks",
          fmt::format("the stacks of {} are cut short, so their outer callers' totals are too low.",
                      shares),
-         "Look under [truncated] in --view tree: the stack is very deep there, or the code has no "
-         "unwind tables (build it with -fasynchronous-unwind-tables)."});
+         std::string(remedy)});
 }
 
 void check_sample_count(const Selection& selection, Warnings& warnings) {
     const int64_t samples = selection.total("samples");
-    if (selection.profile().run.sampler.empty() || samples >= enough_samples) return;
+    const Profile& profile = selection.profile();
+    if (profile.run.sampler.empty() || samples >= enough_samples) return;
+    const bool is_import = !profile.import.format.empty();
+    if (is_import && !selection.find("samples")) return;
     warnings.push_back(
         {"few-samples",
          samples == 0 ? "there are no CPU samples."
                       : fmt::format("with only {} CPU sample{}, the shares of CPU time are rough.",
                                     samples, samples == 1 ? "" : "s"),
-         "Give the program more work, or record again with a higher -F."});
+         is_import ? "Profile a longer run."
+                   : "Give the program more work, or record again with a higher -F."});
 }
 
-profile::Warning describe_missing_symbols(const profile::Module& module, const std::string& part) {
+// Whether Sonde names the frames itself, from the binaries.
+bool reads_binaries(const Profile& profile) {
+    return profile.import.format.empty() || profile.import.format == "perf-data";
+}
+
+profile::Warning describe_missing_symbols(const Profile& profile, const profile::Module& module,
+                                          const std::string& part) {
     const std::string_view name = base::file_name(module.path);
     const std::string reason = module.problem.empty() ? "" : fmt::format(" ({})", module.problem);
     const auto warning = [&](std::string_view lack, std::string remedy) {
@@ -129,6 +149,13 @@ profile::Warning describe_missing_symbols(const profile::Module& module, const s
                 "Code made at run time, as by a JIT, has no names: see its callers with --view "
                 "inverted."};
     }
+    if (!reads_binaries(profile)) {
+        if (name.empty()) return {"missing-symbols", part + " is in code without names."};
+        return warning("lacks function names",
+                       "The tool that wrote the file found no symbols for it.");
+    }
+    const bool is_import = !profile.import.format.empty();
+
     if (module.symbols == SymbolLevel::pending) {
         return warning("was not read before the recording ended",
                        "Record again, and let Sonde finish the file.");
@@ -138,8 +165,14 @@ profile::Warning describe_missing_symbols(const profile::Module& module, const s
                        "Keep the file readable and unchanged while it runs, and record again.");
     }
     if (!is_own_module(module)) {
-        return warning("lacks function names",
-                       "Install its debug package or set DEBUGINFOD_URLS, and record again.");
+        return warning(
+            "lacks function names",
+            "Install its debug package, or use --debug-dir or DEBUGINFOD_URLS, and report again.");
+    }
+    if (is_import) {
+        return warning(module.symbols == SymbolLevel::exported ? "lacks function names"
+                                                               : "lacks line information",
+                       "Build it with -g, or give --debug-dir if its debug information is apart.");
     }
     if (module.symbols == SymbolLevel::exported) {
         return warning("lacks function names", "Build it with -g, unstripped, and record again.");
@@ -173,7 +206,7 @@ void check_symbols(const Profile& profile, const std::vector<Evidence>& evidence
     base::Table<ModuleId, bool> own;
     bool own_lacks_lines = false;
     for (const profile::Module& module : profile.modules) {
-        own.add(is_own_module(module));
+        own.add(reads_binaries(profile) && is_own_module(module));
         own_lacks_lines |= own.back() && module.symbols != SymbolLevel::lines;
     }
     std::optional<InnermostModules> callers;
@@ -190,7 +223,10 @@ void check_symbols(const Profile& profile, const std::vector<Evidence>& evidence
         for (const ModuleId id : profile.modules.ids()) {
             const double fraction = share(costs[id], item.costs.measure.total);
             const bool matters = fraction >= (own[id] ? own_unnamed_share : system_unnamed_share);
-            if (matters && !worst[id].evidence &&
+            // The importer has warned of the binaries that it could not read.
+            const bool is_told = !profile.import.format.empty() && reads_binaries(profile) &&
+                                 profile.modules[id].symbols <= SymbolLevel::unreadable;
+            if (matters && !is_told && !worst[id].evidence &&
                 profile.modules[id].symbols != SymbolLevel::lines) {
                 worst[id] = {id, fraction, &item};
             }
@@ -200,8 +236,9 @@ void check_symbols(const Profile& profile, const std::vector<Evidence>& evidence
     std::ranges::stable_sort(worst, std::greater(), &Finding::fraction);
     worst.resize(std::min(worst.size(), most_modules_named));
     for (const Finding& finding : worst) {
-        warnings.push_back(describe_missing_symbols(
-            profile.modules[finding.module], describe_share(finding.fraction, *finding.evidence)));
+        warnings.push_back(
+            describe_missing_symbols(profile, profile.modules[finding.module],
+                                     describe_share(finding.fraction, *finding.evidence)));
     }
 }
 
@@ -296,7 +333,7 @@ Warnings warnings(const Selection& selection) {
     check_truncation(profile, evidence, result);
     check_sample_count(selection, result);
     check_symbols(profile, evidence, result);
-    check_resident_memory(selection, result);
+    if (profile.import.format.empty()) check_resident_memory(selection, result);
     return result;
 }
 

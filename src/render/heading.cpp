@@ -6,10 +6,13 @@
 #include <array>
 #include <cstring>
 #include <set>
+#include <utility>
 
+#include "analysis/arithmetic.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
 #include "render/memory_notes.h"
+#include "render/moments.h"
 #include "render/text.h"
 
 namespace sonde::render {
@@ -26,6 +29,61 @@ std::string describe_ending(const profile::Profile& profile) {
     if (!status) return duration + (profile.complete ? " recorded" : " recorded, unfinished");
     if (status->signal == 0) return fmt::format("{}, exit status {}", duration, status->code);
     return fmt::format("{}, ended by {}", duration, describe_signal(status->signal));
+}
+
+std::string describe_import(const profile::Profile& profile) {
+    using Title = std::pair<std::string_view, std::string_view>;
+    constexpr auto titles = std::to_array<Title>({{"cachegrind", "Cachegrind output"},
+                                                  {"callgrind", "Callgrind output"},
+                                                  {"folded", "folded stacks"},
+                                                  {"gdb", "GDB backtraces"},
+                                                  {"gmon", "gmon.out data"},
+                                                  {"gprof", "gprof's text"},
+                                                  {"heaptrack", "Heaptrack data"},
+                                                  {"instruments", "a deep copy from Instruments"},
+                                                  {"massif", "Massif output"},
+                                                  {"perf-data", "perf's data"},
+                                                  {"perf-script", "perf script's text"},
+                                                  {"pprof", "a pprof profile"},
+                                                  {"speedscope", "a speedscope profile"}});
+    const auto title = std::ranges::find(titles, profile.import.format, &Title::first);
+    std::string text = title == titles.end() ? profile.import.format : std::string(title->second);
+    const profile::Time length = analysis::difference(profile.run.duration, profile.run.begin);
+    if (length > 0 && profile.import.clock != profile::Clock::none) {
+        text += ", " + format_moment(profile.import.clock, length);
+    }
+    return text + (profile.complete ? "" : ", cut short");
+}
+
+std::string describe_shape(const analysis::Shape& shape) {
+    std::string text;
+    const auto add_patterns = [&](std::string_view start, std::string_view between,
+                                  const std::vector<std::string>& patterns) {
+        for (const std::string& pattern : patterns) {
+            text.append(std::exchange(start, between)).append(pattern);
+        }
+    };
+    add_patterns(", only in ", " or ", shape.modules);
+    add_patterns(", only through ", " or ", shape.focus);
+    add_patterns(", not through ", " or ", shape.prune);
+    add_patterns(", hiding ", " and ", shape.hide);
+    if (shape.own_code) text += ", own code only";
+    if (shape.fold_recursion) text += ", recursion folded";
+    if (shape.by_thread) text += ", by thread";
+    if (shape.group != analysis::Group::function) text += ", by " + row_noun(shape);
+    return text;
+}
+
+// Such as " after 1.20 s, in app (123)".
+std::string describe_peak(const analysis::Selection& selection, profile::Pool pool) {
+    const profile::Profile& profile = selection.profile();
+    const auto id = selection.peak_process(pool);
+    if (!id) return "";
+    const profile::Clock clock = profile.import.clock;
+    return (clock == profile::Clock::none
+                ? ""
+                : " after " + format_moment(clock, selection.peak_of(*id, pool).time)) +
+           in_process(profile, *id);
 }
 
 std::string describe_tasks(const analysis::Selection& selection) {
@@ -62,10 +120,11 @@ std::string describe_filter(const analysis::Selection& selection) {
     if (!filter.process.empty()) text += ", only process " + filter.process;
     if (!filter.thread.empty()) text += ", only thread " + filter.thread;
     const analysis::Window& window = selection.window();
-    if (window.has_start()) text += ", from " + format_time(window.from);
+    const profile::Clock clock = selection.profile().import.clock;
+    if (window.has_start()) text += ", from " + format_moment(clock, window.from);
     if (window.has_end())
-        text += (window.has_start() ? " to " : ", up to ") + format_time(window.to);
-    return text;
+        text += (window.has_start() ? " to " : ", up to ") + format_moment(clock, window.to);
+    return text + describe_shape(filter.shape);
 }
 
 std::string describe_signal(int signal) {
@@ -83,29 +142,58 @@ std::string in_process(const profile::Profile& profile, profile::ProcessId proce
 
 void add_heading(Page& page, const analysis::Selection& selection, const std::string& source) {
     const profile::Profile& profile = selection.profile();
-    page.line(
-        {{"Command    ", Style::faint}, {format_command(profile.run.command), Style::heading}});
-    page.line({{"Recording  ", Style::faint},
-               {source + ": " + describe_ending(profile) + describe_tasks(selection)}});
+    const std::vector<std::string>& words = profile.run.command;
+    const bool is_import = !profile.import.format.empty();
+    if (!is_import || !words.empty()) {
+        // Other tools give the command as one line.
+        const bool is_line = is_import && words.size() == 1;
+        page.line({{"Command    ", Style::faint},
+                   {is_line ? words.front() : format_command(words), Style::heading}});
+    }
+    const Cell label{is_import ? "File       " : "Recording  ", Style::faint};
+    const std::string facts = (is_import ? describe_import(profile) : describe_ending(profile)) +
+                              describe_tasks(selection);
+    // A long path is cut before the filters are.
+    constexpr size_t least_source_width = 30;
+    const size_t taken = std::min(page.width(), label.text.size() + facts.size() + 2);
+    const size_t room = std::max(page.width() - taken, least_source_width);
+    page.paragraph(label, elide(printable(source), room) + ": " + facts, 2);
+}
+
+std::string row_noun(const analysis::Shape& shape) {
+    constexpr std::array<const char*, 4> nouns = {"function", "line", "file", "module"};
+    return nouns[static_cast<size_t>(shape.group)];
+}
+
+bool has_totals(const profile::Profile& profile, const analysis::Measure& measure) {
+    return profile.import.callers != profile::Callers::arcs ||
+           (!profile.arcs.empty() && measure.name != "calls");
 }
 
 std::string describe_measure(const analysis::Selection& selection,
                              const analysis::Measure& measure) {
-    const std::string total =
-        format_value(measure.total, measure) + (measure.is_estimate ? " (estimated)" : "");
+    const profile::Profile& profile = selection.profile();
+    std::string total = format_value(measure.total, measure);
+    const bool shows_unit = measure.unit == "ns" || measure.unit == "bytes";
+    if (!shows_unit && !measure.unit.empty() && measure.unit != "count" &&
+        measure.unit != measure.name) {
+        total += ' ' + measure.unit;
+    }
+    if (measure.is_estimate) total += " (estimated)";
     if (measure.name == "cpu") {
         const int64_t samples = selection.total("samples");
+        const auto metric = std::ranges::find(profile.metrics, "cpu", &profile::Metric::name);
+        if (!profile.import.format.empty() && (samples <= 0 || !metric->is_sampled)) {
+            return "CPU time: " + total;
+        }
         return fmt::format("CPU time: {} in {} sample{}", total, base::format_count(samples),
                            samples == 1 ? "" : "s");
     }
     if (measure.name == "peak" || measure.name == "mapped") {
         const bool is_heap = measure.name == "peak";
         const profile::Pool pool = is_heap ? profile::Pool::heap : profile::Pool::pages;
-        const auto id = selection.peak_process(pool);
         return (is_heap ? "Heap at its peak: " : "Mapped pages at their peak: ") + total +
-               (id ? " after " + format_time(selection.peak_of(*id, pool).time) +
-                         in_process(selection.profile(), *id)
-                   : "");
+               describe_peak(selection, pool);
     }
     using Title = std::pair<std::string_view, std::string_view>;
     for (const auto& [name, title] :

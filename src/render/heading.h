@@ -9,17 +9,24 @@
 
 namespace sonde::render {
 
-// The lines that open every view: the command, how it ended, and which files and filter are shown.
+// The lines that open every view: the command, how it ended or which tool's file it is, and which
+// files and filter are shown.
 void add_heading(Page& page, const analysis::Selection& selection, const std::string& source);
 
 // Such as "CPU time: 1.20 s in 1,200 samples".
 std::string describe_measure(const analysis::Selection& selection,
                              const analysis::Measure& measure);
 
+// What a row stands for: "function", "line", "file" or "module".
+std::string row_noun(const analysis::Shape& shape);
+
+// Whether a function's total under this metric says more than its own cost does.
+bool has_totals(const profile::Profile& profile, const analysis::Measure& measure);
+
 // Such as "Definitely lost: 64 B".
 std::string describe_leaks(const analysis::Selection& selection, const analysis::Leaks& leaks);
 
-// Such as ", only thread 12, from 1.50 s", or empty.
+// Such as ", only thread 12, from 1.50 s, hiding std::*", or empty.
 std::string describe_filter(const analysis::Selection& selection);
 
 std::string describe_signal(int signal);

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "analysis/functions.h"
+#include "analysis/heaviest_stack.h"
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
@@ -39,10 +40,16 @@ std::string head(const analysis::Selection& selection, const analysis::Measure& 
     const std::string totals = joined(selection.measures(), [](const analysis::Measure& each) {
         return json_string(each.name) + ": " + format_exact(each.total, each.decimals);
     });
+    const profile::Import& import = selection.profile().import;
+    const bool has_duration =
+        import.format.empty() || (import.clock == profile::Clock::nanoseconds && run.duration > 0);
     return fmt::format(
-        "{{\n  \"complete\": {},\n  \"command\": [{}],\n  \"duration\": {},\n  \"status\": {},\n"
+        "{{\n  \"complete\": {},\n  \"format\": {},\n  \"has_stacks\": {},\n"
+        "  \"command\": [{}],\n  \"duration\": {},\n  \"status\": {},\n"
         "  \"metric\": {},\n  \"unit\": {},\n  \"total\": {},\n  \"totals\": {{{}}}",
-        selection.profile().complete, joined(run.command, json_string), run.duration,
+        selection.profile().complete, json_string(import.format.empty() ? "sonde" : import.format),
+        import.callers == profile::Callers::stacks, joined(run.command, json_string),
+        has_duration ? std::to_string(run.duration) : "null",
         run.status ? std::to_string(run.status->shell_code()) : "null",
         has_metric ? json_string(measure.name) : "null",
         has_metric ? json_string(measure.unit) : "null",
@@ -121,6 +128,12 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
             json_string(profile.files[function.file]), function.line, exact(row.self),
             exact(row.total));
     });
+
+    add_array(out, "heaviest_stack", analysis::heaviest_stack(profile, costs),
+              [&](const analysis::HeavyCall& call) {
+                  return fmt::format(R"({{{}, "total": {}}})", place_keys(profile, call.line),
+                                     exact(call.total));
+              });
 
     if (!tree.empty()) {
         base::Table<profile::FunctionId, size_t> positions(profile.functions.size());

@@ -4,12 +4,14 @@
 #include <array>
 #include <map>
 
+#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/leaks.h"
 #include "analysis/origins.h"
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/advice_view.h"
 #include "render/code_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
@@ -36,6 +38,15 @@ constexpr double least_telling_caller = 0.25;
 // Every program ends with a little that its runtime keeps.
 constexpr double least_reachable_share = 0.01;
 
+// What the tables need to be of any use. A crash and many warnings can leave less.
+constexpr size_t least_table_lines = 16;
+// A file from Cachegrind has thirteen.
+constexpr size_t most_other_metrics = 3;
+
+bool has_heap_rows(const profile::Profile& profile) {
+    return std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
+}
+
 struct Section {
     std::string title;
     std::vector<Column> columns;
@@ -47,14 +58,35 @@ struct Section {
 
 class Sections {
 public:
-    Sections(const Selection& selection, std::optional<double> threshold)
+    Sections(const Selection& selection, const analysis::Origins& origins,
+             std::optional<double> threshold)
         : selection_(selection),
           profile_(selection.profile()),
-          origins_(profile_),
+          origins_(origins),
           code_(origins_),
           threshold_(threshold) {}
 
     void add_overview() {
+        if (profile_.import.format.empty()) {
+            add_recorded_metrics();
+        } else {
+            add_imported_metrics();
+        }
+        if (has_heap_rows(profile_)) add_memory();
+    }
+
+    void add_imported_metrics() {
+        size_t count = 0;
+        for (const profile::Metric& metric : profile_.metrics) {
+            // Beside CPU time, the samples tell the same story.
+            const bool is_twin = count > 0 && metric.name == "samples" && selection_.find("cpu");
+            if (is_twin || selection_.total(metric.name) <= 0) continue;
+            add_metric(metric.name, count == 0 ? 15 : 5, count == 0 ? 6 : 0);
+            if (++count > most_other_metrics) break;
+        }
+    }
+
+    void add_recorded_metrics() {
         if (selection_.total("cpu") > 0) add_metric("cpu", 12, 6);
         if (selection_.total("blocked") > 0) add_waits();
         for (const profile::Metric& metric : profile_.metrics) {
@@ -62,13 +94,16 @@ public:
                 metric.name == "cpu" || metric.name == "blocked" || metric.name == "preempted";
             if (!is_time && selection_.total(metric.name) > 0) add_metric(metric.name, 6, 4);
         }
-        add_heap("peak", 6);
+    }
+
+    void add_memory() {
+        add_heap("peak", selection_.find("allocations") ? 6 : 15);
         add_heap("mapped", 4);
         add_leaks(profile::LeakKind::definite, 5);
         add_leaks(profile::LeakKind::possible, 2);
         add_heap("allocations", 5);
         add_heap("temporary", 3);
-        if (!selection_.scans().missing.empty()) {
+        if (!selection_.scans().missing.empty() || !profile_.import.format.empty()) {
             add_heap("unfreed", 3);
         } else if (share(selection_.total("reachable"), selection_.total("peak")) >=
                    least_reachable_share) {
@@ -79,7 +114,7 @@ public:
     void add_metric(std::string_view metric, size_t most_functions, size_t most_origins) {
         const Costs costs = selection_.costs(metric);
         add_functions(costs, most_functions);
-        if (worth_tracing(costs)) {
+        if (most_origins > 0 && worth_tracing(costs)) {
             add_origins("Your lines, with the library calls that they make", costs, most_origins,
                         /*only_own=*/true);
         }
@@ -116,6 +151,12 @@ private:
                           : share(value, first) >= share_of_first;
     }
 
+    // A group's name is its place.
+    bool is_grouped() const { return selection_.filter().shape.group != analysis::Group::function; }
+    Cell place_cell(const profile::SourceLine& line) const {
+        return is_grouped() ? Cell() : code_.place(line);
+    }
+
     // Whether much of the cost is in libraries that the user's code called.
     bool worth_tracing(const Costs& costs) const {
         int64_t traced = 0;
@@ -135,7 +176,7 @@ private:
         if (!is_own && share(origin.value, whole) < least_telling_caller) return {};
         const std::string name = code_.name(origin.place.function).text;
         const std::string part = unless_all(origin.value, whole);
-        if (!is_own || origin.place.line == 0) {
+        if (!is_own || origin.place.line == 0 || is_grouped()) {
             return {name + part, is_own ? Style::place : Style::faint};
         }
         const std::string place = code_.place(origin.place).text + part;
@@ -146,23 +187,31 @@ private:
         Section section{describe_measure(selection_, costs.measure),
                         {{"self", Column::number},
                          {"total", Column::number},
-                         {"function"},
+                         {row_noun(selection_.filter().shape)},
                          {"hottest line"},
                          {"reached from", Column::precious}}};
+        if (analysis::is_shared_by_calls(profile_, costs.measure.name) &&
+            has_totals(profile_, costs.measure)) {
+            section.title += ", with totals estimated from call counts";
+        }
         bool has_lines = false;
+        bool has_files = false;
         const auto functions = analysis::hot_functions(origins_, costs, limit);
         for (const analysis::HotFunction& hot : functions) {
             if (!matters(hot.cost.self, functions.front().cost.self, costs.measure)) break;
             has_lines |= hot.hottest_line.line != 0;
-            section.rows.push_back(
-                {{format_share(hot.cost.self, costs.measure.total)},
-                 {format_share(hot.cost.total, costs.measure.total), Style::faint},
-                 code_.name(hot.cost.function),
-                 code_.place(hot.hottest_line),
-                 hot.origin ? origin_cell(*hot.origin, hot.cost.self) : Cell()});
+            has_files |= hot.hottest_line.file != profile::FileId::unknown;
+            section.rows.push_back({{format_share(hot.cost.self, costs.measure.total)},
+                                    {has_totals(profile_, costs.measure)
+                                         ? format_share(hot.cost.total, costs.measure.total)
+                                         : "",
+                                     Style::faint},
+                                    code_.name(hot.cost.function),
+                                    place_cell(hot.hottest_line),
+                                    hot.origin ? origin_cell(*hot.origin, hot.cost.self) : Cell()});
         }
-        if (!has_lines) section.columns[3].title = "module";
-        sections_.push_back(std::move(section));
+        if (!has_lines) section.columns[3].title = has_files ? "file" : "module";
+        if (!section.rows.empty()) sections_.push_back(std::move(section));
     }
 
     static Section origins_section(std::string title) {
@@ -174,7 +223,7 @@ private:
         return {{format_share(origin.value, measure.total)},
                 {format_value(origin.value, measure)},
                 code_.name(origin.place.function),
-                code_.place(origin.place),
+                place_cell(origin.place),
                 code_.via(origin)};
     }
 
@@ -248,7 +297,7 @@ private:
 
     const Selection& selection_;
     const profile::Profile& profile_;
-    analysis::Origins origins_;
+    const analysis::Origins& origins_;
     CodeText code_;
     std::optional<double> threshold_;
     std::vector<Section> sections_;
@@ -259,6 +308,8 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
     if (std::count(selected.begin(), selected.end(), true) < 2) return;
     // Ranked by the first of these that has any cost.
     std::vector<std::string_view> metrics = {"cpu", "peak", "allocations"};
+    if (metric.empty() && !selection_.measures().empty())
+        metric = selection_.measures().front().name;
     std::erase(metrics, metric);
     metrics.insert(metrics.begin(), metric);
     std::erase_if(metrics, [&](std::string_view name) { return selection_.total(name) <= 0; });
@@ -292,30 +343,49 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
     sections_.push_back(std::move(section));
 }
 
+// The first metric's total heads its table.
+void add_imported_totals(Page& page, const Selection& selection) {
+    const auto& metrics = selection.profile().metrics;
+    std::string text;
+    for (const profile::Metric& metric : metrics) {
+        const analysis::Measure& measure = selection.measure(metric.name);
+        text += fmt::format("{}{} {}", text.empty() ? "" : ", ", measure.name,
+                            format_value(measure.total, measure));
+    }
+    if (metrics.size() > 1 || (metrics.size() == 1 && selection.measures().front().total <= 0)) {
+        page.paragraph({"Metrics    ", Style::faint}, text, 3);
+    }
+}
+
 void add_totals(Page& page, const Selection& selection) {
+    const bool is_import = !selection.profile().import.format.empty();
+    const bool has_heap = has_heap_rows(selection.profile());
+    if (is_import) add_imported_totals(page, selection);
     const auto total = [&](std::string_view metric) {
         return format_value(selection.total(metric), selection.measure(metric));
     };
-    if (const analysis::Measure* cpu = selection.find("cpu")) {
+    if (const analysis::Measure* cpu = selection.find("cpu"); cpu && !is_import) {
         std::string text = format_value(cpu->total, *cpu);
         const int64_t overhead = selection.profile().run.profiler_cpu;
         if (overhead > 0 && selection.filter().keeps_all())
             text += ", not counting " + format_value(overhead, *cpu) + " in Sonde's own code";
         page.line({{"CPU        ", Style::faint}, {text}});
     }
-    if (selection.find("wall") && selection.find("preempted")) {
+    if (!is_import && selection.find("blocked") && selection.find("preempted")) {
         page.line({{"Wall       ", Style::faint},
                    {fmt::format("{} in all threads: {} blocked, {} waiting for a CPU",
                                 total("wall"), total("blocked"), total("preempted"))}});
     }
-    if (const analysis::Measure* count = selection.find("allocations")) {
+    if (const analysis::Measure* count = selection.find("allocations"); count && has_heap) {
         page.line(
             {{"Heap       ", Style::faint},
              {fmt::format("{} at the peak, {} allocation{} of {} in all, {} not freed",
                           total("peak"), format_value(count->total, *count),
                           count->total == 1 ? "" : "s", total("allocated"), total("unfreed"))}});
+    } else if (has_heap) {
+        page.line({{"Heap       ", Style::faint}, {total("peak") + " at the peak"}});
     }
-    if (selection.find("mapped")) {
+    if (has_heap && selection.find("mapped")) {
         page.line(
             {{"Mapped     ", Style::faint}, {total("mapped") + " at the peak, resident or not"}});
     }
@@ -342,6 +412,7 @@ void add_suggestions(Page& page, const Selection& selection, const std::string& 
 
 std::string summary_view(const Selection& selection, const ViewOptions& options) {
     const std::string source = format_command(options.files);
+    const analysis::Origins origins(selection.profile());
     Page top(options.terminal);
     add_heading(top, selection, source);
     add_totals(top, selection);
@@ -354,16 +425,28 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
         add_suggestions(bottom, selection, source);
     }
 
-    Sections sections(selection, options.threshold);
+    const auto room = [&] {
+        return summary_height -
+               std::min(summary_height, top.line_count() + 1 + bottom.line_count());
+    };
+    if (options.metric.empty() && room() > least_table_lines)
+        add_top_advice(top, selection, origins);
+    Page stack(options.terminal);
+    add_heaviest_stack(stack, origins, selection.costs(options.metric));
+    const size_t stack_lines = stack.line_count() + 1;
+    const bool shows_stack = stack.line_count() > 0 && room() >= least_table_lines + stack_lines;
+
+    Sections sections(selection, origins, options.threshold);
     if (options.metric.empty()) {
         sections.add_overview();
     } else {
         sections.add_metric(options.metric, 25, 15);
     }
     sections.add_processes(options.metric, 5);
-    std::move(sections).add_to(top, summary_height - top.line_count() - 1 - bottom.line_count());
-    if (bottom.line_count() > 0) top.gap();
-    return top.text() + bottom.text();
+    std::move(sections).add_to(top, room() - (shows_stack ? stack_lines : 0));
+    std::string text = top.text();
+    if (shows_stack) text += '\n' + stack.text();
+    return bottom.line_count() > 0 ? text + '\n' + bottom.text() : text;
 }
 
 }  // namespace sonde::render
