@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/functions.h"
 #include "analysis/own_code.h"
@@ -88,7 +87,7 @@ std::string flat_view(const analysis::Selection& selection, const ViewOptions& o
                                         {row_noun(shape)},
                                         {"defined in"}};
     page.table(layout, std::move(rows));
-    if (shows_totals && analysis::is_shared_by_calls(profile, measure.name)) {
+    if (has_shared_totals(profile, measure)) {
         page.line(
             {{"  Totals are estimates: a function's cost is shared among its callers by call "
               "count.",

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
@@ -168,6 +169,11 @@ std::string row_noun(const analysis::Shape& shape) {
 bool has_totals(const profile::Profile& profile, const analysis::Measure& measure) {
     return profile.import.callers != profile::Callers::arcs ||
            (!profile.arcs.empty() && measure.name != "calls");
+}
+
+bool has_shared_totals(const profile::Profile& profile, const analysis::Measure& measure) {
+    return profile.import.callers == profile::Callers::arcs && has_totals(profile, measure) &&
+           analysis::is_shared_by_calls(profile, measure.name);
 }
 
 std::string describe_measure(const analysis::Selection& selection,

@@ -23,6 +23,9 @@ std::string row_noun(const analysis::Shape& shape);
 // Whether a function's total under this metric says more than its own cost does.
 bool has_totals(const profile::Profile& profile, const analysis::Measure& measure);
 
+// Whether those totals were shared out by call count, and not measured.
+bool has_shared_totals(const profile::Profile& profile, const analysis::Measure& measure);
+
 // Such as "Definitely lost: 64 B".
 std::string describe_leaks(const analysis::Selection& selection, const analysis::Leaks& leaks);
 

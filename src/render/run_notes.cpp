@@ -88,8 +88,12 @@ std::vector<size_t> telling_calls(const analysis::Origins& origins,
 void add_heaviest_stack(Page& page, const analysis::Origins& origins,
                         const analysis::Costs& costs) {
     constexpr size_t most_rows = 6;
-    const std::vector<analysis::HeavyCall> path =
-        analysis::heaviest_stack(origins.profile(), costs);
+    std::vector<analysis::HeavyCall> path = analysis::heaviest_stack(origins.profile(), costs);
+    // In a flat profile the path ends in a sample or two, which say nothing.
+    constexpr double least_call_share = 0.01;
+    std::erase_if(path, [&](const analysis::HeavyCall& call) {
+        return analysis::share(call.total, costs.measure.total) < least_call_share;
+    });
     if (path.size() < 2) return;
     std::vector<size_t> calls = telling_calls(origins, path);
     if (calls.size() < 2) return;

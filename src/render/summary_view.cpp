@@ -4,7 +4,6 @@
 #include <array>
 #include <map>
 
-#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/leaks.h"
 #include "analysis/origins.h"
@@ -190,8 +189,7 @@ private:
                          {row_noun(selection_.filter().shape)},
                          {"hottest line"},
                          {"reached from", Column::precious}}};
-        if (analysis::is_shared_by_calls(profile_, costs.measure.name) &&
-            has_totals(profile_, costs.measure)) {
+        if (has_shared_totals(profile_, costs.measure)) {
             section.title += ", with totals estimated from call counts";
         }
         bool has_lines = false;

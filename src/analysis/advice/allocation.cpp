@@ -49,7 +49,9 @@ Temporaries count_temporaries(const Facts& facts, Earlier earlier) {
         const profile::HeapSite& site = profile.heap_sites[id];
         const Traits traits = facts.activities.traits_of(site.stack);
         const uint32_t line = facts.origins[site.stack].line;
+        // In another's code, such as an interpreter, a function stands in for many unlike lines.
         if ((traits & churn.none) != 0 || line == Origins::none ||
+            !facts.origins.is_own(profile.lines[line].function) ||
             is_named_by(earlier, container_growth_id, profile.lines[line])) {
             continue;
         }
@@ -167,10 +169,10 @@ Verdict judge_temporaries(const Facts& facts, Earlier earlier) {
             "Making and freeing them takes about " + facts.describe_time(finding.cost) + ". ";
     }
     const int64_t first = temporaries.blocks.at(finding.places.front().place);
-    finding.evidence += fmt::format(
-        "The first line made {} blocks that were freed before it made more than a few others: {} "
-        "of all allocations.",
-        base::format_count(first), percent(share(first, facts.allocations.measure.total)));
+    finding.evidence +=
+        fmt::format("{} made {} blocks that were freed almost at once: {} of all allocations.",
+                    first_place(finding), base::format_count(first),
+                    percent(share(first, facts.allocations.measure.total)));
     advise_on_temporaries(facts.language_of(finding),
                           temporaries.strings > temporaries.blocks.value / 2, finding);
     return {std::move(finding)};

@@ -100,10 +100,9 @@ std::optional<Finding> weigh_ladders(const Facts& facts) {
     });
     constexpr uint8_t largest_class = 62;
     finding.evidence += fmt::format(
-        "The first line allocated {} blocks for no more than {} container{}, in sizes that rise to "
-        "{} at most.",
-        base::format_count(first.origin.value), base::format_count(first.containers()),
-        first.containers() == 1 ? "" : "s",
+        "{} allocated {} blocks for no more than {} container{}, in sizes that rise to {} at most.",
+        first_place(finding), base::format_count(first.origin.value),
+        base::format_count(first.containers()), first.containers() == 1 ? "" : "s",
         base::format_bytes(
             static_cast<double>(1ULL << std::min(first.rungs.rbegin()->first, largest_class))));
     return finding;

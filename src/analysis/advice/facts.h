@@ -69,6 +69,11 @@ inline int64_t part_of(int64_t value, double fraction) {
 
 OriginCost part_of(OriginCost place, double fraction);
 
+// The subject of a sentence about a finding's first place.
+inline const char* first_place(const Finding& finding) {
+    return finding.places.size() == 1 ? "This line" : "The costliest line";
+}
+
 // "23%".
 std::string percent(double fraction);
 

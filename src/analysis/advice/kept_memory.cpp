@@ -88,8 +88,8 @@ Verdict judge_heap_growth(const Facts& facts, Earlier) {
         .weight = std::min(share(tally.value, peak), 1.0) * (is_leak ? 1 : growth_weight),
         .places = std::move(tally.places)};
     if (is_leak) {
-        finding.evidence +=
-            " At the end, nothing pointed to " + size_text(lost) + " from the first line.";
+        finding.evidence += " At the end, nothing pointed to " +
+                            size_text(std::min(lost, finding.cost)) + " of it.";
         finding.remedy =
             "Free these blocks when their work is done. --view leaks has their stacks.";
         finding.hint = "free them";

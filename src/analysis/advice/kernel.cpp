@@ -24,6 +24,7 @@ constexpr uint64_t least_faults = 10'000;
 constexpr double page_bytes = 4096;
 // With clearing the page, and taking it back later.
 constexpr double fault_ns = 1500;
+constexpr double fault_spread = 3;  // Machines differ by about this factor, either way.
 constexpr uint64_t least_major_faults = 500;
 constexpr double major_fault_ns = 100'000;  // From a solid-state disk.
 
@@ -68,6 +69,15 @@ std::vector<OriginCost> guess_faulting_places(const Facts& facts, double bytes, 
     std::erase_if(places, [&](auto& place) { return place.value < costs.measure.total / 2; });
     for (OriginCost& place : places) place = part_of(place, share(cost, costs.measure.total));
     return places;
+}
+
+// The timer charges a system call to its caller, so the system time that is left is the faults'.
+double estimate_fault_time(const Facts& facts, const profile::Usage& usage) {
+    const double usual = static_cast<double>(usage.minor_faults) * fault_ns;
+    if (facts.lack_of_time || facts.profile.run.sampler != "timer") return usual;
+    const auto left =
+        static_cast<double>(difference(usage.system_time, facts.time_sum({trait::calls_kernel})));
+    return std::clamp(left, usual / fault_spread, usual * fault_spread);
 }
 
 double resident_at_most(const Facts& facts) {
@@ -170,8 +180,7 @@ Verdict judge_paging(const Facts& facts, Earlier earlier) {
         finding = facts.costing_time(facts.time_in({trait::faults}));
         if (!facts.matters(finding.cost, least_paging_share)) return {};
     } else if (usage) {
-        finding =
-            costing_system_time(facts, *usage, static_cast<double>(usage->minor_faults) * fault_ns);
+        finding = costing_system_time(facts, *usage, estimate_fault_time(facts, *usage));
         if (finding.weight < least_paging_share || finding.cost < shortest_system_time / 2)
             return {};
         finding.places = guess_faulting_places(facts, bytes, finding.cost);
@@ -261,7 +270,9 @@ Verdict judge_kernel_time(const Facts& facts, Earlier earlier) {
     }
     double explained = 0;
     for (const std::string_view id : {small_io_id, paging_id, locks_id, container_growth_id}) {
-        if (const Finding* cause = find_earlier(earlier, id)) explained += cause->weight;
+        const Finding* cause = find_earlier(earlier, id);
+        if (cause == nullptr) continue;
+        explained += cause->weight * (id == paging_id && cause->is_estimate ? fault_spread : 1);
     }
     if (explained >= finding.weight / 2) return {.is_explained = true};
 
@@ -275,6 +286,9 @@ Verdict judge_kernel_time(const Facts& facts, Earlier earlier) {
         finding.evidence +=
             " Page faults are " + percent(share(faults, finding.cost)) + " of that.";
     }
+    std::erase_if(finding.places, [&](const OriginCost& place) {
+        return facts.profile.functions[place.place.function].name.starts_with('[');
+    });
     finding.title = "Time in the kernel";
     finding.remedy =
         "Faster code of your own will not shorten this. Make fewer system calls: keep their "
