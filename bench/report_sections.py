@@ -6,6 +6,8 @@ from pathlib import Path
 from measure import SONDE, Command, Plan, output_of, report, seconds_for, workload
 from record_sections import HEAPTRACK, PERF, Table
 
+PERF_REPORT = ["perf", "report", "--stdio", "-i"]
+
 
 def against_peer(plan: Plan, file: str, peer: Command) -> list[str]:
     times = plan.fastest({"sonde": [SONDE, "report", file], "peer": [*peer, file]})
@@ -15,11 +17,14 @@ def against_peer(plan: Plan, file: str, peer: Command) -> list[str]:
 
 def import_time(plan: Plan) -> Table:
     table = [["File", "Workload", "Size", "`sonde report`", "Peer", "Peer / Sonde"]]
-    chains = [word.replace("dwarf", "fp") for word in PERF]
     for name in plan.workloads:
-        for label, recorder in ("`perf.data`, DWARF", PERF), ("`perf.data`, frame pointers", chains):
-            seconds_for([*recorder, *workload(name)])
-            table.append([label, name, *against_peer(plan, "perf.data", ["perf", "report", "--stdio", "-i"])])
+        seconds_for([*PERF, *workload(name)])
+        table.append(["`perf.data`, DWARF", name, *against_peer(plan, "perf.data", PERF_REPORT)])
+    for name in set(plan.workloads) & {"sqlite", "containers"}:
+        repeated = ["sh", "-c", 'for run in $(seq 20); do "$@"; done', "sh", *workload(name)]
+        for label, stacks in ("DWARF", "dwarf"), ("frame pointers", "fp"):
+            seconds_for([*({"dwarf": stacks, "999": "4000"}.get(word, word) for word in PERF), *repeated])
+            table.append([f"`perf.data`, {label}, long", name, *against_peer(plan, "perf.data", PERF_REPORT)])
     # Callgrind slows a program a hundredfold, and its file's size follows the code, not the run.
     for name in set(plan.workloads) & {"python", "cc1plus"}:
         seconds_for(["valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out", *workload(name)])

@@ -101,10 +101,12 @@ void check_truncation(const Profile& profile, const std::vector<Evidence>& evide
     }
     if (shares.empty()) return;
     const std::string_view remedy =
-        profile.import.format.empty()
+        profile.run.sampler == "perf" && profile.import.format.empty()
+            ? "See [truncated] in --view tree. For a very deep stack, record with --sampler timer. "
+              "Build code that lacks unwind tables with -fasynchronous-unwind-tables."
+        : profile.import.format.empty()
             ? "Look under [truncated] in --view tree: the stack is very deep there, or the code "
-              "has "
-              "no unwind tables (build it with -fasynchronous-unwind-tables)."
+              "has no unwind tables (build it with -fasynchronous-unwind-tables)."
         : profile.import.format == "perf-data"
             ? "`perf record --call-graph dwarf,65528` copies as much of each stack as it can."
             : "They are under [truncated] in --view tree.";

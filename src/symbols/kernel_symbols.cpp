@@ -62,4 +62,11 @@ std::string_view KernelSymbols::name_at(uint64_t address) const {
     return source_name(best);
 }
 
+uint64_t KernelSymbols::address_of(std::string_view name) const {
+    const auto found = std::ranges::find(entries_, name, [&](const Entry& entry) {
+        return std::string_view(names_).substr(entry.name, entry.name_size);
+    });
+    return found == entries_.end() || name.empty() ? 0 : found->address;
+}
+
 }  // namespace sonde::symbols

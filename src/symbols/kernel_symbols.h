@@ -12,6 +12,8 @@ class KernelSymbols {
 public:
     // Takes the whole lines, and returns the rest.
     std::string_view add_lines(std::string_view text);
+    // Leaves only the kernel's own symbols. Not after `finish`.
+    void forget_modules() { entries_.resize(sorted_count_); }
     // There are no more lines.
     void finish();
 
@@ -21,6 +23,8 @@ public:
     bool knows(uint64_t address) const;
     // Empty if no function covers the address.
     std::string_view name_at(uint64_t address) const;
+    // 0 if there is no such function.
+    uint64_t address_of(std::string_view name) const;
 
 private:
     struct Entry {

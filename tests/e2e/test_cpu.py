@@ -1,8 +1,10 @@
 """CPU samples: their shares, their stacks and their names."""
 
+import os
 import re
 import resource
 import shutil
+from pathlib import Path
 
 from harness import WORKLOADS, TestCase, build, main, marked_line, needs_perf_events
 
@@ -47,6 +49,14 @@ class Shares(TestCase):
                 self.assertAlmostEqual(recording.totals["cpu"] / 1e9 / used, 1, delta=0.25)
                 in_kernel = sum(row["self"] for row in recording.report("cpu")["functions"] if "kernel" in row["module"])
                 self.assertGreater(in_kernel / recording.totals["cpu"], 0.7)
+
+    def test_a_brief_run_in_the_kernel_has_the_kernels_names(self):
+        if os.geteuid() != 0 or Path("/proc/kallsyms").read_text().startswith("0" * 16):
+            self.skipTest("the kernel's addresses are hidden")
+        recording = self.record(["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000"], "--cpu", "-F", 2000)
+        if "timer-sampler" in recording.warnings:
+            self.skipTest("perf events are refused")
+        self.assertLess(recording.cost("cpu", "[kernel]", "self") / recording.totals["cpu"], 0.2)
 
     def test_threads(self):
         recording = self.record(build("many-threads.c", "-DONLY_COMPUTE"))

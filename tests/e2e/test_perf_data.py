@@ -120,6 +120,19 @@ class Recorded(TestCase):
         text = "\n".join(";".join(stack) for stack, _ in stacks)
         self.assertRegex(text, r"main;touch_pages;\[kernel\];.*fault")
 
+    def test_another_kernels_addresses_stay_unnamed(self):
+        if os.geteuid() != 0:
+            self.skipTest("the kernel cannot be sampled")
+        recording = self.perf("-g", "-e", "cpu-clock", "--no-buildid")
+        before = recording.totals["cpu"]
+        release = os.uname().release.encode()
+        data = self.folder / "other.data"
+        data.write_bytes(Path(recording.path).read_bytes().replace(release, b"0" * len(release)))
+        stacks = self.read(data).stacks("cpu")
+        self.assertEqual(sum(value for _, value in stacks), before)
+        self.assertIn(["main", "touch_pages", "[kernel]"], [list(stack[-3:]) for stack, _ in stacks])
+        self.assertEqual([stack for stack, _ in stacks if "[kernel]" in stack[:-1]], [])
+
     def test_an_attached_process_is_not_taken_for_the_command(self):
         busy = self.start_program("sh", "-c", "echo; while :; do :; done")
         recording = self.perf("-p", busy.pid, "--call-graph", "dwarf", command=["sleep", "0.2"])

@@ -13,7 +13,23 @@ constexpr size_t piece_size = size_t{64} << 10;
 
 void KernelNames::add(const UnnamedFrame& frame) {
     waiting_.emplace(frame.offset, frame);
+    frames_.insert(frame.frame);
     name_waiting();
+}
+
+void KernelNames::add(const CostRows& costs) {
+    for (const profile::Stack& stack : costs.stacks) {
+        ends_in_kernel_.add(frames_.contains(stack.frame));
+    }
+    for (const profile::Sample& sample : costs.samples) {
+        samples_ += sample.count;
+        if (ends_in_kernel_[sample.stack]) kernel_samples_ += sample.count;
+    }
+}
+
+bool KernelNames::is_hot() const {
+    constexpr uint64_t fewest_samples = 20;
+    return kernel_samples_ >= fewest_samples && 4 * kernel_samples_ >= samples_;
 }
 
 void KernelNames::read_more() {

@@ -2,6 +2,8 @@
 // so it is read in pieces, and only as far as the waiting addresses need.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 #include <string>
 
@@ -18,6 +20,9 @@ public:
         : book_(book), path_(std::move(path)) {}
 
     void add(const UnnamedFrame& frame);
+    void add(const CostRows& costs);
+    // Whether so many samples lie in the kernel that its names are worth waiting for.
+    bool is_hot() const;
     bool has_waiting() const { return !waiting_.empty(); }
     // About a millisecond's work for the waiting frames. Those that no symbol covers stay bare.
     void read_more();
@@ -32,6 +37,10 @@ private:
     symbols::KernelSymbols symbols_;
     bool is_whole_ = false;
     std::map<uint64_t, UnnamedFrame> waiting_;
+    absl::flat_hash_set<profile::FrameId> frames_;
+    base::Table<profile::StackId, bool> ends_in_kernel_ = {false};
+    uint64_t samples_ = 0;
+    uint64_t kernel_samples_ = 0;
 };
 
 }  // namespace sonde::capture

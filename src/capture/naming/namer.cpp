@@ -15,8 +15,8 @@ namespace {
 
 constexpr profile::Time tick = 200 * millisecond;
 constexpr profile::Time longest_between_passes = 10 * second;
-// The kernel's symbols are not read in a run shorter than the first, and may lengthen a run by no
-// more than the second.
+// Unless the kernel is hot, its symbols are not read in a run shorter than the first, and may
+// lengthen a run by no more than the second.
 constexpr profile::Time kernel_delay = 100 * millisecond;
 constexpr double kernel_overrun = 0.02;
 
@@ -42,7 +42,10 @@ public:
         }
     }
 
-    void weigh(const CostRows& costs) { code_.add(costs); }
+    void weigh(const CostRows& costs) {
+        code_.add(costs);
+        kernel_.add(costs);
+    }
 
     // Does a little of what is due, and returns how long there will be nothing more.
     profile::Time do_chores() {
@@ -66,7 +69,8 @@ public:
         const profile::Time now = clock_.now();
         const auto end =
             now + static_cast<profile::Time>(kernel_overrun * static_cast<double>(now));
-        while (now >= kernel_delay && kernel_.has_waiting() && clock_.now() < end) {
+        while (kernel_.has_waiting() &&
+               (kernel_.is_hot() || (now >= kernel_delay && clock_.now() < end))) {
             kernel_.read_more();
         }
     }

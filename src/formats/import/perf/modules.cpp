@@ -5,10 +5,8 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
 #include "formats/frame_namer.h"
@@ -65,29 +63,6 @@ bool has_mapped_segment(const symbols::ElfFile& file, const Binary& binary) {
     });
 }
 
-std::string running_kernels_id() {
-    const std::string notes = base::read_file("/sys/kernel/notes").value_or("");
-    const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
-    for (symbols::ByteReader reader(symbols::as_region(notes)); !reader.at_end();) {
-        const auto note = reader.read<Elf64_Nhdr>();
-        const std::string_view owner = padded_text(reader.take(padded(note.n_namesz)));
-        const std::string_view value = symbols::as_text(reader.take(padded(note.n_descsz)));
-        if (owner == "GNU" && note.n_type == NT_GNU_BUILD_ID) {
-            return base::to_hex(value.substr(0, note.n_descsz));
-        }
-    }
-    return "";
-}
-
-// 0 if the list lacks the symbol, or hides its address.
-uint64_t address_in_list(std::string_view list, std::string_view symbol) {
-    const size_t end = list.find(fmt::format(" {}\n", symbol));
-    if (end == list.npos) return 0;
-    uint64_t address = 0;
-    std::from_chars(list.data() + (list.rfind('\n', end) + 1), list.data() + end, address, 16);
-    return address;
-}
-
 void name_generated_code(FrameNamer& namer, const profile::Profile& profile,
                          std::span<const profile::FrameId> frames, std::string_view list) {
     symbols::AddressMap<std::string_view> names;
@@ -113,7 +88,7 @@ Modules::Modules(Builder& builder, Binaries& binaries, const Header& header,
       header_(header),
       written_unix_ns_(written_unix_ns),
       code_(builder, binaries),
-      kernel_(code_.add_other("[kernel]", ModuleKind::kernel)),
+      kernel_(builder, code_, header),
       truncated_(code_.add_other("[truncated]", ModuleKind::truncated)),
       unknown_(code_.add_other("[anonymous]", ModuleKind::anonymous)) {}
 
@@ -138,7 +113,7 @@ profile::ModuleId Modules::open(const Binary& binary) {
     }
     if (path == "[vdso]") {
         auto own = symbols::own_vdso();
-        if (own && (id.empty() ? is_same_kernel() : own->build_id() == id)) {
+        if (own && (id.empty() ? is_running_kernel(header_) : own->build_id() == id)) {
             return code_.add_file(path, id, {std::move(own)}, true);
         }
     } else if (id.empty()) {
@@ -165,70 +140,11 @@ profile::ModuleId Modules::open_without_id(const Binary& binary) {
     return code_.add_file(path, "", found, is_given || identity == Identity::same);
 }
 
-bool Modules::is_same_kernel() const {
-    utsname system{};
-    return uname(&system) == 0 &&
-           (header_.kernel_release.empty() || header_.kernel_release == system.release);
-}
-
-void Modules::place_kernel(std::string_view symbol, uint64_t address) {
-    kernel_anchor_ = symbol;
-    kernel_anchor_address_ = address;
-}
-
-void Modules::read_kernel_symbols() {
-    kernel_symbols_.emplace();
-    const std::string running = running_kernels_id();
-    const auto listed = header_.build_ids.find("[kernel.kallsyms]");
-    const bool has_id = listed != header_.build_ids.end();
-    const std::string id = has_id ? listed->second : is_same_kernel() ? running : "";
-    // perf's copy is quicker to read, but can be from another boot.
-    std::vector<std::string> paths;
-    if (!id.empty()) {
-        paths.push_back(
-            fmt::format("{}/[kernel.kallsyms]/{}/kallsyms", symbols::perf_cache_directory(), id));
-    }
-    if (has_id ? id == running : is_same_kernel()) paths.emplace_back("/proc/kallsyms");
-    std::string best;
-    for (const std::string& path : paths) {
-        std::string list = kernel_anchor_address_ != 0 ? read_regular_file(path) : "";
-        const uint64_t address = address_in_list(list, kernel_anchor_);
-        // Without an id or a release, only its place says that this is the kernel that ran.
-        const bool may_move = has_id || !header_.kernel_release.empty();
-        if (address == 0 || (address != kernel_anchor_address_ && !may_move)) continue;
-        kernel_shift_ = address - kernel_anchor_address_;
-        best = std::move(list);
-        if (kernel_shift_ == 0) break;
-    }
-    // The kernel's modules come last, and move on their own.
-    if (const size_t tab = best.find('\t'); kernel_shift_ != 0 && tab != best.npos)
-        best.resize(tab);
-    kernel_symbols_->add_lines(best);
-    kernel_symbols_->finish();
-}
-
-std::optional<profile::FrameId> Modules::kernel_frame(uint64_t address) {
-    const auto [entry, is_new] = kernel_frames_.try_emplace(address);
-    if (is_new) {
-        if (!kernel_symbols_) read_kernel_symbols();
-        if (!kernel_symbols_->name_at(address + kernel_shift_).empty()) {
-            entry->second = code_.frame(kernel_, address);
-        }
-    }
-    return entry->second;
-}
-
 void Modules::name_frames() {
     code_.name_frames();
     profile::Profile& profile = builder_.profile();
     FrameNamer namer(profile);
     const auto frames = frames_by_module(profile);
-    for (const profile::FrameId frame : frames[kernel_]) {
-        const uint64_t address = profile.frames[frame].offset;
-        if (address == 0) continue;
-        const symbols::Symbol symbol{kernel_symbols_->name_at(address + kernel_shift_)};
-        namer.name(frame, {&symbol, 1});
-    }
     for (const auto& [sighting, binary] : sightings_) {
         if (!sighting.path.empty() || !binary.module) continue;
         const std::string path = fmt::format("/tmp/perf-{}.map", sighting.pid);
@@ -236,6 +152,7 @@ void Modules::name_frames() {
         if (list.empty()) list = read_regular_file(path);
         name_generated_code(namer, profile, frames[*binary.module], list);
     }
+    kernel_.name_frames();
 }
 
 }  // namespace sonde::formats::perf

@@ -9,7 +9,7 @@
 
 #include "formats/import/native_code.h"
 #include "formats/import/perf/header.h"
-#include "symbols/kernel_symbols.h"
+#include "formats/import/perf/kernel.h"
 
 namespace sonde::formats::perf {
 
@@ -39,13 +39,9 @@ public:
     Modules(Builder& builder, Binaries& binaries, const Header& header, int64_t written_unix_ns);
 
     Binary& find(Sighting sighting);
-    // perf says where it found one of the kernel's symbols, which move at every boot.
-    void place_kernel(std::string_view symbol, uint64_t address);
+    Kernel& kernel() { return kernel_; }
 
     profile::FrameId frame(Binary& binary, uint64_t offset);
-    // Nothing where the address has no name.
-    std::optional<profile::FrameId> kernel_frame(uint64_t address);
-    profile::FrameId kernel_root() { return code_.frame(kernel_); }
     profile::FrameId truncated() { return code_.frame(truncated_); }
     profile::FrameId unknown() { return code_.frame(unknown_); }
     const symbols::ElfFile* file_of(profile::ModuleId module) const {
@@ -57,24 +53,16 @@ public:
 private:
     profile::ModuleId open(const Binary& binary);
     profile::ModuleId open_without_id(const Binary& binary);
-    bool is_same_kernel() const;
-    void read_kernel_symbols();
 
     Builder& builder_;
     Binaries& binaries_;
     const Header& header_;
     int64_t written_unix_ns_;
     NativeCode code_;
-    profile::ModuleId kernel_;
+    Kernel kernel_;
     profile::ModuleId truncated_;
     profile::ModuleId unknown_;
     std::map<Sighting, Binary> sightings_;
-
-    std::string kernel_anchor_;
-    uint64_t kernel_anchor_address_ = 0;
-    std::optional<symbols::KernelSymbols> kernel_symbols_;
-    uint64_t kernel_shift_ = 0;  // From a sampled address to the symbols'.
-    absl::flat_hash_map<uint64_t, std::optional<profile::FrameId>> kernel_frames_;
 };
 
 }  // namespace sonde::formats::perf

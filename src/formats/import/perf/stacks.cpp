@@ -52,7 +52,7 @@ profile::StackId Stacks::of(const perf_event_attr& attributes, const Sample& sam
     }
     if (sample.mode == PERF_RECORD_MISC_KERNEL) add_kernel_frames(sample);
     // A hypervisor's and a guest's addresses mean nothing here.
-    if (sample.mode != PERF_RECORD_MISC_USER) frames_.push_back(modules_.kernel_root());
+    if (sample.mode != PERF_RECORD_MISC_USER) frames_.push_back(modules_.kernel().root());
     add_user_frames(attributes, sample, code);
     if (frames_.empty()) frames_.push_back(frame_at(sample.ip, code).value_or(modules_.unknown()));
     return intern();
@@ -60,16 +60,9 @@ profile::StackId Stacks::of(const perf_event_attr& attributes, const Sample& sam
 
 void Stacks::add_kernel_frames(const Sample& sample) {
     symbols::ByteReader chain(part_of_chain(sample, PERF_CONTEXT_KERNEL));
-    // Where the innermost function has no name, its cost must not go to a caller that has one.
-    const auto innermost =
-        modules_.kernel_frame(chain.at_end() ? sample.ip : chain.read<uint64_t>());
-    if (!innermost) return;
-    frames_.push_back(*innermost);
-    while (!chain.at_end()) {
-        if (const auto frame = modules_.kernel_frame(chain.read<uint64_t>() - 1)) {
-            frames_.push_back(*frame);
-        }
-    }
+    Kernel& kernel = modules_.kernel();
+    frames_.push_back(kernel.frame(chain.at_end() ? sample.ip : chain.read<uint64_t>()));
+    while (!chain.at_end()) frames_.push_back(kernel.frame(chain.read<uint64_t>() - 1));
 }
 
 void Stacks::add_user_frames(const perf_event_attr& attributes, const Sample& sample, Code& code) {

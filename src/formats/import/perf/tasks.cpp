@@ -53,7 +53,7 @@ bool Tasks::map(const Record& record) {
     const unsigned mode = record.head.misc & PERF_RECORD_MISC_CPUMODE_MASK;
     constexpr std::string_view kernel = "[kernel.kallsyms]";
     if (mode == PERF_RECORD_MISC_KERNEL && sighting.path.starts_with(kernel)) {
-        modules_.place_kernel(std::string_view(sighting.path).substr(kernel.size()), offset);
+        modules_.kernel().place(std::string_view(sighting.path).substr(kernel.size()), offset);
     }
     if (mode != PERF_RECORD_MISC_USER) return true;
 
