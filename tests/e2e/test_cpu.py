@@ -50,6 +50,15 @@ class Shares(TestCase):
                 in_kernel = sum(row["self"] for row in recording.report("cpu")["functions"] if "kernel" in row["module"])
                 self.assertGreater(in_kernel / recording.totals["cpu"], 0.7)
 
+    def test_system_time_counts_when_parent_and_child_share_a_cpu(self):
+        command = "dd if=/dev/zero of=/dev/null bs=1M count=2000 2>&1; times"
+        options = self.unprivileged()
+        one_cpu = "taskset", "-c", min(os.sched_getaffinity(0))
+        for _ in range(10):
+            recording = self.record(["bash", "-c", command], "--cpu", under=one_cpu, **options)
+            used = sum(map(float, re.findall(r"0m([\d.]+)s", recording.result.stdout)))
+            self.assertGreater(recording.totals["cpu"] / 1e9 / used, 0.8)
+
     def test_a_brief_run_in_the_kernel_has_the_kernels_names(self):
         if os.geteuid() != 0 or Path("/proc/kallsyms").read_text().startswith("0" * 16):
             self.skipTest("the kernel's addresses are hidden")

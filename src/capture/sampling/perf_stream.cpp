@@ -34,6 +34,17 @@ perf_event_attr common_attributes() {
     return attributes;
 }
 
+// The kernel saves work by swapping the events of a parent and a child that has inherited them all.
+// A thread that exits with the originals reports no total. One event that is not inherited
+// prevents the swap.
+base::Descriptor keep_originals_with(pid_t tid) {
+    perf_event_attr attributes{};
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_DUMMY;
+    attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = 1;
+    return open_perf_event(attributes, tid, -1);
+}
+
 [[noreturn]] void fail_to_open(int error) {
     if (error == EACCES || error == EPERM || error == ENOSYS) {
         const std::string level =
@@ -64,6 +75,7 @@ PerfStream::PerfStream(uint32_t frequency, std::vector<EventKind> events)
     attributes.inherit_stat = 1;  // Each thread's total time, when it exits.
     open_samples(attributes, cpu_time);
     samples_kernel_ = attributes.exclude_kernel == 0;
+    followers_.push_back(keep_originals_with(0));
     for (int source = 0; source < std::ssize(further_events_); ++source)
         open_further_event(source, frequency);
 }
@@ -181,6 +193,7 @@ std::vector<int> PerfStream::descriptors() const {
 }
 
 bool PerfStream::follow(pid_t tid) {
+    followers_.push_back(keep_originals_with(tid));
     for (size_t index = 0; index < rings_.size(); ++index) {
         perf_event_attr attributes = events_[index].attributes;
         attributes.disabled = attributes.enable_on_exec = 0;

@@ -57,7 +57,7 @@ private:
     };
     std::vector<Event> events_;  // Each ring's.
     std::vector<EventKind> further_events_;
-    std::vector<base::Descriptor> followers_;
+    std::vector<base::Descriptor> followers_;  // Events without rings of their own.
 };
 
 }  // namespace sonde::capture
