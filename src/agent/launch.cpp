@@ -17,6 +17,7 @@
 #include "agent/session.h"
 #include "agent/shell_command.h"
 #include "agent/start.h"
+#include "agent/timer.h"
 #include "wire/executable.h"
 
 namespace sonde::agent {
@@ -80,6 +81,7 @@ template <class Exec>
     if (*obstacle == Obstacle::none) return start_with_agent(environment, exec);
     const long pid = wire::system_call(SYS_getpid);
     send_notice(Notice::Kind::replacing, *obstacle, pid, program.path);
+    discard_pending_samples();
     const int result = exec(environment);
     send_notice(Notice::Kind::exec_failed, *obstacle, pid, program.path);
     return result;

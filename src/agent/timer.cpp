@@ -130,6 +130,16 @@ void stop_own_timer() {
     wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
+void discard_pending_samples() {
+    const uint64_t only = 1UL << (wire::sample_signal - 1);
+    const timespec at_once{};
+    uint64_t pending = 0;
+    while (wire::system_call(SYS_rt_sigpending, &pending, sizeof pending) == 0 &&
+           (pending & only) != 0 &&
+           wire::system_call(SYS_rt_sigtimedwait, &only, nullptr, &at_once, sizeof only) > 0) {
+    }
+}
+
 void start_timer_of(pid_t tid) {
     if (set_action != nullptr) start_timer(tid);
 }

@@ -21,6 +21,9 @@ void keep_samples_off_signal_stacks();
 void start_own_timer();
 void stop_own_timer();
 
+// A program that blocks signals by a direct system call would pass them on through `exec`.
+void discard_pending_samples();
+
 // For another thread, which was running before the agent came.
 void start_timer_of(pid_t tid);
 

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
 #include <optional>
 
 #include "analysis/arithmetic.h"
@@ -123,13 +126,19 @@ void check_sample_count(const Selection& selection, Warnings& warnings) {
     if (profile.run.sampler.empty() || samples >= enough_samples) return;
     const bool is_import = !profile.import.format.empty();
     if (is_import && !selection.find("samples")) return;
+    const profile::Run& run = profile.run;
+    const bool was_killed = run.status && run.status->signal != 0;
     warnings.push_back(
         {"few-samples",
          samples == 0 ? "there are no CPU samples."
                       : fmt::format("with only {} CPU sample{}, the shares of CPU time are rough.",
                                     samples, samples == 1 ? "" : "s"),
          is_import ? "Profile a longer run."
-                   : "Give the program more work, or record again with a higher -F."});
+         : run.paused > run.duration / 2
+             ? "The recording was delayed or paused for most of the run."
+         : was_killed || selection.total("blocked") > selection.total("cpu")
+             ? ""
+             : "Give the program more work, or record again with a higher -F."});
 }
 
 // Whether Sonde names the frames itself, from the binaries.
@@ -326,6 +335,41 @@ void check_resident_memory(const Selection& selection, Warnings& warnings) {
          remedy_for_resident(selection, worst->process)});
 }
 
+void check_unseen_crash(const Profile& profile, Warnings& warnings) {
+    const int signal = profile.run.status ? profile.run.status->signal : 0;
+    constexpr int sample_signal = 33;
+    if (signal == sample_signal) {
+        warnings.push_back({"sample-signal",
+                            "the program died of signal 33, with which Sonde samples: it must have "
+                            "reset that signal's action by a direct system call.",
+                            "Record it with --heap alone, or attach with --cpu -p PID."});
+    }
+    constexpr std::array faults = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    // A core file's recording has the stacks themselves.
+    const bool was_run = profile.run.duration > 0 && profile.samples.empty();
+    const bool records = profile.run.tracks_heap || !profile.run.sampler.empty();
+    if (std::ranges::count(faults, signal) == 0 || !profile.errors.empty() || !(records || was_run))
+        return;
+    warnings.push_back(
+        {"crash-not-seen",
+         fmt::format("the program died of SIG{}, and its stack was not caught.",
+                     sigabbrev_np(signal)),
+         records ? "That happens if the signal is blocked, as it is in its own handler, or the "
+                   "program is "
+                   "static. Allow a core file (ulimit -c unlimited), and give it to `sonde stacks`."
+                 : "`sonde record` catches crashes."});
+}
+
+void check_filtered_peak(const Selection& selection, Warnings& warnings) {
+    if (selection.filter().dropped_sites.empty() || selection.total("peak") != 0 ||
+        selection.total("allocated") == 0) {
+        return;
+    }
+    warnings.push_back({"nothing-at-peak",
+                        "what the filter keeps held no memory at the whole process's peak.",
+                        "--view timeline shows it over time, and --at another moment."});
+}
+
 }  // namespace
 
 Warnings warnings(const Selection& selection) {
@@ -335,6 +379,8 @@ Warnings warnings(const Selection& selection) {
     check_truncation(profile, evidence, result);
     check_sample_count(selection, result);
     check_symbols(profile, evidence, result);
+    check_filtered_peak(selection, result);
+    if (profile.import.format.empty()) check_unseen_crash(profile, result);
     if (profile.import.format.empty()) check_resident_memory(selection, result);
     return result;
 }

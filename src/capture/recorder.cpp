@@ -125,7 +125,11 @@ void Recorder::charge_unsampled_time() {
     for (const ProcessPointer& process : timed_processes_) {
         const profile::Usage& usage = process->usage.latest;
         const int64_t missing = usage.user_time + usage.system_time - process->agent_cpu;
-        if (missing <= std::max(process->agent_cpu / 10, 50 * millisecond)) continue;
+        // A running thread's samples lag behind the kernel's count.
+        const int64_t lag = process->has_ended()
+                                ? std::max(process->agent_cpu / 50, 20 * millisecond)
+                                : std::max(process->agent_cpu / 10, 50 * millisecond);
+        if (missing <= lag) continue;
         process->agent_cpu += missing;
         samples_.add_remainder({*process, process->pid()}, usage.time, missing);
     }

@@ -119,6 +119,12 @@ void show_on(const Screen& screen, Request& request) {
         std::vector<render::TallyText> texts;
         for (const auto& tally : tallies) texts.push_back(in_words(tally));
         screen.show(render::tallies_view(at, texts, screen.terminal()));
+        const size_t number = at.find_last_not_of("0123456789");
+        if (texts.empty() && number != at.npos && at[number] == ':') {
+            print_error(
+                "in optimised code, a line's lowest address can be on a path that is never taken. "
+                "Try --at with its function.");
+        }
     };
 }
 
@@ -128,6 +134,11 @@ int stacks(const StacksOptions& options) {
     Request request = read_request(options);
     const Screen screen(options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
     show_on(screen, request);
+    bool has_stacks = !request.at.empty();
+    request.show = [&, show = request.show](auto dumps, auto when) {
+        has_stacks = true;
+        show(dumps, when);
+    };
     request.target.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
         if (is_vital || !quiet) print_error(line);
     };
@@ -138,7 +149,9 @@ int stacks(const StacksOptions& options) {
         print_after_recording(outcome.path, /*quiet=*/true);
         const std::string command =
             render::format_command({"sonde", "export", outcome.path, "-o", "flame.svg"});
-        request.target.say(fmt::format("for a flame graph of these stacks: {}", command), false);
+        if (has_stacks)
+            request.target.say(fmt::format("for a flame graph of these stacks: {}", command),
+                               false);
     }
     if (outcome.should_die_of_sigint) raise(SIGINT);
     return outcome.status;

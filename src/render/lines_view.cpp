@@ -60,7 +60,8 @@ public:
         page_.table(layout, std::move(rows));
     }
 
-    void add_function(const analysis::AnnotatedFunction& function) {
+    void add_function(const analysis::AnnotatedFunction& function,
+                      std::span<const LineCost> hottest) {
         const profile::SourceLine& first = function.lines.front().line;
         const profile::SourceCheck check = sources_.check(first);
         page_.gap();
@@ -87,6 +88,14 @@ public:
                  {std::to_string(line.line), Style::faint},
                  {source_text(text.value_or(""), page_.width() - std::min(margin, page_.width())),
                   cost.total != 0 ? Style::own : Style::plain}});
+        }
+        for (const auto& [line, cost] : hottest) {
+            if (line.function != function.function || line.line != 0) continue;
+            rows.push_back(
+                {share_cell(cost.self, measure_),
+                 share_cell(cost.total, measure_, Style::faint),
+                 {},
+                 {"(code that the compiler gave no line: see --view asm)", Style::faint}});
         }
         const std::vector<Column> layout = {
             {"self", Column::number}, {"total", Column::number}, {"line", Column::number}, {}};
@@ -131,7 +140,7 @@ std::string lines_view(const analysis::Selection& selection, const ViewOptions& 
         options.function.empty() ? "Hottest lines" : "Hottest lines in " + options.function,
         listing.hottest, &CodeCost::self);
     for (const analysis::AnnotatedFunction& function : listing.functions)
-        lines.add_function(function);
+        lines.add_function(function, listing.hottest);
     if (listing.functions.empty() && costs.measure.total != 0) {
         page.gap();
         page.paragraph({}, listing.hottest.empty() && options.function.empty()

@@ -191,6 +191,9 @@ std::string place_of(const profile::Profile& profile, const profile::SourceLine&
         const std::string_view file = base::file_name(profile.files[line.file]);
         return line.line == 0 ? std::string(file) : fmt::format("{}:{}", file, line.line);
     }
+    // Compilers give no line to code that several lines share.
+    if (function.file != profile::FileId::unknown)
+        return std::string(base::file_name(profile.files[function.file]));
     const bool says_more = function.is_named && module.kind == profile::ModuleKind::file;
     return says_more ? std::string(base::file_name(module.path)) : "";
 }

@@ -153,7 +153,11 @@ void put_deadlock(Page& page, const ProcessText& process, std::span<const int> c
     for (const int id : cycle) {
         const ThreadText& thread = *std::ranges::find(process.threads, id, &ThreadText::id);
         page.line({{fmt::format("  thread {} waits for {}", label_of(thread), thread.awaited)}});
-        const auto own = std::ranges::find_if(thread.calls, &CallText::is_own);
+        // In a static program, the C library is in the user's module too, but has no lines.
+        auto own = std::ranges::find_if(thread.calls, [](const CallText& call) {
+            return call.is_own && call.place.find(':') != std::string::npos;
+        });
+        if (own == thread.calls.end()) own = std::ranges::find_if(thread.calls, &CallText::is_own);
         if (own == thread.calls.end()) continue;
         page.line({{"      in "},
                    {shorten(own->function), Style::own},

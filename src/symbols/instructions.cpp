@@ -30,6 +30,7 @@ void describe(const ZydisDecodedInstruction& instruction, Decoded& decoded) {
     decoded.size = instruction.length;
     decoded.is_jump = category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
                       category == ZYDIS_CATEGORY_RET;
+    decoded.falls_through = !decoded.is_jump || category == ZYDIS_CATEGORY_COND_BR;
     if (!decoded.is_jump && category != ZYDIS_CATEGORY_CALL) return;
     const auto& raw = instruction.raw;
     constexpr uint8_t from_next_instruction = 5;

@@ -13,6 +13,7 @@ struct Decoded {
     uint64_t address = 0;
     uint8_t size = 1;
     bool is_jump = false;  // Or a return: the next instruction may not be the next to run.
+    bool falls_through = true;
     // Where a jump or call leads or, if `is_through_slot`, the word that says where.
     std::optional<uint64_t> target;
     bool is_through_slot = false;

@@ -1,6 +1,7 @@
 #include "symbols/locations.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "base/function_name.h"
@@ -108,21 +109,45 @@ private:
                 if (scope.caller == UnitIndex::none) {
                     starts_.insert(entry_of(node, scope));
                 } else if (!is_part_of_itself(read_entry(node.ref()), function)) {
-                    inlined_.insert(within(index, number, entry_of(node, scope)));
+                    inlined_.insert(
+                        within(index, number, past_padding(tables_, entry_of(node, scope))));
                 }
             }
         }
     }
 
+    static bool is_in_scope(const UnitIndex& index, uint32_t scope, uint64_t address) {
+        uint32_t number = index.scope_at(address);
+        while (number != UnitIndex::none && number != scope) number = index.scopes()[number].caller;
+        return number == scope;
+    }
+
+    // Clang names no entry for an inlined copy, whose lowest address can be on a rare path. So this
+    // follows the jumps from the start of the code around it.
+    uint64_t first_reached(const UnitIndex& index, uint32_t scope) const {
+        const uint64_t lowest = index.scopes()[scope].start;
+        const std::vector<Decoded> code = decode(tables_.code_around(lowest));
+        std::vector<bool> is_seen(code.size());
+        std::deque<uint64_t> waiting;
+        if (!code.empty()) waiting.push_back(code.front().address);
+        for (; !waiting.empty(); waiting.pop_front()) {
+            const auto next =
+                std::ranges::lower_bound(code, waiting.front(), {}, &Decoded::address);
+            if (next == code.end() || next->address != waiting.front() ||
+                is_seen[next - code.begin()])
+                continue;
+            is_seen[next - code.begin()] = true;
+            if (is_in_scope(index, scope, next->address)) return next->address;
+            if (next->falls_through) waiting.push_back(next->end());
+            if (next->is_jump && next->target && !next->is_through_slot)
+                waiting.push_back(*next->target);
+        }
+        return lowest;
+    }
+
     // An inlined call's entry can lie among its caller's instructions, where no stack shows it.
     uint64_t within(const UnitIndex& index, uint32_t scope, uint64_t entry) const {
-        const auto is_inside = [&](uint64_t address) {
-            uint32_t number = index.scope_at(address);
-            while (number != UnitIndex::none && number != scope) {
-                number = index.scopes()[number].caller;
-            }
-            return number == scope;
-        };
+        const auto is_inside = [&](uint64_t address) { return is_in_scope(index, scope, address); };
         if (is_inside(entry)) return entry;
         const std::vector<uint64_t> run = straight_run(tables_, entry);
         const auto found = std::ranges::find_if(run, is_inside);

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "capture/clock.h"
 #include "capture/process/process_memory.h"
-#include "capture/sampling/wait_reasons.h"
+#include "capture/sampling/stop_effect.h"
 #include "symbols/elf_image.h"
 #include "unwind/cursor.h"
 #include "wire/session.h"
@@ -132,7 +132,8 @@ Tracee TargetLibc::stop_at_safe_point() const {
         for (const pid_t tid : read_threads(pid_)) {
             const std::optional<Wait> wait = read_wait(tid);
             const int64_t now = read_clock(CLOCK_MONOTONIC);
-            if (wait) busy_until[tid] = could_be_cut_short(*wait) ? now + rest_after_long_write : 0;
+            if (wait)
+                busy_until[tid] = could_be_cut_short(tid, *wait) ? now + rest_after_long_write : 0;
             if (now < busy_until[tid] || (!wait && round < 3)) continue;
             std::optional<Tracee> thread = Tracee::seize(tid);
             const Tracee::Stop stop =
@@ -145,8 +146,10 @@ Tracee TargetLibc::stop_at_safe_point() const {
         }
         std::this_thread::sleep_for(std::chrono::microseconds(100 + round % 16 * 50));
     }
-    base::fail("for {} s, each of its threads was in the allocator, the loader or a long write",
-               longest_search / second);
+    base::fail(
+        "for {} s, each of its threads was in the allocator, the loader or a call that a stop "
+        "would cut short",
+        longest_search / second);
 }
 
 // A fiber's stack may be too small, and have no guard.

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
-#include "capture/sampling/wait_reasons.h"
+#include "capture/sampling/stop_effect.h"
 
 namespace sonde::capture {
 namespace {
@@ -76,7 +76,7 @@ HeldThreads::HeldThreads(pid_t pid, pid_t spared,
 
 bool HeldThreads::watch_if_fragile(pid_t tid) {
     const std::optional<Wait> first_look = read_wait(tid);
-    if (!first_look || !could_be_cut_short(*first_look)) return false;
+    if (!first_look || !could_be_cut_short(tid, *first_look)) return false;
     watched_.emplace_back(tid, read_activity(tid));
     const Wait wait = read_wait(tid).value_or(*first_look);
     ThreadState state{.tid = tid,

@@ -2,13 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <linux/futex.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
-#include <initializer_list>
 #include <mutex>
 
 #include "base/descriptor.h"
@@ -16,10 +13,6 @@
 
 namespace sonde::capture {
 namespace {
-
-bool is_among(long call, std::initializer_list<long> calls) {
-    return std::ranges::count(calls, call) != 0;
-}
 
 // Mutexes wait while their word is 2, in glibc and in Rust, or through the kernel's own locks.
 bool is_lock(const Wait& wait) {
@@ -60,26 +53,18 @@ std::string_view reason_for(const Wait& wait) {
     const long call = wait.call;
     if (call < 0) return "[page fault]";
     if (call == SYS_futex) return is_lock(wait) ? "[lock]" : "[another thread]";
-    if (is_among(call, {SYS_flock, SYS_fcntl, SYS_semop, SYS_semtimedop})) return "[lock]";
+    if (wait.is_among({SYS_flock, SYS_fcntl, SYS_semop, SYS_semtimedop})) return "[lock]";
     const bool polls_nothing =
-        (is_among(call, {SYS_select, SYS_pselect6}) && wait.arguments[0] == 0) ||
-        (is_among(call, {SYS_poll, SYS_ppoll}) && wait.arguments[1] == 0);
-    if (polls_nothing || is_among(call, {SYS_nanosleep, SYS_clock_nanosleep})) return "[sleep]";
-    if (is_among(call, {SYS_pause, SYS_rt_sigsuspend, SYS_rt_sigtimedwait})) return "[signal]";
-    if (is_among(call, {SYS_wait4, SYS_waitid, SYS_vfork, SYS_clone, SYS_clone3}))
+        (wait.is_among({SYS_select, SYS_pselect6}) && wait.arguments[0] == 0) ||
+        (wait.is_among({SYS_poll, SYS_ppoll}) && wait.arguments[1] == 0);
+    if (polls_nothing || wait.is_among({SYS_nanosleep, SYS_clock_nanosleep})) return "[sleep]";
+    if (wait.is_among({SYS_pause, SYS_rt_sigsuspend, SYS_rt_sigtimedwait})) return "[signal]";
+    if (wait.is_among({SYS_wait4, SYS_waitid, SYS_vfork, SYS_clone, SYS_clone3}))
         return "[child process]";
-    if (is_among(call, {SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_brk}))
+    if (wait.is_among({SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_brk}))
         return "[memory]";
     if (call == SYS_restart_syscall) return "[timed wait]";  // The kernel no longer says which.
     return "[I/O]";
-}
-
-bool could_be_cut_short(const Wait& wait) {
-    if (is_among(wait.call, {SYS_write, SYS_sendto})) return wait.arguments[2] > PIPE_BUF;
-    if (wait.call == SYS_recvfrom) return (wait.arguments[3] & MSG_WAITALL) != 0;
-    if (wait.call == SYS_recvmsg) return (wait.arguments[2] & MSG_WAITALL) != 0;
-    return is_among(wait.call, {SYS_writev, SYS_sendmsg, SYS_sendmmsg, SYS_recvmmsg, SYS_sendfile,
-                                SYS_splice, SYS_io_getevents, SYS_io_pgetevents});
 }
 
 }  // namespace sonde::capture

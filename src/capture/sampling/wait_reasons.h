@@ -2,8 +2,10 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -16,6 +18,9 @@ struct Wait {
     uint64_t sp = 0;
     uint64_t pc = 0;
 
+    bool is_among(std::initializer_list<long> calls) const {
+        return std::ranges::count(calls, call) != 0;
+    }
     bool operator==(const Wait&) const = default;
 };
 
@@ -28,8 +33,5 @@ std::optional<Wait> read_wait(pid_t tid);
 
 // Such as "[lock]", "[I/O]" or "[sleep]".
 std::string_view reason_for(const Wait& wait);
-
-// Whether a ptrace stop could make the call return with only a part of its work done.
-bool could_be_cut_short(const Wait& wait);
 
 }  // namespace sonde::capture

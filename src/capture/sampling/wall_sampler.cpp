@@ -9,6 +9,7 @@
 #include "capture/process/loaded_modules.h"
 #include "capture/process/process_memory.h"
 #include "capture/process/tracing.h"
+#include "capture/sampling/stop_effect.h"
 
 namespace sonde::capture {
 namespace {
@@ -149,7 +150,7 @@ std::optional<profile::StackId> WallSampler::find_stack(pid_t tid, Thread& threa
     if (!walk && refresh_code(process, 5 * millisecond))
         walk = walker_.try_walk(registers, memory, process.code, frame_sizes_);
     const bool has_moved = read_schedule(thread.schedule_file) != thread.schedule;
-    if (!walk && !has_moved && !could_be_cut_short(wait)) walk = walk_stopped(tid, thread);
+    if (!walk && !has_moved && !could_be_cut_short(tid, wait)) walk = walk_stopped(tid, thread);
     if (has_moved || !walk) {
         // The stack may have changed while it was read. Only the innermost frame is sure.
         StackCopy nothing(0, {});

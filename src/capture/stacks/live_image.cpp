@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/process/tracing.h"
-#include "capture/sampling/wait_reasons.h"
+#include "capture/sampling/stop_effect.h"
 #include "capture/stacks/paged_memory.h"
 #include "capture/stacks/waits.h"
 
@@ -46,8 +46,9 @@ void read_without_stopping(ThreadImage& thread) {
 
 class Camera {
 public:
-    Camera(pid_t pid, pid_t living, ModuleCatalog& catalog)
+    Camera(pid_t pid, pid_t living, ModuleCatalog& catalog, TimedWaits& waits)
         : catalog_(catalog),
+          waits_(waits),
           maps_(read_maps(living)),
           memory_(std::make_shared<PagedMemory>(living)),
           image_{.pid = pid,
@@ -96,7 +97,7 @@ private:
             for (const pid_t tid : read_threads(image_.pid)) {
                 if (!seen.try_emplace(tid).second) continue;
                 describe(tid);
-                if (could_be_cut_short(read_wait(tid).value_or(capture::Wait()))) continue;
+                if (is_better_left_alone(tid)) continue;
                 if (auto tracee = seize(tid)) tracees.push_back(std::move(*tracee));
             }
             const Clock clock;
@@ -104,6 +105,28 @@ private:
             if (is_refused_) break;
         }
         return tracees;
+    }
+
+    bool is_better_left_alone(pid_t tid) {
+        const std::optional<capture::Wait> wait = read_wait(tid);
+        const StopEffect effect = wait ? effect_of_stop(tid, *wait) : StopEffect::none;
+        if (!wait || effect != StopEffect::restarts_timeout) {
+            waits_.erase(tid);
+            return effect == StopEffect::may_cut_short;
+        }
+        auto place = read_value<decltype(TimedWait::place)>(tid, wait->sp - 2 * sizeof(uint64_t))
+                         .value_or(TimedWait().place);
+        place[0] = wait->pc;
+        place[1] = wait->sp;
+        TimedWait& known = waits_[tid];
+        if (std::exchange(known.place, place) != place || known.thread_pointer == 0) return false;
+        ThreadImage& thread = threads_[tid];
+        read_without_stopping(thread);
+        thread.thread_pointer = known.thread_pointer;
+        if (thread.registers && thread.registers->sp() == wait->sp) {
+            thread.registers->set(unwind::bp_register, known.frame_pointer);
+        }
+        return true;
     }
 
     // A process that a debugger traces can still be read.
@@ -132,7 +155,13 @@ private:
         }
         if (stop == Tracee::Stop::timed_out || stop == Tracee::Stop::ended) return;
         undo_interruption(tracee.tid());
-        threads_[tracee.tid()].take_registers(tracee.registers());
+        const user_regs_struct registers = tracee.registers();
+        threads_[tracee.tid()].take_registers(registers);
+        if (const auto wait = waits_.find(tracee.tid()); wait != waits_.end()) {
+            wait->second.frame_pointer = registers.rbp;
+            wait->second.thread_pointer =
+                registers.rsp == wait->second.place[1] ? registers.fs_base : 0;
+        }
     }
 
     const MapEntry* stack_of(const ThreadImage& thread) const {
@@ -177,6 +206,7 @@ private:
     }
 
     ModuleCatalog& catalog_;
+    TimedWaits& waits_;
     std::vector<MapEntry> maps_;
     std::shared_ptr<PagedMemory> memory_;
     ProcessImage image_;
@@ -201,9 +231,9 @@ void fail_to_attach(pid_t pid) {
         base::status_recording_failed);
 }
 
-std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog) {
+std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog, TimedWaits& waits) {
     const pid_t living = find_living_thread(pid);
-    return living != 0 ? Camera(pid, living, catalog).take() : std::nullopt;
+    return living != 0 ? Camera(pid, living, catalog, waits).take() : std::nullopt;
 }
 
 }  // namespace sonde::capture::stacks

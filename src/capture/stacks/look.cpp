@@ -36,7 +36,8 @@ public:
         std::vector<ProcessImage> images;
         for (const pid_t pid : pids) {
             try {
-                if (auto image = take_image(pid, catalog_)) images.push_back(std::move(*image));
+                if (auto image = take_image(pid, catalog_, waits_))
+                    images.push_back(std::move(*image));
             } catch (const base::Error& error) {
                 if (request_.target.pid != 0) throw;
                 request_.target.say(error.what(), true);
@@ -64,6 +65,7 @@ private:
     const Request& request_;
     const Clock& clock_;
     ModuleCatalog catalog_;
+    TimedWaits waits_;
     Describer describer_;
     HitLog log_;
     uint64_t looks_ = 0;

@@ -102,8 +102,8 @@ private:
             tracer.attach(pid);
             counter.log().flush();
             if (finder_.has_found()) {
-                options_.say(fmt::format("waiting for {} (pid {}) to reach {}, until Ctrl-C",
-                                         name_of(pid), pid, request_.at),
+                options_.say(fmt::format("waiting for {} (pid {}) to reach {}{}", name_of(pid), pid,
+                                         request_.at, options_.duration ? "" : ", until Ctrl-C"),
                              false);
             }
         } else {
