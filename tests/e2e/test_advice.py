@@ -34,6 +34,13 @@ class Library(AdviceCase):
             with self.subTest(flag):
                 self.finds("temporaries", CPP, "temporaries", "temporaries", flag, twin=False)
 
+    def test_a_vector_by_value(self):
+        self.assertIn("by reference", self.finds("temporaries", CPP, "copy", "copy")[1]["remedy"])
+
+    def test_a_reserve_for_each_element(self):
+        recording, _ = self.finds("container-growth", CPP, "one-more", "one-more")
+        self.assertNotIn("temporaries", self.ids(recording))
+
     def test_exceptions(self):
         recording, finding = self.finds("exceptions", CPP, "exceptions", "exceptions")
         self.assertRegex(finding["evidence"], r"[\d,]+ exceptions were thrown")
@@ -43,6 +50,10 @@ class Library(AdviceCase):
     def test_dynamic_cast(self):
         recording, _ = self.finds("dynamic-cast", CPP, "cast", "cast", *TIMER)
         self.assertNotIn("comparison", self.ids(recording), "the cast compares names")
+
+    def test_string_streams(self):
+        recording, _ = self.finds("string-streams", CPP, "stream", "stream")
+        self.assertNotIn("dynamic-cast", self.ids(recording), "the casts are the library's")
 
     def test_hashing(self):
         self.finds("hashing", CPP, "hashing", "keys")

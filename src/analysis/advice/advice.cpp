@@ -18,6 +18,7 @@ constexpr auto rules = std::to_array<Rule>({
     {unoptimised_id, judge_build},
     {"exceptions", judge_exceptions},
     {"dynamic-cast", judge_casts},
+    {"string-streams", judge_streams},
     {"hashing", judge_hashing},
     {"comparison", judge_comparison},
     {"dynamic-loader", judge_loader},

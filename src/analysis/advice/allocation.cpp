@@ -13,14 +13,17 @@ using profile::SiteId;
 
 // A site that never had more blocks than this at once, out of thousands, made only temporaries.
 constexpr int64_t most_temporaries_at_once = 4;
+// A container's copy holds a block for each element. It is temporary if there were this many.
+constexpr int64_t least_copies = 1000;
 constexpr int64_t least_temporaries = 10'000;
 constexpr int64_t least_site_allocations = 200;
 constexpr double least_allocator_share = 0.15;
 constexpr int64_t least_allocations = 10'000;
 constexpr uint8_t small_class = profile::size_class(256);
 
-constexpr Query churn{.any = trait::allocator | trait::makes_string | trait::drops_string,
-                      .none = trait::throws | trait::makes_exception};
+constexpr Query churn{
+    .any = trait::allocator | trait::makes_string | trait::drops_string | trait::makes_container,
+    .none = trait::throws | trait::makes_exception};
 
 base::Table<SiteId, int64_t> most_blocks_at_once(const profile::Profile& profile) {
     base::Table<SiteId, int64_t> live(profile.heap_sites.size());
@@ -57,7 +60,10 @@ Temporaries count_temporaries(const Facts& facts, Earlier earlier) {
         }
         if (most.empty()) most = most_blocks_at_once(profile);
         // A growing container's old blocks are brief too, but the container need not be.
-        const bool is_brief = most[id] <= most_temporaries_at_once && (traits & trait::grows) == 0;
+        const int64_t few =
+            (traits & trait::makes_container) != 0 ? totals.allocations / least_copies : 0;
+        const bool is_brief =
+            most[id] <= std::max(few, most_temporaries_at_once) && (traits & trait::grows) == 0;
         const int64_t count = is_brief ? totals.allocations : totals.temporaries;
         costs.charges.push_back({site.stack, site.thread, count});
         add(all, count);

@@ -131,6 +131,21 @@ std::optional<Finding> weigh_realloc(const Facts& facts) {
     return finding;
 }
 
+// A reserve before filling has no elements to move.
+std::optional<Finding> weigh_reserves(const Facts& facts) {
+    Finding finding =
+        facts.costing_time(facts.time_in({.any = trait::reserves, .none = trait::allocator}));
+    if (!facts.matters(finding.cost, least_realloc_share)) return std::nullopt;
+    finding.title = "reserve() moves a vector again and again";
+    finding.evidence =
+        "Moving elements in reserve() takes " + facts.describe_time(finding.cost) + ".";
+    finding.remedy =
+        "reserve() grows a vector to just the size asked for. Call it once with the final size, or "
+        "leave it out: push_back and insert double the capacity.";
+    finding.hint = "reserve once, or never";
+    return finding;
+}
+
 }  // namespace
 
 Verdict judge_container_growth(const Facts& facts, Earlier) {
@@ -139,6 +154,7 @@ Verdict judge_container_growth(const Facts& facts, Earlier) {
     const bool has_ladders = !facts.lack_of_heap && facts.profile.run.heap_sample == 0;
     std::optional<Finding> finding = has_ladders ? weigh_ladders(facts) : weigh_copying(facts);
     if (!finding) {
+        if (auto reserved = weigh_reserves(facts)) return {std::move(reserved)};
         if (auto resized = weigh_realloc(facts)) return {std::move(resized)};
         if (!has_ladders) return partly_judged(facts.lack_of_heap.value_or(Lack::exact_heap));
         return facts.lack_of_time ? partly_judged(*facts.lack_of_time) : Verdict();

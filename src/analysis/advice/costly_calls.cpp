@@ -94,8 +94,9 @@ Verdict judge_exceptions(const Facts& facts, Earlier) {
 
 Verdict judge_casts(const Facts& facts, Earlier) {
     if (facts.lack_of_time) return unjudged(*facts.lack_of_time);
+    const Traits not_the_users = trait::throws | trait::finds_facet | trait::makes_stream;
     Finding finding =
-        facts.costing_time(facts.time_in({.any = trait::casts, .none = trait::throws}));
+        facts.costing_time(facts.time_in({.any = trait::casts, .none = not_the_users}));
     if (!facts.matters(finding.cost)) return {};
     finding.title = "Costly dynamic_cast";
     finding.evidence = fmt::format(
@@ -106,6 +107,21 @@ Verdict judge_casts(const Facts& facts, Earlier) {
         "Call a virtual function instead, or test a tag and use static_cast. Where one object is "
         "cast many times, keep the result.";
     finding.hint = "use a virtual function";
+    return {std::move(finding)};
+}
+
+Verdict judge_streams(const Facts& facts, Earlier) {
+    if (facts.lack_of_time) return unjudged(*facts.lack_of_time);
+    Finding finding = facts.costing_time(facts.time_in({trait::makes_stream}));
+    if (!facts.matters(finding.cost)) return {};
+    finding.title = "Short-lived string streams";
+    finding.evidence =
+        fmt::format("Making and destroying string streams takes {}. Each one sets up a locale.",
+                    facts.describe_time(finding.cost));
+    finding.remedy =
+        "Make one stream outside the loop, and reset it with str() and clear(). Or do without: "
+        "std::from_chars and std::to_chars convert numbers, and += joins strings.";
+    finding.hint = "reuse one stream";
     return {std::move(finding)};
 }
 

@@ -47,6 +47,7 @@ Verdict judge_build(const Facts& facts, Earlier earlier);
 
 Verdict judge_exceptions(const Facts& facts, Earlier earlier);
 Verdict judge_casts(const Facts& facts, Earlier earlier);
+Verdict judge_streams(const Facts& facts, Earlier earlier);
 Verdict judge_hashing(const Facts& facts, Earlier earlier);
 Verdict judge_comparison(const Facts& facts, Earlier earlier);
 Verdict judge_loader(const Facts& facts, Earlier earlier);

@@ -51,6 +51,11 @@ inline constexpr Traits faults = 1U << 26;
 
 inline constexpr Traits trivial = 1U << 27;  // Any optimising compiler inlines it.
 
+inline constexpr Traits makes_stream = 1U << 28;     // Or destroys one.
+inline constexpr Traits finds_facet = 1U << 29;      // Of a locale, which takes a dynamic_cast.
+inline constexpr Traits makes_container = 1U << 30;  // By copying, as a rule.
+inline constexpr Traits reserves = 1U << 31;
+
 }  // namespace trait
 
 base::Table<profile::FunctionId, Traits> function_traits(const Origins& origins);

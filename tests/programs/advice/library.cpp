@@ -2,6 +2,7 @@
 // Costly uses of C++ and its library. See habits.h.
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -46,6 +47,26 @@ NOINLINE void pass_strings() {
     }
 }
 
+NOINLINE int first_of_copy(std::vector<int> list) { return list[sink % list.size()]; }
+
+NOINLINE void pass_vectors() {
+    static const std::vector<int> list(5000, 1);
+    for (int i = 0; i < 2000; ++i) {
+        sink += mended ? list[sink % list.size()] : first_of_copy(list);  // <- copy
+        work(50);
+    }
+}
+
+NOINLINE void reserve_each_time() {
+    std::vector<long> list;
+    for (int i = 0; i < 4000; ++i) {
+        list.reserve(mended ? 4000 : list.size() + 1);  // <- one-more
+        list.push_back(i);
+        work(50);
+    }
+    sink += list.back();
+}
+
 NOINLINE int parse_or_throw(int digit) {
     if (digit % 2) throw std::invalid_argument("odd");  // <- exceptions
     return digit;
@@ -84,6 +105,20 @@ NOINLINE void count_circles() {
     for (int i = 0; i < 30000; ++i) sink += is_circle(shapes[i % 3]);
 }
 
+NOINLINE void format_numbers() {
+    std::ostringstream kept;
+    for (int i = 0; i < 2000; ++i) {
+        if (mended) {
+            kept.str("");
+            sink += (kept << i).good();
+        } else {
+            std::ostringstream fresh;  // <- stream
+            sink += (fresh << i).good();
+        }
+        work(50);
+    }
+}
+
 std::vector<std::string> long_keys() {
     std::vector<std::string> keys;
     keys.reserve(500);
@@ -120,8 +155,11 @@ int main(int argc, char** argv) {
                             {"rehash", fill_table},
                             {"short-lists", fill_short_lists},
                             {"temporaries", pass_strings},
+                            {"copy", pass_vectors},
+                            {"one-more", reserve_each_time},
                             {"exceptions", parse},
                             {"cast", count_circles},
+                            {"stream", format_numbers},
                             {"hashing", look_up<std::unordered_map<std::string, int>>},
                             {"comparison", look_up<std::map<std::string, int>>},
                             {"flush", write_lines},
