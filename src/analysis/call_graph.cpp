@@ -188,16 +188,35 @@ private:
             return starts_program(function, callee) ||
                    (callee.symbol == "start_thread" &&
                     function.symbol.find("clone") != std::string::npos) ||
-                   (callee.symbol.starts_with("__libc_start_") && node.callers.empty() &&
-                    (function.symbol == "_start" || !function.is_named));
+                   ((callee.symbol.starts_with("__libc_start_") ||
+                     callee.symbol == "(below main)") &&
+                    node.callers.empty() && (function.symbol == "_start" || !function.is_named));
         });
+    }
+
+    // The layers between the C runtime and `main` or a thread's function.
+    bool passes_start_on(const GraphNode& node) const {
+        const std::string_view name = profile_.functions[node.function].name;
+        const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
+        if (name == "(below main)" || name == "_start" || name.starts_with("__libc_start_"))
+            return true;
+        const profile::Function& function = profile_.functions[node.function];
+        const bool is_trampoline =
+            (!function.is_named && is_runtime_module(profile_.modules[function.module])) ||
+            has("std::thread::_State_impl") || has("std::thread::_Invoker") ||
+            has("std::__invoke") || has("execute_native_thread_routine") || has("__thread_proxy") ||
+            has("__thread_execute") || has("std::rt::lang_start") ||
+            has("__rust_begin_short_backtrace");
+        return is_trampoline && std::ranges::all_of(node.callers, [&](uint32_t arc) {
+                   return graph_.node(graph_.arcs[arc].caller).is_startup;
+               });
     }
 
     void mark_entries(const base::Table<FunctionId, uint32_t>& cycles) {
         std::vector<bool> is_entered(profile_.functions.size() + 1);
         for (GraphNode& node : graph_.nodes) {
             node.cycle = cycles[node.function];
-            node.is_startup = starts_thread(node);
+            node.is_startup = starts_thread(node) || passes_start_on(node);
         }
         for (GraphNode& node : graph_.nodes) {
             const bool is_called = std::ranges::any_of(

@@ -50,13 +50,15 @@ double telling_cost(const CallGraph& graph, const GraphNode& node, bool is_own) 
 FunctionSet choose_functions(const profile::Profile& profile, const CallGraph& graph,
                              const OutlineOptions& options, GraphOutline& result) {
     const FunctionSet own = own_functions(profile);
+    constexpr double least_startup_self = 0.005;
     const bool shows_startup = options.most_functions == SIZE_MAX;
     std::vector<std::pair<double, FunctionId>> ranked;
     for (const GraphNode& node : graph.nodes) {
         if (!node.is_in_focus) continue;
         if (!graph.reaches(node.total, options.threshold)) {
             ++result.light_functions;
-        } else if (node.is_startup && !node.is_named && !shows_startup && node.self == 0) {
+        } else if (node.is_startup && !node.is_named && !shows_startup &&
+                   !graph.reaches(node.self, least_startup_self)) {
             ++result.other_functions;
         } else {
             const bool is_start = std::ranges::any_of(node.callers, [&](uint32_t arc) {
@@ -99,7 +101,8 @@ std::map<FunctionId, double> trace_back(const CallGraph& graph, const FunctionSe
         const auto [position, cost] = *waiting.begin();
         waiting.erase(waiting.begin());
         const GraphNode& node = graph.nodes[position];
-        if (cost <= least || !node.is_in_focus) continue;
+        // A new thread's cost is not its creator's, although `clone` has both among its arcs.
+        if (cost <= least || !node.is_in_focus || node.is_startup) continue;
         double whole = 0;
         for (const uint32_t index : node.callers) whole += weight(index);
         for (const uint32_t index : node.callers) {

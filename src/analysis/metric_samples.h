@@ -20,9 +20,8 @@ inline MetricParts parts_of(const profile::Profile& profile, std::string_view me
     MetricParts parts{.counts_samples = !is_stored && metric == "samples"};
     const bool is_wall = !is_stored && metric == "wall";
     for (const profile::Metric& row : profile.metrics) {
-        parts.is_part.add(row.name == metric ||
-                          (row.name == "cpu" && (is_wall || parts.counts_samples)) ||
-                          (is_wall && (row.name == "blocked" || row.name == "preempted")));
+        parts.is_part.add(row.name == metric || (parts.counts_samples && row.name == "cpu") ||
+                          (is_wall && std::ranges::count(parts_of_wall, row.name) > 0));
     }
     return parts;
 }

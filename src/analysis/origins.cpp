@@ -77,6 +77,13 @@ private:
     absl::flat_hash_map<PlaceKey, int64_t> sums_;
 };
 
+// Callgrind gives the lines of inlined library code to the user's function.
+base::Table<profile::FileId, bool> find_library_files(const Profile& profile) {
+    base::Table<profile::FileId, bool> files;
+    for (const std::string& path : profile.files) files.add(is_library_source(path));
+    return files;
+}
+
 void find_callees(const Origins& origins, const Costs& costs,
                   const std::vector<uint32_t>& row_of_line, std::vector<OriginCost>& rows) {
     const Profile& profile = origins.profile();
@@ -172,6 +179,31 @@ std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, 
     return rows;
 }
 
+std::vector<OriginCost> top_origins_of_arcs(const Origins& origins, const Costs& costs,
+                                            size_t limit) {
+    const Profile& profile = origins.profile();
+    const auto library_files = find_library_files(profile);
+    PlaceSums sums;
+    const auto charge_to = [&](profile::FrameId frame, int64_t value) {
+        const SourceLine& line = profile.lines_of(frame).front();
+        if (!origins.is_own(line.function)) return;
+        const profile::Function& function = profile.functions[line.function];
+        const SourceLine start{line.function, function.file, function.line};
+        sums.add_cost(library_files[line.file] ? start : line, value);
+    };
+    for (const Charge& charge : costs.charges) {
+        if (charge.stack != StackId::empty)
+            charge_to(profile.stacks[charge.stack].frame, charge.value);
+    }
+    for (const profile::Arc& arc : profile.arcs) {
+        if (profile.metrics[arc.metric].name == costs.measure.name &&
+            !origins.is_own(profile.lines_of(arc.callee).front().function)) {
+            charge_to(arc.caller, arc.value);
+        }
+    }
+    return sums.top(limit);
+}
+
 std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& costs, size_t limit) {
     const Profile& profile = origins.profile();
     std::vector<HotFunction> rows;
@@ -183,7 +215,9 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
     }
 
     std::vector<PlaceSums> lines(rows.size());
+    std::vector<PlaceSums> own_lines(rows.size());
     std::vector<PlaceSums> sources(rows.size());
+    const auto library_files = find_library_files(profile);
     for (const Charge& charge : costs.charges) {
         if (charge.stack == StackId::empty) continue;
         const profile::Stack& stack = profile.stacks[charge.stack];
@@ -191,7 +225,11 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
         const uint32_t row = row_of[leaf.function];
         if (row == Origins::none) continue;
         lines[row].add_cost(leaf, charge.value);
-        if (origins.is_own(leaf.function)) continue;
+        if (origins.is_own(leaf.function)) {
+            if (leaf.line != 0 && !library_files[leaf.file])
+                own_lines[row].add_cost(leaf, charge.value);
+            continue;
+        }
         // A library function can be its own origin, which says nothing new: try its caller's.
         for (const StackId from : {charge.stack, stack.caller}) {
             const uint32_t line = origins[from].line;
@@ -202,6 +240,7 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
     }
     for (size_t i = 0; i < rows.size(); ++i) {
         rows[i].hottest_line = lines[i].top(1).front().place;
+        for (const OriginCost& own : own_lines[i].top(1)) rows[i].hottest_line = own.place;
         for (const OriginCost& origin : sources[i].top(1)) rows[i].origin = origin;
     }
     return rows;

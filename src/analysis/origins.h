@@ -49,6 +49,11 @@ struct OriginCost {
 // The costliest origins, by cost descending.
 std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit);
 
+// The same where the source has only arcs: the user's lines, with their calls into libraries.
+// Inlined library code counts at its function's first line, since its own is unknown.
+std::vector<OriginCost> top_origins_of_arcs(const Origins& origins, const Costs& costs,
+                                            size_t limit);
+
 struct HotFunction {
     FunctionCost cost;
     profile::SourceLine hottest_line;

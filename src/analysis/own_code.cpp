@@ -48,6 +48,25 @@ bool has_imported_library_name(const profile::Function& function, bool has_modul
     return !has_module && is_c_library_function(c_name(name));
 }
 
+// Massif gives files without their folders. These names are unlikely in a user's project.
+bool is_bare_library_file(std::string_view name) {
+    if (name.empty() || name.find('/') != name.npos) return false;
+    // libstdc++, then glibc.
+    static constexpr std::string_view known =
+        " basic_string.h new_allocator.h alloc_traits.h allocator.h allocated_ptr.h unique_ptr.h "
+        "shared_ptr.h shared_ptr_base.h hashtable.h hashtable_policy.h unordered_map.h "
+        "unordered_set.h forward_list.h invoke.h char_traits.h ostream_insert.h regex.h "
+        "regex_automaton.h regex_compiler.h regex_executor.h fs_path.h ranges_algo.h "
+        "basic_string.tcc vector.tcc deque.tcc list.tcc sstream.tcc fstream.tcc istream.tcc "
+        "ostream.tcc regex.tcc regex_compiler.tcc regex_executor.tcc regex_automaton.tcc "
+        "std_function.h std_thread.h std_mutex.h "
+        "rtld.c rtld-malloc.h allocatestack.c pthread_create.c filedoalloc.c genops.c fileops.c "
+        "iofopen.c libc-start.c libc_start_call_main.h clone.S clone3.S ";
+    const bool is_standard_header = name.find('.') == name.npos;  // Such as <vector>.
+    return is_standard_header || starts_with_any(name, {"stl_", "dl-"}) ||
+           known.find(std::string(" ").append(name).append(" ")) != known.npos;
+}
+
 // Without modules, the kernel's functions are known by being called from its entries.
 void disown_kernel_functions(const profile::Profile& profile,
                              base::Table<profile::FunctionId, bool>& own) {
@@ -110,6 +129,8 @@ base::Table<profile::FunctionId, bool> own_functions(const profile::Profile& pro
     const bool is_import = !profile.import.format.empty();
     for (const profile::FileId id : profile.files.ids()) {
         const std::string_view path = profile.files[id];
+        if (profile.import.has_only_snapshots && is_bare_library_file(path))
+            library_files[id] = true;
         if (!is_import || !path.starts_with("./")) continue;
         const std::string_view folder = path.substr(0, path.find('/', 2));
         if (path.substr(folder.size()).starts_with(std::string("/").append(folder)))

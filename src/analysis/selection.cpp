@@ -26,9 +26,6 @@ constexpr std::array<HeapMetric, 5> heap_metrics = {{
     {"unfreed", "bytes", &SiteTotals::live},
 }};
 
-// A thread is running, waiting, or ready to run.
-constexpr std::array<std::string_view, 3> parts_of_wall = {"cpu", "blocked", "preempted"};
-
 const HeapMetric* find_heap_metric(std::string_view name) {
     const auto found = std::ranges::find(heap_metrics, name, &HeapMetric::name);
     return found == heap_metrics.end() ? nullptr : &*found;

@@ -2,6 +2,7 @@
 // costs by stack. The views are functions of those costs, so no two outputs can disagree.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,9 @@
 #include "profile/profile.h"
 
 namespace sonde::analysis {
+
+// A thread is running, waiting, or ready to run.
+inline constexpr std::array<std::string_view, 3> parts_of_wall = {"cpu", "blocked", "preempted"};
 
 // A metric, stored or derived, with its total over the selection.
 struct Measure {

@@ -3,8 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace sonde::base::pprof {
+
+// A comment that Sonde writes, and knows when it reads it.
+inline constexpr std::string_view incomplete_comment = "The profile is incomplete.";
 
 enum class Profile : uint32_t {
     sample_type = 1,

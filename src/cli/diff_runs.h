@@ -10,7 +10,8 @@ namespace sonde::cli {
 // once. Throws base::Error for a word that gives no file.
 std::vector<std::string> expand_files(const std::vector<std::string>& words);
 
-// A run is one file, or the parts into which a recording was rotated.
+// A run is one file, the parts into which a recording was rotated, or Callgrind's dumps of a
+// process.
 std::vector<std::vector<std::string>> group_into_runs(const std::vector<std::string>& files);
 
 }  // namespace sonde::cli

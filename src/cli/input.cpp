@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "analysis/estimated_stacks.h"
 #include "analysis/executables.h"
@@ -133,8 +134,18 @@ std::string newest_recording(const std::string& directory) {
     return newest->second.lexically_normal();
 }
 
+std::vector<std::string> without_empty_stems(std::vector<std::string> files) {
+    const std::set<std::string> all(files.begin(), files.end());
+    std::erase_if(files, [&](const std::string& path) {
+        std::error_code error;
+        return all.contains(path + "-01") && fs::file_size(path, error) == 0;
+    });
+    return files;
+}
+
 std::vector<std::string> input_files(const InputOptions& options) {
-    return options.files.empty() ? std::vector{newest_recording(".")} : options.files;
+    return options.files.empty() ? std::vector{newest_recording(".")}
+                                 : without_empty_stems(options.files);
 }
 
 Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,

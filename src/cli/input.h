@@ -25,6 +25,9 @@ struct InputOptions {
 // The `.sonde` file in a directory that was written last. Throws base::Error if there is none.
 std::string newest_recording(const std::string& directory);
 
+// Callgrind leaves an empty NAME beside each thread's NAME-01, NAME-02 and so on.
+std::vector<std::string> without_empty_stems(std::vector<std::string> files);
+
 // The files that were named, or else the newest recording in the working directory.
 std::vector<std::string> input_files(const InputOptions& options);
 

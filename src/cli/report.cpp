@@ -37,6 +37,9 @@ void refuse_misplaced(const ReportOptions& options, std::string_view view) {
         base::fail("--group is not for --view {}, which shows the code itself", view);
     }
     const ViewWords& words = options.words;
+    if ((view == "tree" || view == "inverted") && !(words.limit + words.depth).empty()) {
+        base::fail("--limit and --depth are not for --view {}: --threshold sets its size", view);
+    }
     if (view != "graph" && !(words.root + words.leaf + words.edge_threshold).empty()) {
         base::fail("--root, --leaf and --edge-threshold are for --view graph");
     }

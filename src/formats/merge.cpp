@@ -133,6 +133,10 @@ void merge_import(Import& sum, Import& other) {
         base::fail(
             "the files cannot be summed: a Massif file adds up only with others of its time unit");
     }
+    if (sum.callers == Callers::arcs && other.callers == Callers::arcs &&
+        sum.format != other.format && sum.shares_by_calls != other.shares_by_calls) {
+        base::fail("the files cannot be summed: gprof's files add up only with each other");
+    }
     if (sum.format.empty()) sum.format = other.format;
     if (sum.clock != other.clock) sum.clock = Clock::none;
     if (sum.callers != other.callers) sum.callers = Callers::estimated;

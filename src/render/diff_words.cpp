@@ -248,6 +248,11 @@ std::vector<ChangeTable> change_tables(const DiffReport& report) {
     const analysis::Comparison& comparison = report.comparison;
     std::vector<const FunctionChange*> in_self;
     std::vector<const FunctionChange*> in_total;
+    const bool all_have_callers =
+        std::ranges::all_of(comparison.trials, [](const analysis::Trial& trial) {
+            return trial.profile.import.callers != profile::Callers::arcs ||
+                   !trial.profile.arcs.empty();
+        });
     for (const FunctionChange& row : comparison.functions) {
         const analysis::PairedFunction& function = comparison.pairing.functions[row.function];
         if (function.unpaired != analysis::PairedFunction::is_paired) continue;
@@ -255,7 +260,8 @@ std::vector<ChangeTable> change_tables(const DiffReport& report) {
         // A function without callees has had its say.
         const bool has_callees =
             row.total.before != row.self.before || row.total.after != row.self.after;
-        if (row.total.growth() != 0 && has_callees && !says_nothing_in_total(function)) {
+        if (row.total.growth() != 0 && has_callees && all_have_callers &&
+            !says_nothing_in_total(function)) {
             in_total.push_back(&row);
         }
     }

@@ -61,10 +61,15 @@ std::string flat_view(const analysis::Selection& selection, const ViewOptions& o
     if (shows_calls) add_uncharged(calls, functions);
     std::vector<Row> rows;
     size_t hidden = 0;
+    size_t over_limit = 0;
     for (const analysis::FunctionCost& cost : functions) {
         if (measure.total != 0 &&
             std::abs(analysis::share(cost.total, measure.total)) < threshold) {
             ++hidden;
+            continue;
+        }
+        if (rows.size() == options.limit) {
+            ++over_limit;
             continue;
         }
         const bool is_own = own[cost.function];
@@ -92,6 +97,9 @@ std::string flat_view(const analysis::Selection& selection, const ViewOptions& o
             {{"  Totals are estimates: a function's cost is shared among its callers by call "
               "count.",
               Style::faint}});
+    }
+    if (over_limit > 0) {
+        page.line({{fmt::format("  {} more: --limit all shows them.", over_limit), Style::faint}});
     }
     if (hidden > 0) {
         page.line({{fmt::format("  {} more with a total under {:g}%: --threshold 0 shows all.",

@@ -62,8 +62,9 @@ void SourceNotes::add(Page& page, const profile::SourceLine& line) {
                                            path));
         return;
     }
-    const std::string_view module =
+    std::string_view module =
         base::file_name(profile_.modules[profile_.functions[line.function].module].path);
+    if (module.empty()) module = "the program";
     const std::string doubt = check == SourceCheck::differs
                                   ? fmt::format("has changed since {} was built", module)
                               : check == SourceCheck::newer

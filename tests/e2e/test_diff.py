@@ -333,11 +333,64 @@ class Gate(Diff):
         for text in whole + "app 7 2.000000: PERF_RECORD_LOST lost 12\n", whole + "app 7 2.000000: 1000000 cpu-clock:\n\t10":
             self.assertIn("new (NEW)", self.refusal(*self.pair(whole, text), "--fail-above", "50"))
 
+    def test_perfs_own_warning_of_losses(self):
+        whole = perf_script(*[("f", "/app")] * 3)
+        warning = "Warning:\nProcessed 2199 events and lost 8 chunks!\n\nCheck IO/CPU overload!\n\n"
+        for text in warning + whole, whole + warning:
+            self.assertIn("lost samples", self.refusal(*self.pair(whole, text), "--fail-above", "50"))
+
+    def test_an_export_stays_incomplete(self):
+        self.pair(perf_script(("f", "/app")), perf_script(("f", "/app")) + "app 7 2.000000: 1000000 cpu-clock:\n\t10")
+        for name in "out.pb.gz", "out.perf":
+            self.sonde("export", "new", "-o", name)
+            self.assertIn("incomplete", self.refusal("old", name, "--fail-above", "500"))
+
+    def test_a_child_that_crashes(self):
+        runs = [self.record(["sh", "-c", f"{build(name)[0]}; :"], "--heap").path for name in ("two-versions.cpp", "crash.c")]
+        self.assertIn("1 crashed process", self.refusal(*runs, "--fail-above", "1000"))
+
+    def test_a_delay_on_one_side(self):
+        command = "sh", "-c", f"sleep 0.1; {build('two-versions.cpp')[0]}"
+        runs = [self.record(command, "--heap", *delay).path for delay in ([], ["--delay", "20ms"])]
+        self.assertIn("paused or delayed", self.refusal(*runs, "--metric", "allocations", "--fail-above", "1000"))
+
+    def test_a_selection_that_is_absent_at_the_peak(self):
+        (self.folder / "early.c").write_text(
+            "#include <stdlib.h>\nvoid early(void) { free(malloc(1000)); }\nint main(void) { early(); free(malloc(90000)); }\n"
+        )
+        self.execute("cc", "-g", "early.c", "-o", "early")
+        file = self.record(["./early"], "--heap").path
+        self.assertIn("leaves nothing", self.refusal(file, file, "--metric", "peak", "--focus", "early", "--fail-above", "5"))
+        self.assertIn("held no memory", self.sonde("report", file, "--focus", "early").stdout)
+
+    def test_callgrinds_dumps_are_one_run(self):
+        def dump(name, pid, place, cost, program="app"):
+            head = f"# callgrind format\ncreator: callgrind-3\npid: {pid}\ncmd: {program}\n{place}\n"
+            self.write(name, f"{head}events: Ir\nfn=f\n1 {cost}\ntotals: {cost}\n")
+
+        dump("old/a", 7, "part: 1", 100)
+        dump("old/b", 7, "part: 1", 100)
+        dump("new/out-01", 8, "part: 1\nthread: 1", 60)
+        dump("new/out-02", 8, "part: 1\nthread: 2", 40)
+        dump("new/out.1-01", 8, "part: 2\nthread: 1", 30)
+        self.write("new/out", "")
+        answer = self.answer("old", "new", "--fail-above", "5", status=1)
+        self.assertEqual((answer["old"], answer["new"]), (100, 130))
+        dump("new/child", 9, "part: 1", 1, program="helper")
+        self.assertIn("one program", self.refusal("old", "new", "--fail-above", "5"))
+
     def test_nothing_measured(self):
         self.assertIn("nothing of", self.refusal(*self.pair({"f": 5}, {"f": 0}), "--fail-above", "5"))
         files = self.pair({"main;f": 5}, {"main;g": 9})
         for options in ("--focus", "f"), ("--prune", "g"), ("--prune", "main"), ("--thread", "99"):
             self.refusal(*files, *options, "--fail-above", "5")
+
+    def test_totals_need_callers_on_both_sides(self):
+        with_calls = "events: Ir\nfl=a.c\nfn=main\n1 5\ncfn=f\ncalls=1 2\n1 70\nfn=f\n2 70\n"
+        without = "cmd: app\nevents: Ir\nfl=a.c\nfn=main\n1 5\nfn=f\n2 71\nsummary: 76\n"
+        text = self.sonde("diff", *self.pair(with_calls, without)).stdout
+        self.assertIn("is a cachegrind file", text)
+        self.assertNotIn("with callees", text)
 
     def test_no_leaks_is_a_result(self):
         file = self.recording()

@@ -73,6 +73,11 @@ class Text(TestCase):
     def test_flat_profile_alone(self):
         self.assertEqual(seconds(self.text(FLAT)), {name: (own, own) for name, (own, _) in SECONDS.items()})
 
+    def test_shared_and_measured_arcs_do_not_add_up(self):
+        self.text(FLAT + GRAPH)
+        (self.folder / "measured").write_text("events: Ir\nfn=main\n1 5\ncfn=a\ncalls=1 2\n1 7\nfn=a\n2 7\n")
+        self.assertIn("cannot be summed", self.sonde("report", "profile", "measured", status=2).stderr)
+
     def test_functions_of_one_name_stay_apart(self):
         rows = self.text(re.sub(r"  b\b", "  a", FLAT + GRAPH)).report()["functions"]
         self.assertEqual([row["total"] / SECOND for row in rows if row["name"] == "a"], [6, 2])

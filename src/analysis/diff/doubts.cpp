@@ -66,7 +66,8 @@ Bearing bearing_of(std::string_view id, const Trial& trial) {
     if (id == "waits-not-visible") {
         return only_if(is_one_of(trial.costs.measure.name, {"wall", "blocked"}), Bearing::flaw);
     }
-    if (id == "unexplained-memory") return only_if(trial.is_of_heap, Bearing::warning);
+    if (is_one_of(id, {"unexplained-memory", "nothing-at-peak"}))
+        return only_if(trial.is_of_heap, Bearing::warning);
     if (is_one_of(id, {"few-samples", "short-lived-threads"})) {
         return only_if(!trial.is_of_heap, Bearing::warning);
     }
@@ -80,7 +81,11 @@ bool has_measured_nothing(const Trial& trial) {
     if (measure.total != 0) return false;
     const bool has_anything =
         std::ranges::any_of(trial.measures, [](const Measure& each) { return each.total != 0; });
-    if (trial.is_of_heap) return measure.is_estimate || (trial.is_filtered && !has_anything);
+    // What a filter keeps can be large, and yet hold nothing at the whole process's peak.
+    const bool is_at_peak = is_one_of(measure.name, {"peak", "mapped"});
+    if (trial.is_of_heap) {
+        return measure.is_estimate || (trial.is_filtered && (!has_anything || is_at_peak));
+    }
     return !has_anything || measure.name == trial.measures.front().name ||
            is_one_of(measure.name, {"cpu", "samples", "wall"});
 }
@@ -165,6 +170,27 @@ std::string describe_run_ending(const Trial& trial) {
                                : fmt::format("ended with status {}", status->code);
 }
 
+std::string describe_crashes(const Trial& trial) {
+    if (!trial.profile.import.format.empty()) return "";
+    const auto count = std::ranges::count(trial.profile.errors, "crash", &profile::Error::kind);
+    return count == 0 ? "has no crash"
+                      : fmt::format("has {} crashed process{}", count, count == 1 ? "" : "es");
+}
+
+// The runs of one side are averaged, so the processes of one run must not pass for them.
+void check_programs(TrialSpan trials, Doubts& doubts) {
+    for (const Side side : both_sides) {
+        std::string text = find_difference(trials, [&](const Trial& trial) -> std::string {
+            const auto& command = trial.profile.run.command;
+            if (trial.side != side || command.empty()) return "";
+            return fmt::format("ran {}", base::file_name(command.front()));
+        });
+        if (text.empty()) continue;
+        doubts.flaws.push_back({"different-programs", std::move(text),
+                                "A side's runs are averaged: give it runs of one program."});
+    }
+}
+
 void check_endings(TrialSpan trials, Doubts& doubts) {
     const char* remedy = "A run that stops early costs less. Compare runs that do the same work.";
     const auto start = [](const Trial& trial) -> std::string {
@@ -173,7 +199,17 @@ void check_endings(TrialSpan trials, Doubts& doubts) {
     if (std::string text = find_difference(trials, start); !text.empty()) {
         doubts.flaws.push_back({"missing-parts", std::move(text), "Give every part of the run."});
     }
+    const auto pauses = [](const Trial& trial) -> std::string {
+        return trial.profile.run.paused == 0 ? "was never paused" : "was paused or delayed";
+    };
+    if (std::string text = find_difference(trials, pauses); !text.empty()) {
+        doubts.flaws.push_back({"different-pauses", std::move(text), "Record both alike."});
+    }
     if (std::string text = find_difference(trials, describe_run_ending); !text.empty()) {
+        doubts.flaws.push_back({"different-status", std::move(text), remedy});
+        return;
+    }
+    if (std::string text = find_difference(trials, describe_crashes); !text.empty()) {
         doubts.flaws.push_back({"different-status", std::move(text), remedy});
         return;
     }
@@ -204,6 +240,15 @@ void check_conditions(TrialSpan trials, Doubts& doubts) {
                [&](auto& run) { return unless_empty("ran on ", run.cpu_model); });
     compare_by("different-caches", "Simulate the same caches in both.",
                [&](auto& run) { return unless_empty("simulates the caches ", run.caches); });
+    std::string formats = find_difference(trials, [](const Trial& trial) {
+        const std::string& format = trial.profile.import.format;
+        return format.empty() ? "is a recording" : fmt::format("is a {} file", format);
+    });
+    if (!formats.empty()) {
+        doubts.warnings.push_back(
+            {"different-formats", std::move(formats),
+             "Tools name inlined code differently, so a function can seem new or gone."});
+    }
     if (trials.front().is_of_heap) {
         compare_by("different-heap-sampling", "Record both with the same --heap-sample.",
                    [](auto& run) {
@@ -277,6 +322,7 @@ Doubts find_doubts(const Comparison& comparison) {
     });
     if (unlike != trials.end()) doubts.flaws.push_back(describe_unlike_metrics(trials, *unlike));
     for (const Trial& trial : trials) check_trial(trial, comparison, doubts);
+    check_programs(trials, doubts);
     check_endings(trials, doubts);
     check_conditions(trials, doubts);
     check_pairing(comparison, doubts);

@@ -97,6 +97,11 @@ void Builder::warn(std::string_view id, std::string text, std::string remedy) {
     profile_.warnings.push_back({std::string(id), std::move(text), std::move(remedy)});
 }
 
+void Builder::mark_unfinished_source(const std::string& name) {
+    profile_.complete = false;
+    warn("cut-file", fmt::format("{} was made from an incomplete profile.", name));
+}
+
 void Builder::mark_cut(const std::string& name, std::string_view where) {
     profile_.complete = false;
     warn("cut-file", fmt::format("{} is cut short at {}. This is what it holds.", name, where));

@@ -45,6 +45,8 @@ public:
     void warn(std::string_view id, std::string text, std::string remedy = {});
     // The file stops short: warns, and makes the profile incomplete. `where` is such as "line 7".
     void mark_cut(const std::string& name, std::string_view where);
+    // The same, for a whole file that says it was exported from an incomplete one.
+    void mark_unfinished_source(const std::string& name);
 
     profile::Profile finish() && { return std::move(profile_); }
 

@@ -9,6 +9,7 @@
 #include "formats/import/heap/ledger.h"
 #include "formats/import/heap/names.h"
 #include "formats/import/readers.h"
+#include "formats/import/scan.h"
 
 namespace sonde::formats {
 namespace {
@@ -38,7 +39,7 @@ public:
                     lines_.is_unfinished()) {
                     break;
                 }
-                if (!line.empty()) read_line(line);
+                if (!line.empty() && !(has_ended_ && scan::is_chatter(line))) read_line(line);
             }
         } catch (const HeaptrackFault& fault) {
             if (!lines_.is_unfinished()) lines_.fail(fault.cause);

@@ -11,6 +11,7 @@
 #include "formats/import/heap/names.h"
 #include "formats/import/heap/snapshots.h"
 #include "formats/import/readers.h"
+#include "formats/import/scan.h"
 
 namespace sonde::formats {
 namespace {
@@ -22,7 +23,9 @@ public:
     profile::Profile read() && {
         try {
             read_header();
-            while (next_line()) read_snapshot();
+            while (next_line()) {
+                if (!scan::is_chatter(line_)) read_snapshot();
+            }
         } catch (const Cut&) {
             builder_.mark_cut(lines_.name(), fmt::format("line {}", lines_.number()));
         }

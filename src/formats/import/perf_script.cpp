@@ -97,6 +97,11 @@ private:
         if (line.starts_with('\t') && read_frame(line)) return;
         if (scan::trim(line).empty()) return end_sample();
         if (is_comment(line)) return read_comment(line);
+        // perf's own warning, where its standard error was saved too.
+        if (line.starts_with("Processed ") && scan::contains(line, " and lost ")) {
+            state_ = state_ == State::in_sample ? state_ : State::aside;
+            return warn_of_losses();
+        }
         if (layout_.anchor == Anchor::time) {
             if (const auto heading = parse_heading(line, Anchor::time)) {
                 return start_sample(*heading);
@@ -171,7 +176,8 @@ private:
         profile::Run& run = builder_.profile().run;
         if (key == "# hostname") run.host = value;
         if (key == "# cpudesc") run.cpu_model = value;
-        if (key == "# unit") unit_ = find_unit(value);  // Sonde's own addition.
+        if (key == "# unit") unit_ = find_unit(value);  // These two are Sonde's own additions.
+        if (key == "# complete" && value == "no") builder_.mark_unfinished_source(lines_.name());
         if (key != "# cmdline" || !run.command.empty()) return;
         if (const size_t dashes = value.find(" -- "); dashes != value.npos) {
             value.remove_prefix(dashes + 4);
@@ -179,15 +185,17 @@ private:
         while (!value.empty()) run.command.emplace_back(scan::take_word(value));
     }
 
+    void warn_of_losses() {
+        builder_.warn("lost-events", "perf lost samples while it recorded.",
+                      "Record again with a lower -F or a larger -m.");
+    }
+
     void start_sample(const Heading& heading) {
         end_sample();
         const std::string_view record =
             heading.event.empty() ? scan::trim(heading.rest) : heading.event;
         if (record.starts_with("PERF_RECORD_")) {
-            if (record.starts_with("PERF_RECORD_LOST")) {
-                builder_.warn("lost-events", "perf lost samples while it recorded.",
-                              "Record again with a lower -F or a larger -m.");
-            }
+            if (record.starts_with("PERF_RECORD_LOST")) warn_of_losses();
             state_ = State::aside;
             return;
         }

@@ -161,6 +161,9 @@ private:
             return mark_cut();
         }
         if (rows(field::Profile::string).empty() || input_was_cut_) mark_cut();
+        if (std::ranges::count(rows(field::Profile::string), field::incomplete_comment) > 0) {
+            builder_.mark_unfinished_source(name_);
+        }
     }
 
     void mark_cut() { builder_.mark_cut(name_, fmt::format("offset {}", offset_)); }

@@ -50,7 +50,9 @@ std::string flat_csv(const Selection& selection, const ViewOptions& options) {
     const profile::Profile& profile = selection.profile();
     const analysis::Costs costs = selection.costs(options.metric);
     Sheet sheet("function,file,line,module,self,total", costs.measure.is_estimate);
-    for (const analysis::FunctionCost& row : analysis::function_costs(profile, costs)) {
+    std::vector<analysis::FunctionCost> rows = analysis::function_costs(profile, costs);
+    rows.resize(std::min(rows.size(), options.limit.value_or(SIZE_MAX)));
+    for (const analysis::FunctionCost& row : rows) {
         const profile::Function& function = profile.functions[row.function];
         sheet.add(fmt::format("{},{},{},{}",
                               place_cells(profile, {row.function, function.file, function.line}),

@@ -59,6 +59,7 @@ void write_perf_script(const analysis::Selection& selection, const ViewOptions& 
     if (!profile.run.command.empty()) {
         text += fmt::format("# cmdline : {}\n", printable(format_command(profile.run.command)));
     }
+    if (!selection.profile().complete) text += "# complete : no\n";
     text += fmt::format("# unit : {}\n# ========\n#\n", whole_unit(measure.unit, measure.decimals));
     for (const profile::Sample& sample : sample_rows(selection, measure, "perf-script")) {
         std::string& task = tasks[sample.thread];

@@ -107,6 +107,7 @@ public:
             if (to > from && from >= 0) top_.add_int64(field::Profile::duration_nanos, to - from);
         }
         if (!run.command.empty()) add_comment(format_command(run.command));
+        if (!profile_.complete) add_comment(std::string(field::incomplete_comment));
         if (profile_.import.callers == profile::Callers::estimated) {
             add_comment("The stacks are estimated: the source has only callers and callees.");
         }
