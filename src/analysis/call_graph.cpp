@@ -9,6 +9,7 @@
 #include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/listing_parts.h"
+#include "analysis/own_code.h"
 #include "analysis/stack_lines.h"
 #include "base/error.h"
 

@@ -1,5 +1,7 @@
 #include "symbols/locations.h"
 
+#include <dwarf.h>
+
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -109,8 +111,9 @@ private:
                 if (scope.caller == UnitIndex::none) {
                     starts_.insert(entry_of(node, scope));
                 } else if (!is_part_of_itself(read_entry(node.ref()), function)) {
-                    inlined_.insert(
-                        within(index, number, past_padding(tables_, entry_of(node, scope))));
+                    const uint64_t entry =
+                        node[DW_AT_entry_pc] ? entry_of(node, scope) : first_reached(index, number);
+                    inlined_.insert(within(index, number, entry));
                 }
             }
         }
