@@ -20,9 +20,12 @@ import type {
 /** The server has gone. */
 export class LostServer extends Error {}
 
+/** Another page has had the recording read again. Call `refresh`, and ask for everything anew. */
+export class OldVersion extends Error {}
+
 /**
  * Where the views get their figures: the server of `sonde view`, or an exported page's own data.
- * A promise fails with `LostServer`, or with an `Error` whose message is for the user.
+ * A promise fails with one of those two, or with an `Error` whose message is for the user.
  */
 export interface Source {
   /** An exported page takes no other shape than `About.start.shape`. */
