@@ -1,0 +1,33 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+/** An element's inner size in CSS pixels, which is 0 until it has been laid out. */
+export function useSize(element: { current: HTMLElement | null }) {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const target = element.current;
+    if (!target) return;
+    const measure = () => {
+      const { clientWidth: width, clientHeight: height } = target;
+      setSize((old) => (old.width === width && old.height === height ? old : { width, height }));
+    };
+    // A frame later, since a change of size inside the observer's call is reported as an error.
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+    observer.observe(target);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+/** Sizes and clears a canvas, for drawing in CSS pixels at the screen's own resolution. */
+export function prepareCanvas(canvas: HTMLCanvasElement, width: number, height: number) {
+  const scale = devicePixelRatio;
+  const across = Math.round(width * scale);
+  const down = Math.round(height * scale);
+  if (canvas.width !== across) canvas.width = across;
+  if (canvas.height !== down) canvas.height = down;
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.setTransform(scale, 0, 0, scale, 0, 0);
+  context.clearRect(0, 0, width, height);
+  return context;
+}
