@@ -156,7 +156,10 @@ export interface Overview {
   faults: Fault[];
   /** By self cost. `origin` is the user's line behind a library's function. */
   hottest: { self: number; total: number; line: Place; origin: PlaceCost | null }[];
-  /** The user's lines, each with the library code that it calls. */
+  /**
+   * The user's lines, each with the library code that it calls. Where a stack has none of theirs,
+   * the nearest named function outside the C runtime stands in.
+   */
   ownLines: PlaceCost[];
   /** Outermost first. */
   heaviestStack: (Place & { total: number })[];
