@@ -42,3 +42,9 @@ export function dispatchKey(event: KeyboardEvent): void {
   event.preventDefault();
   key.run(event.key);
 }
+
+/** Hands the keyboard to the view's main list or picture. */
+export function focusView(): void {
+  const main = document.querySelector("main");
+  (main?.querySelector<HTMLElement>('[tabindex="0"]') ?? main)?.focus({ preventScroll: true });
+}

@@ -17,12 +17,17 @@ export type ViewId = (typeof viewIds)[number];
 /** A view's own state. A missing key means the view's default. */
 export type Own = Readonly<Record<string, string>>;
 
+const extents = ["compact", "closed", "tall"] as const;
+/** How much of the timeline shows. */
+export type Extent = (typeof extents)[number];
+
 export interface State {
   view: ViewId;
   query: Query;
   /** A key from `functionKey`, or empty. */
   chosen: string;
   search: string;
+  timeline: Extent;
   own: Partial<Record<ViewId, Own>>;
 }
 
@@ -68,6 +73,7 @@ export function toHash(state: State, start: Query): string {
   if (query.shape.group !== start.shape.group) words.set("group", query.shape.group);
   if (state.chosen) words.set("function", state.chosen);
   if (state.search) words.set("search", state.search);
+  if (state.timeline !== "compact") words.set("timeline", state.timeline);
   for (const view of viewIds) {
     for (const [key, value] of Object.entries(state.own[view] ?? {})) {
       words.set(`${view}.${key}`, value);
@@ -100,6 +106,7 @@ export function fromHash(hash: string, start: Query): State {
     query,
     chosen: words.get("function") ?? "",
     search: words.get("search") ?? "",
+    timeline: extents.find((extent) => extent === words.get("timeline")) ?? "compact",
     own,
   };
 }

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
 import type { Query } from "../data/answers.ts";
 import type { Source } from "../data/source.ts";
 import { Failure } from "./failure.tsx";
+import { useLatest } from "./use_latest.ts";
 import type { ViewProps } from "./view_props.ts";
 
 export interface Reply<T> {
@@ -20,31 +20,14 @@ export function useAnswer<T>(
   ask: (source: Source, query: Query) => Promise<T>,
   inputs: unknown[] = [],
 ): Reply<T> {
-  const question = [view.source, view.query, view.functions, ...inputs];
-  const [last, setLast] = useState<{
-    question: unknown[];
-    asker: ViewProps;
-    value?: T;
-    error?: Error;
-  }>({ question: [], asker: view });
-
-  useLayoutEffect(() => {
-    let isWanted = true;
-    ask(view.source, view.query).then(
-      (value) => isWanted && setLast({ question, asker: view, value }),
-      (error) => isWanted && setLast({ question, asker: view, error }),
-    );
-    return () => {
-      isWanted = false;
-    };
-  }, question);
-
-  const isWaiting = question.some((input, at) => input !== last.question[at]);
-  const { about, query, functions } = last.asker;
+  const { value, error, isWaiting } = useLatest(
+    async () => ({ answer: await ask(view.source, view.query), asker: view }),
+    [view.source, view.query, view.functions, ...inputs],
+  );
   return {
-    value: last.value,
-    view: isWaiting && last.value !== undefined ? view.rebase(about, query, functions) : view,
-    error: isWaiting ? null : (last.error ?? null),
+    value: value?.answer,
+    view: isWaiting && value ? view.rebase(value.asker) : view,
+    error,
     isWaiting,
   };
 }

@@ -1,6 +1,6 @@
 import type { About, Functions, Query } from "../data/answers.ts";
 import type { Source } from "../data/source.ts";
-import type { Own, ViewId } from "./state.ts";
+import type { Extent, Own, ViewId } from "./state.ts";
 
 /** A move to another state. What it leaves out stays as it is. */
 export interface Move {
@@ -9,6 +9,7 @@ export interface Move {
   chosen?: number | null;
   query?: Partial<Query>;
   search?: string;
+  timeline?: Extent;
   /** Merged into the own state of the view that is then shown. Empty text removes a key. */
   own?: Own;
   /**
@@ -32,6 +33,9 @@ export interface ViewProps {
   go(move: Move): void;
   /** The address that a move leads to, for a link. */
   href(move: Move): string;
-  /** The same props for a view that still shows an older answer. */
-  rebase(about: About, query: Query, functions: Functions): ViewProps;
+  /** These props with the profile, query and functions of older ones, whose answer still shows. */
+  rebase(older: ViewProps): ViewProps;
 }
+
+/** What the page around the views takes. It needs no functions, so it outlasts a bad query. */
+export type FrameProps = Pick<ViewProps, "source" | "about" | "query" | "go" | "href">;

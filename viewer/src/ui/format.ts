@@ -77,3 +77,11 @@ export function formatCommand(words: string[]): string {
     /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
   return words.map(quote).join(" ");
 }
+
+/** Sonde's messages follow a label in the terminal, so they can lack a capital and a full stop. */
+export function toSentence(text: string): string {
+  // A name at the start, such as a program's, keeps its spelling.
+  const opening = /^(the|an?|only|no|some|this|these|its?|all|there|most)\b/;
+  const capital = text.replace(opening, (word) => word[0].toUpperCase() + word.slice(1));
+  return /[\w)%]$/.test(capital) ? `${capital}.` : capital;
+}

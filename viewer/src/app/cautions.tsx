@@ -1,0 +1,83 @@
+// What a reader of any view must know to trust it: faults, warnings, and estimated trees.
+
+import { useRef } from "preact/hooks";
+import type { Overview, Warning } from "../data/answers.ts";
+import { Prose } from "../ui/controls.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
+import { formatPlural, toSentence } from "../ui/format.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Link } from "../ui/link.tsx";
+import { tip } from "../ui/tooltip.tsx";
+import type { Connection } from "./connection.ts";
+import { useKeys } from "./keys.ts";
+import { useLatest } from "./use_latest.ts";
+import type { FrameProps } from "./view_props.ts";
+
+export const estimatedTrees: Warning = {
+  id: "estimated-trees",
+  text: "This file has only callers and callees, so its trees and flame graphs are estimates",
+  remedy: "They share a function's cost among its callers in proportion. Self costs are exact",
+};
+
+export function WarningText({ warning }: { warning: Warning }) {
+  return (
+    <p>
+      <Prose text={toSentence(warning.text)} />{" "}
+      <span class="remedy">
+        <Prose text={toSentence(warning.remedy)} />
+      </span>
+    </p>
+  );
+}
+
+export function Cautions({ frame, connection }: { frame: FrameProps; connection: Connection }) {
+  const { source, query, about } = frame;
+  const { value } = useLatest(
+    () => connection.whenIdle().then(() => source.overview(query)),
+    [source, query],
+  );
+  // A bad query takes no warning away.
+  const known = useRef<Overview | undefined>(undefined);
+  known.current = value ?? known.current;
+  const { warnings = [], faults = [], isAdviceUnfiltered = false } = known.current ?? {};
+  const all = about.hasStacks ? warnings : [estimatedTrees, ...warnings];
+
+  const open = () => openDialog.set("cautions");
+  useKeys("Everywhere", [{ keys: ["W"], does: "The warnings", run: open }]);
+  const isOpen = openDialog.use() === "cautions";
+  const pill = (text: string, first: Warning) => (
+    <button
+      type="button"
+      class="pill"
+      aria-haspopup="dialog"
+      onClick={open}
+      {...tip(() => toSentence(first.text))}
+    >
+      <Icon name="warning" />
+      <span class="clip">{text}</span>
+    </button>
+  );
+  return (
+    <div class="cautions">
+      {faults.length > 0 && (
+        <Link view={frame} move={{ view: "overview" }} class="pill danger">
+          {formatPlural(faults.length, "fault")}
+        </Link>
+      )}
+      {!about.hasStacks && pill("Trees are estimates", estimatedTrees)}
+      {warnings.length > 0 && pill(formatPlural(warnings.length, "warning"), warnings[0])}
+      {isOpen && (
+        <Dialog title="Warnings" class="warnings">
+          {all.length === 0 && <p class="muted">There are none.</p>}
+          {all.map((warning) => (
+            <div class="warning">
+              <WarningText warning={warning} />
+              <code class="muted">{warning.id}</code>
+            </div>
+          ))}
+          {isAdviceUnfiltered && <p class="muted">These are of the whole run.</p>}
+        </Dialog>
+      )}
+    </div>
+  );
+}

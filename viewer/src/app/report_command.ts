@@ -1,0 +1,55 @@
+// The command that prints in a terminal what the page shows.
+
+import type { About, Query } from "../data/answers.ts";
+import { formatCommand } from "../ui/format.ts";
+import { patternOptions, type State, switchOptions, wordOptions } from "./state.ts";
+
+function option(name: string, value: string): string[] {
+  return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
+}
+
+function queryWords(query: Query): string[] {
+  const { shape } = query;
+  return [
+    ...wordOptions.flatMap((name) => (query[name] ? option(name, query[name]) : [])),
+    ...patternOptions.flatMap((name) => shape[name].flatMap((pattern) => option(name, pattern))),
+    ...switchOptions.flatMap(([field, name]) => (shape[field] ? [`--${name}`] : [])),
+    ...(shape.group === "function" ? [] : option("group", shape.group)),
+  ];
+}
+
+function viewWords({ view, own }: State, chosen: string | undefined): string[] {
+  const about = chosen === undefined ? [] : option("function", chosen);
+  switch (view) {
+    case "flame":
+    case "tree":
+      return option(
+        "view",
+        Object.values(own[view] ?? {}).includes("inverted") ? "inverted" : "tree",
+      );
+    case "functions":
+      return option("view", "flat");
+    case "details":
+      return [...option("view", "lines"), ...about];
+    case "graph":
+      return [...option("view", "graph"), ...about];
+    case "memory":
+      return option("view", own.memory?.page ?? "timeline");
+    default:
+      return [];
+  }
+}
+
+/** `chosen` is the chosen function's name. */
+export function reportCommand(about: About, state: State, chosen: string | undefined): string {
+  const paths = (files: string[]) => files.map((file) => file.replace(/^-(?=.)/, "./-"));
+  const isDiff = state.view === "comparison" && about.baseline.length > 0;
+  const start = isDiff ? ["diff", ...paths(about.baseline)] : ["report"];
+  return formatCommand([
+    "sonde",
+    ...start,
+    ...paths(about.files),
+    ...viewWords(state, chosen),
+    ...queryWords(state.query),
+  ]);
+}
