@@ -46,5 +46,5 @@ export function dispatchKey(event: KeyboardEvent): void {
 /** Hands the keyboard to the view's main list or picture. */
 export function focusView(): void {
   const main = document.querySelector("main");
-  (main?.querySelector<HTMLElement>('[tabindex="0"]') ?? main)?.focus({ preventScroll: true });
+  (main?.querySelector<HTMLElement>("[data-main]") ?? main)?.focus({ preventScroll: true });
 }

@@ -8,7 +8,7 @@ import { useKeys } from "./keys.ts";
 export function LiveSwitch({ connection }: { connection: Connection }) {
   const isPaused = connection.isPaused.use();
   const toggle = () => connection.isPaused.set(!isPaused);
-  useKeys("Everywhere", [{ keys: ["P"], does: "Pause or follow the recording", run: toggle }]);
+  useKeys("Everywhere", [{ keys: ["p"], does: "Pause or follow the recording", run: toggle }]);
   return (
     <button
       type="button"

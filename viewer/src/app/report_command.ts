@@ -23,10 +23,7 @@ function viewWords({ view, own }: State, chosen: string | undefined): string[] {
   switch (view) {
     case "flame":
     case "tree":
-      return option(
-        "view",
-        Object.values(own[view] ?? {}).includes("inverted") ? "inverted" : "tree",
-      );
+      return option("view", own[view]?.form === "inverted" ? "inverted" : "tree");
     case "functions":
       return option("view", "flat");
     case "details":

@@ -3,7 +3,7 @@ import type { Move, ViewProps } from "../app/view_props.ts";
 import type { Functions, Place } from "../data/answers.ts";
 import { formatPlace, placeOf } from "./format.ts";
 import { Link } from "./link.tsx";
-import { showMenu } from "./menu.tsx";
+import { type MenuItem, showMenu } from "./menu.tsx";
 import { copyText } from "./toast.tsx";
 import { type Point, tip } from "./tooltip.tsx";
 
@@ -50,7 +50,12 @@ export function toFilter(view: ViewProps, filter: "focus" | "prune" | "hide", in
 }
 
 /** What can be done with a function: for a right click, and for the `m` key. */
-export function showFunctionMenu(at: Point, view: ViewProps, index: number): void {
+export function showFunctionMenu(
+  at: Point,
+  view: ViewProps,
+  index: number,
+  more: MenuItem[] = [],
+): void {
   const { functions, go } = view;
   const isGrouped = view.query.shape.group === "line";
   const ungrouped = isGrouped ? "not by line" : undefined;
@@ -61,6 +66,7 @@ export function showFunctionMenu(at: Point, view: ViewProps, index: number): voi
     run: () => go(toFilter(view, name, index)),
   });
   showMenu(at, functions.shortName[index], [
+    ...(more.length > 0 ? [more] : []),
     [
       {
         label: "Details and source",
