@@ -1,0 +1,83 @@
+// Chooses what a call graph around one function shows.
+import type { Arc, Calls } from "../../trees/calls.ts";
+
+// More than this cannot be read on one screen, and takes too long to lay out.
+export const MOST_FUNCTIONS = 40;
+const MOST_ARCS = 70;
+
+export interface Reach {
+  /** The most calls from the function, each way. */
+  callers: number;
+  callees: number;
+  /** The least part of the function's total that is worth drawing. */
+  threshold: number;
+}
+
+export interface Neighbourhood {
+  /** The chosen one first. */
+  functions: number[];
+  arcs: Arc[];
+  /** Neighbours within reach that there was no room for. */
+  leftOut: number;
+  /** Those with callers or callees above the threshold that are not shown. */
+  moreCallers: Set<number>;
+  moreCallees: Set<number>;
+}
+
+interface Candidate {
+  arc: Arc;
+  /** The end of the arc that is further from the chosen function. */
+  far: "caller" | "callee";
+  distance: number;
+  /** How much of the chosen function's cost passes here, if callers share callees evenly. */
+  flow: number;
+}
+
+function takeHeaviest(candidates: Candidate[]): Candidate {
+  let best = 0;
+  for (let i = 1; i < candidates.length; i++)
+    if (candidates[i].flow > candidates[best].flow) best = i;
+  return candidates.splice(best, 1)[0];
+}
+
+/** Grows from the function along the heaviest calls, so all that is shown is joined to it. */
+export function neighbourhood(calls: Calls, chosen: number, reach: Reach): Neighbourhood {
+  const total = Math.abs(calls.costOf(chosen).total);
+  const least = total * reach.threshold;
+  const shown = new Set([chosen]);
+  const joining: Arc[] = [];
+  const candidates: Candidate[] = [];
+  const offer = (from: number, far: Candidate["far"], distance: number, flow: number) => {
+    if (distance > (far === "caller" ? reach.callers : reach.callees)) return;
+    const whole = Math.abs(calls.costOf(from).total) || 1;
+    for (const arc of calls.arcsWith(far === "caller" ? "callee" : "caller", new Set([from]))) {
+      const part = flow * Math.min(1, Math.abs(arc.value) / whole);
+      if (part >= least) candidates.push({ arc, far, distance, flow: part });
+    }
+  };
+
+  offer(chosen, "caller", 1, total);
+  offer(chosen, "callee", 1, total);
+  while (candidates.length > 0 && shown.size < MOST_FUNCTIONS) {
+    const { arc, far, distance, flow } = takeHeaviest(candidates);
+    if (shown.has(arc[far])) continue;
+    shown.add(arc[far]);
+    joining.push(arc);
+    offer(arc[far], far, distance + 1, flow);
+  }
+
+  const isWorthy = (arc: Arc) => Math.abs(arc.value) >= least;
+  const outward = calls.arcsWith("caller", shown).filter(isWorthy);
+  const inward = calls.arcsWith("callee", shown).filter(isWorthy);
+  const others = outward.filter(
+    ({ caller, callee }) =>
+      shown.has(callee) && !joining.some((arc) => arc.caller === caller && arc.callee === callee),
+  );
+  return {
+    functions: [...shown],
+    arcs: [...joining, ...others].slice(0, MOST_ARCS),
+    leftOut: new Set(candidates.map(({ arc, far }) => arc[far]).filter((f) => !shown.has(f))).size,
+    moreCallers: new Set(inward.filter((arc) => !shown.has(arc.caller)).map((arc) => arc.callee)),
+    moreCallees: new Set(outward.filter((arc) => !shown.has(arc.callee)).map((arc) => arc.caller)),
+  };
+}
