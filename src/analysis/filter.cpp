@@ -10,54 +10,87 @@
 namespace sonde::analysis {
 namespace {
 
-bool matches(const std::string& pattern, uint32_t id, const std::string& name) {
-    return pattern.empty() || pattern == std::to_string(id) || pattern == name ||
-           fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-}
-
-// The tasks that a filter could have named, for when it names none.
+// The processes, or the threads, that a filter can name.
 class Candidates {
 public:
-    void add(uint32_t id, const std::string& name) {
-        if (++count_ > listed) return;
-        text_ += fmt::format("{}{} ({})", text_.empty() ? "" : ", ", id, name);
+    explicit Candidates(std::string_view kind) : kind_(kind) {}
+
+    void add(uint32_t index, uint32_t id, const std::string& name) {
+        rows_.push_back({index, std::to_string(id), name});
     }
 
-    [[noreturn]] void fail(std::string_view kind, const std::string& pattern) const {
-        base::fail("no {} matches '{}'. There are: {}{}.", kind, pattern,
-                   text_.empty() ? "none" : text_,
-                   count_ > listed ? fmt::format(" and {} more", count_ - listed) : "");
+    // Sets the flags of those that a list names. A name can hold commas, so it is tried whole
+    // first.
+    void select(const std::string& list, std::vector<bool>& flags) const {
+        if (select_matches(list, flags) || list.empty()) return;
+        for (size_t start = 0; start <= list.size();) {
+            const size_t end = std::min(list.find(',', start), list.size());
+            const std::string item = list.substr(start, end - start);
+            if (item.empty() || !select_matches(item, flags)) fail(item.empty() ? list : item);
+            start = end + 1;
+        }
     }
 
 private:
-    static constexpr size_t listed = 12;
-    size_t count_ = 0;
-    std::string text_;
-};
+    struct Row {
+        uint32_t index = 0;
+        std::string id;
+        std::string name;
+    };
 
-bool any(const std::vector<bool>& flags) {
-    return std::find(flags.begin(), flags.end(), true) != flags.end();
-}
+    bool select_matches(const std::string& pattern, std::vector<bool>& flags) const {
+        bool has_match = false;
+        for (const Row& row : rows_) {
+            if (pattern.empty() || pattern == row.id || pattern == row.name ||
+                fnmatch(pattern.c_str(), row.name.c_str(), 0) == 0) {
+                flags[row.index] = has_match = true;
+            }
+        }
+        return has_match;
+    }
+
+    [[noreturn]] void fail(const std::string& pattern) const {
+        constexpr size_t listed = 12;
+        std::string text;
+        for (size_t i = 0; i < std::min(rows_.size(), listed); ++i) {
+            text += fmt::format("{}{} ({})", i == 0 ? "" : ", ", rows_[i].id, rows_[i].name);
+        }
+        base::fail("no {} matches '{}'. There are: {}{}.", kind_, pattern,
+                   text.empty() ? "none" : text,
+                   rows_.size() > listed ? fmt::format(" and {} more", rows_.size() - listed) : "");
+    }
+
+    std::string_view kind_;
+    std::vector<Row> rows_;
+};
 
 }  // namespace
 
+Group parse_group(std::string_view text) {
+    if (text == "function") return Group::function;
+    if (text == "line") return Group::line;
+    if (text == "file") return Group::file;
+    if (text == "module") return Group::module;
+    base::fail("--group takes function, line, file or module, not '{}'", text);
+}
+
 Tasks select_tasks(const profile::Profile& profile, const Filter& filter) {
     Tasks tasks;
-    Candidates processes;
-    for (const profile::Process& process : profile.processes) {
-        tasks.processes.add(matches(filter.process, process.pid, process.name));
-        processes.add(process.pid, process.name);
+    tasks.processes.resize(profile.processes.size());
+    Candidates processes("process");
+    for (const profile::ProcessId id : profile.processes.ids()) {
+        processes.add(base::index(id), profile.processes[id].pid, profile.processes[id].name);
     }
-    if (!filter.process.empty() && !any(tasks.processes)) processes.fail("process", filter.process);
+    processes.select(filter.process, tasks.processes);
 
-    Candidates threads;
-    for (const profile::Thread& thread : profile.threads) {
-        const bool in_process = tasks.processes[thread.process];
-        tasks.threads.add(in_process && matches(filter.thread, thread.tid, thread.name));
-        if (in_process) threads.add(thread.tid, thread.name);
+    tasks.threads.resize(profile.threads.size());
+    Candidates threads("thread");
+    for (const profile::ThreadId id : profile.threads.ids()) {
+        const profile::Thread& thread = profile.threads[id];
+        if (tasks.processes[thread.process]) threads.add(base::index(id), thread.tid, thread.name);
     }
+    threads.select(filter.thread, tasks.threads);
     if (filter.thread.empty()) return tasks;
-    if (!any(tasks.threads)) threads.fail("thread", filter.thread);
 
     tasks.processes.assign(profile.processes.size(), false);
     for (const profile::ThreadId id : profile.threads.ids()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/suppressions.h"
@@ -10,6 +11,9 @@ namespace sonde::analysis {
 
 // What a row of a table, or a node of a tree, stands for.
 enum class Group : uint8_t { function, line, file, module };
+
+// Throws base::Error.
+Group parse_group(std::string_view text);
 
 // Changes to the stacks, which `reshape` makes. Patterns take wildcards.
 struct Shape {
@@ -28,9 +32,10 @@ struct Shape {
 
 // The part of a profile to look at. An empty field keeps everything.
 struct Filter {
-    std::string process;  // A process id, or a name with wildcards.
-    std::string thread;   // A thread id, or a name with wildcards.
-    std::string from;     // A time or a mark, as `find_moment` reads them.
+    // Ids, or names with wildcards, separated by commas.
+    std::string process;
+    std::string thread;
+    std::string from;  // A time or a mark, as `find_moment` reads them.
     std::string to;
     Suppressions suppressions;  // They apply to `unfreed` and to the leak scans' metrics.
     Shape shape;
@@ -49,7 +54,7 @@ struct Tasks {
     base::Table<profile::ThreadId, bool> threads;
 };
 
-// Throws base::Error, listing what there is, if the filter matches nothing.
+// Throws base::Error, listing what there is, if any item of a list matches nothing.
 Tasks select_tasks(const profile::Profile& profile, const Filter& filter);
 
 }  // namespace sonde::analysis

@@ -101,6 +101,27 @@ class RecordedStacks(TestCase):
         rows = self.recording.report("allocated", "--by-thread")["functions"]
         self.assertEqual([row["total"] for row in rows if row["name"].startswith("[seller ")], [VECTOR])
 
+    def test_lists_of_threads_and_processes(self):
+        report = self.recording.report
+        stocker = report("allocated", "--view", "threads")["threads"][1]["tid"]
+        for threads in "seller,stocker", f"{stocker},sell*", "seller,st*,stocker":
+            self.assertEqual(report("allocated", "--thread", threads)["total"], VECTOR + 100_000, threads)
+        whole = report("allocated")
+        self.assertEqual(report("allocated", "--process", f"{whole['processes'][0]['pid']},two*")["total"], whole["total"])
+        for option, text, cause in (
+            ("--thread", "seller,buyer", "no thread matches 'buyer'"),
+            ("--thread", "seller,", "no thread matches 'seller,'"),
+            ("--process", "two*,0", "no process matches '0'"),
+        ):
+            self.assertIn(cause, self.sonde("report", self.recording.path, option, text, status=2).stderr)
+
+    def test_a_name_with_a_comma_is_no_list(self):
+        (self.folder / "in").write_text("".join(
+            f"{name} 7/{tid} 1.{tid}: {tid} cycles:\n\t1000 work (/bin/app)\n\n" for name, tid in (("a,b", 1), ("a", 2), ("b", 4))
+        ))
+        totals = [self.read("in").report(None, "--thread", text)["total"] for text in ("a,b", "b,a")]
+        self.assertEqual(totals, [1, 6])
+
     def test_threads_have_the_ids_that_the_filter_takes(self):
         threads = self.recording.report("allocated", "--view", "threads")["threads"]
         self.assertEqual([(row["name"], row["total"]) for row in threads[:2]], [("seller", VECTOR), ("stocker", 100_000)])
