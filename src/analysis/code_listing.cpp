@@ -15,50 +15,26 @@ using profile::FrameId;
 using profile::FunctionId;
 using profile::Profile;
 using profile::SourceLine;
-using profile::StackId;
 
 constexpr size_t context_instructions = 6;
 constexpr size_t longest_whole_listing = 48;
 
-struct Sum {
-    CodeCost cost;
-    StackId last{};  // The last to be charged, so that each counts once.
-
-    void charge(const Charge& charge, bool is_self, bool is_own) {
-        if (is_self) add(cost.self, charge.value);
-        if (is_own) add(cost.own, charge.value);
-        if (std::exchange(last, charge.stack) != charge.stack) add(cost.total, charge.value);
-    }
-};
-
 struct Sums {
-    base::Table<FrameId, Sum> frames;
-    base::Table<FunctionId, Sum> hosts;  // Of the picked code in each out-of-line function.
+    base::Table<FrameId, CodeSum> frames;
+    base::Table<FunctionId, CodeSum> hosts;  // Of the picked code in each out-of-line function.
 };
 
 Sums sum_frames(const Profile& profile, const Costs& costs, const PickedCode& picked) {
-    const auto own = own_functions(profile);
-    base::Table<FrameId, bool> is_own;
-    base::Table<FrameId, bool> is_picked;
-    for (const FrameId id : profile.frames.ids()) {
-        const auto lines = profile.lines_of(id);
-        is_own.add(std::ranges::any_of(lines, [&](auto& line) { return own[line.function]; }));
-        is_picked.add(!picked.within(lines).empty());
-    }
+    const std::vector<CostNode> nodes = cost_tree(profile, costs);
+    const std::vector<int64_t> own = own_costs(profile, nodes, own_functions(profile));
     Sums sums;
     sums.frames.resize(profile.frames.size());
     sums.hosts.resize(profile.functions.size());
-    for (const Charge& charge : sum_by_stack(profile, costs)) {
-        bool seeks_own = true;
-        for (auto id = charge.stack; id != StackId::empty; id = profile.stacks[id].caller) {
-            const FrameId frame = profile.stacks[id].frame;
-            const bool is_nearest_own = is_own[frame] && std::exchange(seeks_own, false);
-            if (!is_picked[frame]) continue;
-            for (Sum* sum :
-                 {&sums.frames[frame], &sums.hosts[profile.lines_of(frame).back().function]}) {
-                sum->charge(charge, id == charge.stack, is_nearest_own);
-            }
-        }
+    for (uint32_t i = 1; i < nodes.size(); ++i) {
+        const auto lines = profile.lines_of(nodes[i].frame);
+        if (picked.within(lines).empty()) continue;
+        sums.frames[nodes[i].frame].charge(i, nodes[i], nodes[i].self, own[i]);
+        sums.hosts[lines.back().function].charge(i, nodes[i], nodes[i].self, own[i]);
     }
     return sums;
 }
@@ -78,6 +54,10 @@ using Instructions = std::map<FunctionId, std::map<uint64_t, ListedInstruction>>
 Instructions gather_instructions(const Profile& profile, const PickedCode& picked) {
     Instructions all;
     for (const CodeBlock& block : profile.code_blocks) {
+        const auto is_picked = [&](const CodeBlock::Position& position) {
+            return picked.is_everything() || picked.names(position.line.function);
+        };
+        if (std::ranges::none_of(block.positions, is_picked)) continue;
         auto span = block.spans.begin();
         uint64_t span_start = 0;
         for (const CodeBlock::Instruction& row : block.instructions) {
@@ -95,7 +75,7 @@ Instructions gather_instructions(const Profile& profile, const PickedCode& picke
 void add_costs(const Profile& profile, const Sums& sums, ListedFunction& function,
                std::map<uint64_t, ListedInstruction>& code) {
     for (const FrameId frame : function.frames) {
-        const CodeCost& cost = sums.frames[frame].cost;
+        const CodeCost& cost = sums.frames[frame].cost();
         const uint64_t offset = profile.frames[frame].offset;
         auto found = code.upper_bound(offset);
         if (found == code.begin() || (--found, offset - found->first >= found->second.row->size)) {
@@ -132,12 +112,12 @@ void mark(std::vector<ListedInstruction>& code, double least_cost, bool shows_al
 }  // namespace
 
 CodeListing list_code(const Profile& profile, const Costs& costs, const ListingOptions& options) {
-    const PickedCode picked(profile, options.function);
+    const PickedCode picked(profile, options);
     const Sums sums = sum_frames(profile, costs, picked);
     Instructions instructions = gather_instructions(profile, picked);
 
     const auto weight = [&](FunctionId id) {
-        const CodeCost& cost = sums.hosts[id].cost;
+        const CodeCost& cost = sums.hosts[id].cost();
         return picked.is_everything() ? std::max(cost.self, cost.own) : cost.total;
     };
     std::vector<FunctionId> hosts;
@@ -155,11 +135,12 @@ CodeListing list_code(const Profile& profile, const Costs& costs, const ListingO
     hosts.resize(hosts.size() - listing.left_out);
     std::map<FunctionId, std::vector<FrameId>> frames;
     for (const FrameId id : profile.frames.ids()) {
-        if (sums.frames[id].last == StackId::empty) continue;
+        if (!sums.frames[id].is_charged()) continue;
         frames[profile.lines_of(id).back().function].push_back(id);
     }
     for (const FunctionId id : hosts) {
-        ListedFunction function{.function = id, .cost = sums.hosts[id].cost, .frames = frames[id]};
+        ListedFunction function{
+            .function = id, .cost = sums.hosts[id].cost(), .frames = frames[id]};
         add_costs(profile, sums, function, instructions[id]);
         for (auto& [offset, each] : instructions[id])
             function.instructions.push_back(std::move(each));

@@ -20,10 +20,8 @@ using profile::SourceLine;
 constexpr uint32_t context_lines = 2;
 constexpr uint32_t longest_whole_function = 5000;
 
-struct LineSum {
-    CodeCost cost;
+struct LineSum : CodeSum {
     FrameId frame{};
-    profile::StackId last{};  // The last to be charged, so that each counts once.
 };
 
 // By the index of the first of equal lines.
@@ -31,25 +29,18 @@ std::vector<LineSum> sum_lines(const Profile& profile, const Costs& costs,
                                const PickedCode& picked) {
     const std::vector<uint32_t> first_equal = first_equal_lines(profile);
     const auto own = own_functions(profile);
+    const std::vector<CostNode> nodes = cost_tree(profile, costs);
+    const std::vector<int64_t> nodes_own = own_costs(profile, nodes, own);
     std::vector<LineSum> sums(profile.lines.size());
-    for (const Charge& charge : sum_by_stack(profile, costs)) {
-        bool seeks_own = true;
-        for (auto id = charge.stack; id != profile::StackId::empty;
-             id = profile.stacks[id].caller) {
-            const FrameId frame = profile.stacks[id].frame;
-            const auto lines = profile.lines_of(frame);
-            const size_t picked_count = picked.within(lines).size();
-            for (size_t i = 0; i < lines.size(); ++i) {
-                const bool is_nearest_own =
-                    own[lines[i].function] && std::exchange(seeks_own, false);
-                if (i >= picked_count) continue;
-                LineSum& sum = sums[first_equal[profile.frames[frame].first_line + i]];
-                if (id == charge.stack && i == 0) add(sum.cost.self, charge.value);
-                if (is_nearest_own) add(sum.cost.own, charge.value);
-                if (std::exchange(sum.last, charge.stack) != charge.stack)
-                    add(sum.cost.total, charge.value);
-                sum.frame = frame;
-            }
+    for (uint32_t position = 1; position < nodes.size(); ++position) {
+        const CostNode& node = nodes[position];
+        const auto lines = picked.within(profile.lines_of(node.frame));
+        int64_t own_cost = nodes_own[position];
+        for (size_t i = 0; i < lines.size(); ++i) {
+            LineSum& sum = sums[first_equal[profile.frames[node.frame].first_line + i]];
+            sum.charge(position, node, i == 0 ? node.self : 0,
+                       own[lines[i].function] ? std::exchange(own_cost, 0) : 0);
+            sum.frame = node.frame;
         }
     }
     return sums;
@@ -61,11 +52,11 @@ public:
         : profile_(profile),
           options_(options),
           whole_(costs.measure.total),
-          picked_(profile, options.function),
+          picked_(profile, options),
           sums_(sum_lines(profile, costs, picked_)) {
         for (uint32_t index = 0; index < sums_.size(); ++index) {
             const SourceLine& line = profile.lines[index];
-            if (sums_[index].last == profile::StackId::empty || line.line == 0) continue;
+            if (!sums_[index].is_charged() || line.line == 0) continue;
             by_function_[{line.function, line.file}][line.line] = index;
         }
     }
@@ -95,14 +86,14 @@ private:
     std::vector<LineCost> rank(int64_t CodeCost::*column) {
         std::vector<uint32_t> order;
         for (uint32_t index = 0; index < sums_.size(); ++index) {
-            if (matters(sums_[index].cost.*column)) order.push_back(index);
+            if (matters(sums_[index].cost().*column)) order.push_back(index);
         }
         std::ranges::stable_sort(order, std::greater(),
-                                 [&](uint32_t index) { return sums_[index].cost.*column; });
+                                 [&](uint32_t index) { return sums_[index].cost().*column; });
         order.resize(std::min(order.size(), options_.limit));
         std::vector<LineCost> rows;
         for (const uint32_t index : order) {
-            rows.push_back({profile_.lines[index], sums_[index].cost});
+            rows.push_back({profile_.lines[index], sums_[index].cost()});
             listing_.frames.push_back(sums_[index].frame);
         }
         return rows;
@@ -116,7 +107,7 @@ private:
         }
         for (const auto& [key, lines] : by_function_) {
             if (!picked_.names(key.first)) continue;
-            for (const auto& [number, index] : lines) add(totals[key], sums_[index].cost.total);
+            for (const auto& [number, index] : lines) add(totals[key], sums_[index].cost().total);
         }
         std::vector<std::pair<Key, int64_t>> order(totals.begin(), totals.end());
         std::ranges::stable_sort(order, std::greater(), &std::pair<Key, int64_t>::second);
@@ -148,7 +139,7 @@ private:
         };
         add_lines(heading, heading);
         for (const auto& [number, index] : costly) {
-            if (!picked_.names(function) && !matters(sums_[index].cost.total)) continue;
+            if (!picked_.names(function) && !matters(sums_[index].cost().total)) continue;
             const uint32_t first = number - std::min(context_lines, number - 1);
             add_lines(number >= heading ? std::max(first, heading) : first, number + context_lines);
             listing_.frames.push_back(sums_[index].frame);
@@ -162,7 +153,7 @@ private:
             const auto found = costly.find(number);
             annotated.lines.push_back(
                 {{function, file, number},
-                 found != costly.end() ? sums_[found->second].cost : CodeCost()});
+                 found != costly.end() ? sums_[found->second].cost() : CodeCost()});
         }
         if (!numbers.empty()) listing_.functions.push_back(std::move(annotated));
     }

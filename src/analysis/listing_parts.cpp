@@ -16,6 +16,16 @@ namespace {
                nearest.empty() ? " `sonde report --view flat` lists those that it has." : nearest);
 }
 
+std::vector<std::string_view> split_lines(std::string_view text) {
+    std::vector<std::string_view> lines;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        lines.push_back(line.substr(0, line.size() - line.ends_with('\r')));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    return lines;
+}
+
 }  // namespace
 
 PickedCode::PickedCode(const profile::Profile& profile, const std::string& name)
@@ -33,6 +43,13 @@ PickedCode::PickedCode(const profile::Profile& profile, const std::string& name)
     if (!is_found) fail_unknown(profile, name);
 }
 
+PickedCode::PickedCode(const profile::Profile& profile, const ListingOptions& options)
+    : PickedCode(profile, options.id ? "" : options.function) {
+    if (!options.id) return;
+    is_everything_ = false;
+    named_[*options.id] = true;
+}
+
 std::span<const profile::SourceLine> PickedCode::within(
     std::span<const profile::SourceLine> lines) const {
     while (!is_everything_ && !lines.empty() && !named_[lines.back().function]) {
@@ -41,27 +58,37 @@ std::span<const profile::SourceLine> PickedCode::within(
     return lines;
 }
 
-std::vector<Charge> sum_by_stack(const profile::Profile& profile, const Costs& costs) {
-    base::Table<profile::StackId, int64_t> sums(profile.stacks.size());
-    for (const Charge& charge : costs.charges) add(sums[charge.stack], charge.value);
-    std::vector<Charge> charges;
-    for (const profile::StackId id : sums.ids()) {
-        if (sums[id] != 0) charges.push_back({.stack = id, .value = sums[id]});
+std::vector<profile::FrameId> PickedCode::frames(const profile::Profile& profile) const {
+    std::vector<profile::FrameId> found;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        if (!within(profile.lines_of(id)).empty()) found.push_back(id);
     }
-    return charges;
+    return found;
+}
+
+std::vector<int64_t> own_costs(const profile::Profile& profile, std::span<const CostNode> nodes,
+                               const base::Table<profile::FunctionId, bool>& own) {
+    base::Table<profile::FrameId, uint8_t> is_own;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        is_own.add(std::ranges::any_of(profile.lines_of(id),
+                                       [&](auto& line) { return own[line.function]; }));
+    }
+    std::vector<int64_t> costs(nodes.size());
+    std::vector<uint32_t> open;
+    for (uint32_t i = 1; i < nodes.size(); ++i) {
+        while (!open.empty() && nodes[open.back()].end <= i) open.pop_back();
+        if (is_own[nodes[i].frame]) open.push_back(i);
+        if (!open.empty()) add(costs[open.back()], nodes[i].self);
+    }
+    return costs;
 }
 
 SourceIndex::SourceIndex(const profile::Profile& profile) : profile_(profile) {
     for (const profile::SourceText& row : profile.source_texts) {
         File& file = files_[{row.module, row.file}];
-        if (file.lines.empty()) file.check = row.check;
+        if (file.unsplit.empty()) file.check = row.check;
         for (const profile::SourceText::Excerpt& excerpt : row.excerpts) {
-            std::string_view rest = excerpt.text;
-            for (uint32_t number = excerpt.first_line; !rest.empty(); ++number) {
-                const std::string_view line = rest.substr(0, rest.find('\n'));
-                file.lines.emplace(number, line.substr(0, line.size() - line.ends_with('\r')));
-                rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-            }
+            if (!excerpt.text.empty()) file.unsplit.push_back(&excerpt);
         }
     }
 }
@@ -74,8 +101,17 @@ const SourceIndex::File* SourceIndex::find(const profile::SourceLine& line) cons
 std::optional<std::string_view> SourceIndex::text(const profile::SourceLine& line) const {
     const File* file = find(line);
     if (file == nullptr) return std::nullopt;
-    const auto found = file->lines.find(line.line);
-    return found != file->lines.end() ? std::optional(found->second) : std::nullopt;
+    for (const profile::SourceText::Excerpt* excerpt : std::exchange(file->unsplit, {})) {
+        std::vector<std::string_view> lines = split_lines(excerpt->text);
+        std::vector<std::string_view>& run = file->runs[excerpt->first_line];
+        if (lines.size() > run.size()) run = std::move(lines);
+    }
+    // Excerpts can overlap.
+    for (auto run = file->runs.upper_bound(line.line); run != file->runs.begin();) {
+        const auto& [first, lines] = *--run;
+        if (line.line - first < lines.size()) return lines[line.line - first];
+    }
+    return std::nullopt;
 }
 
 profile::SourceCheck SourceIndex::check(const profile::SourceLine& line) const {

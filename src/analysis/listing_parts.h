@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/arithmetic.h"
+#include "analysis/cost_tree.h"
 #include "analysis/selection.h"
 
 namespace sonde::analysis {
@@ -14,6 +16,7 @@ struct ListingOptions {
     std::string function;  // As base::FunctionName reads it. Empty for the hottest.
     double threshold = 0;  // What has less of the total is shown only beside what has more.
     size_t limit = SIZE_MAX;
+    std::optional<profile::FunctionId> id;  // Just this function, in place of a name.
 };
 
 struct CodeCost {
@@ -27,19 +30,43 @@ class PickedCode {
 public:
     // Throws base::Error, with the nearest names, if the recording has no such function.
     PickedCode(const profile::Profile& profile, const std::string& name);
+    PickedCode(const profile::Profile& profile, const ListingOptions& options);
 
     bool is_everything() const { return is_everything_; }
     bool names(profile::FunctionId function) const { return named_[function]; }
     // Those of an address's lines, innermost first, that are picked.
     std::span<const profile::SourceLine> within(std::span<const profile::SourceLine> lines) const;
+    // The frames that have any, whether or not they have a cost.
+    std::vector<profile::FrameId> frames(const profile::Profile& profile) const;
 
 private:
     bool is_everything_;
     base::Table<profile::FunctionId, bool> named_;
 };
 
-// Each charged stack once, with its sum.
-std::vector<Charge> sum_by_stack(const profile::Profile& profile, const Costs& costs);
+// Sums the cost of one place in the code over the nodes of a `cost_tree`, which must come in order.
+class CodeSum {
+public:
+    const CodeCost& cost() const { return cost_; }
+    bool is_charged() const { return counted_until_ != 0; }
+
+    void charge(uint32_t position, const CostNode& node, int64_t self, int64_t own) {
+        add(cost_.self, self);
+        add(cost_.own, own);
+        if (position < counted_until_) return;
+        add(cost_.total, node.total);
+        counted_until_ = node.end;
+    }
+
+private:
+    CodeCost cost_;
+    uint32_t counted_until_ = 0;  // Nodes before this lie under a call that is already counted.
+};
+
+// For each node whose frame has any of the user's functions, the cost of the stacks in which no
+// later frame has. 0 for the other nodes.
+std::vector<int64_t> own_costs(const profile::Profile& profile, std::span<const CostNode> nodes,
+                               const base::Table<profile::FunctionId, bool>& own);
 
 // The source lines that a profile holds.
 class SourceIndex {
@@ -52,7 +79,9 @@ public:
 private:
     struct File {
         profile::SourceCheck check = profile::SourceCheck::missing;
-        std::map<uint32_t, std::string_view> lines;
+        // Excerpts are split when a line is first asked for, since few of the files are shown.
+        mutable std::vector<const profile::SourceText::Excerpt*> unsplit;
+        mutable std::map<uint32_t, std::vector<std::string_view>> runs;  // By first line.
     };
 
     const File* find(const profile::SourceLine& line) const;
