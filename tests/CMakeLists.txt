@@ -35,6 +35,11 @@ if(NOT SONDE_SANITIZE)
     set_tests_properties(${name} PROPERTIES TIMEOUT 900
                          ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
   endforeach()
+  # One process runs all of tests/browser, so that they share a browser and their recordings.
+  find_program(NODE_PROGRAM node REQUIRED)
+  add_test(NAME e2e/viewer COMMAND ${NODE_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/browser/all.js)
+  set_tests_properties(e2e/viewer PROPERTIES TIMEOUT 900 COST 100
+                       ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
   # It asserts that no sample is lost, which needs a core for the recorder.
   set_tests_properties(e2e/cpu PROPERTIES RUN_SERIAL TRUE)
 endif()

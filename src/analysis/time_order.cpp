@@ -3,22 +3,25 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <tuple>
 
 #include "analysis/arithmetic.h"
-#include "analysis/function_paths.h"
+#include "analysis/components.h"
 #include "analysis/metric_samples.h"
 #include "base/error.h"
 
 namespace sonde::analysis {
 namespace {
 
-struct TimedPath {
-    profile::ThreadId thread{};
-    profile::Time time = 0;
-    PathId path{};
-    int64_t value = 0;
-};
+bool is_one_moment(const auto& samples) {
+    return samples.size() > 1 && std::ranges::all_of(samples, [&](auto& row) {
+               return row.time == samples.front().time;
+           });
+}
+
+bool has_times_of_stacks(const profile::Profile& profile) {
+    return profile.import.clock != profile::Clock::none &&
+           profile.import.callers == profile::Callers::stacks;
+}
 
 std::vector<TimedPath> order_samples(const Selection& selection, const Costs& costs,
                                      FunctionPaths& paths) {
@@ -29,24 +32,13 @@ std::vector<TimedPath> order_samples(const Selection& selection, const Costs& co
             "over time, see `sonde report --view timeline`.",
             costs.measure.name);
     }
-    const auto path_of = paths.add_stacks(profile, costs.charges);
-    std::vector<TimedPath> samples;
-    for_each_sample(selection, costs.measure.name, [&](const profile::Sample& row, int64_t value) {
-        if (value > 0) samples.push_back({row.thread, row.time, path_of[row.stack], value});
-    });
-    const bool is_one_moment = samples.size() > 1 && std::ranges::all_of(samples, [&](auto& row) {
-                                   return row.time == samples.front().time;
-                               });
-    if (is_one_moment || profile.import.clock == profile::Clock::none ||
-        profile.import.callers != profile::Callers::stacks) {
+    std::vector<TimedPath> samples = timed_paths(selection, costs, paths);
+    if (is_one_moment(samples) || !has_times_of_stacks(profile)) {
         base::fail(
             "--time-ordered needs to know when each sample was taken, and this file has only "
             "totals of '{}'. `sonde record`, perf.data and `perf script` keep the times.",
             costs.measure.name);
     }
-    std::ranges::stable_sort(samples, [](const TimedPath& a, const TimedPath& b) {
-        return std::tie(a.thread, a.time) < std::tie(b.thread, b.time);
-    });
     return samples;
 }
 
@@ -111,6 +103,35 @@ std::optional<std::vector<Stretch>> join_neighbours(const std::vector<TimedPath>
 }
 
 }  // namespace
+
+bool has_time_order(const profile::Profile& profile) {
+    return has_times_of_stacks(profile) && !profile.samples.empty() &&
+           !is_one_moment(profile.samples);
+}
+
+std::vector<TimedPath> timed_paths(const Selection& selection, const Costs& costs,
+                                   FunctionPaths& paths) {
+    const auto path_of = paths.add_stacks(selection.profile(), costs.charges);
+    std::vector<TimedPath> found;
+    found.reserve(costs.charges.size());
+    for_each_sample(selection, costs.measure.name, [&](const profile::Sample& row, int64_t value) {
+        if (value > 0) found.push_back({row.thread, path_of[row.stack], row.time, value});
+    });
+    // A thread's samples are nearly always in order already.
+    const Buckets by_thread(selection.profile().threads.size(), found.size(),
+                            [&](uint32_t i) { return base::index(found[i].thread); });
+    std::vector<TimedPath> samples;
+    samples.reserve(found.size());
+    for (const profile::ThreadId thread : selection.profile().threads.ids()) {
+        const size_t first = samples.size();
+        for (const uint32_t i : by_thread[base::index(thread)]) samples.push_back(found[i]);
+        const auto own = std::span(samples).subspan(first);
+        if (!std::ranges::is_sorted(own, {}, &TimedPath::time)) {
+            std::ranges::stable_sort(own, {}, &TimedPath::time);
+        }
+    }
+    return samples;
+}
 
 TimeOrder time_order(const Selection& selection, const Costs& costs, size_t most_stretches) {
     FunctionPaths paths;

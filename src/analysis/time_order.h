@@ -5,9 +5,24 @@
 #include <cstdint>
 #include <vector>
 
+#include "analysis/function_paths.h"
 #include "analysis/selection.h"
 
 namespace sonde::analysis {
+
+// Whether the samples have stacks and times of their own.
+bool has_time_order(const profile::Profile& profile);
+
+struct TimedPath {
+    profile::ThreadId thread{};
+    PathId path{};
+    profile::Time time = 0;
+    int64_t value = 0;
+};
+
+// The samples of `costs` that have a positive value, by thread and then time. It adds their paths.
+std::vector<TimedPath> timed_paths(const Selection& selection, const Costs& costs,
+                                   FunctionPaths& paths);
 
 struct Stretch {
     profile::FunctionId function{};  // Meaningless at depth 0, which stands for the whole thread.

@@ -1,4 +1,4 @@
-sonde_layer(cli USES capture formats render tui EXCLUDE main.cpp
+sonde_layer(cli USES capture formats render server tui EXCLUDE main.cpp
             LIBRARIES CLI11::CLI11 tomlplusplus::tomlplusplus)
 file(CONFIGURE OUTPUT generated/version.h CONTENT [[#define SONDE_VERSION "@PROJECT_VERSION@"]] @ONLY)
 target_include_directories(sonde_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -6,6 +6,7 @@ target_include_directories(sonde_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generat
 add_executable(sonde main.cpp)
 target_link_libraries(sonde PRIVATE sonde_cli)
 set_target_properties(sonde PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(sonde sonde-http)
 if(TARGET sonde_agent)
   add_dependencies(sonde sonde_agent)
 endif()

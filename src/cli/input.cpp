@@ -137,8 +137,8 @@ std::vector<std::string> input_files(const InputOptions& options) {
     return options.files.empty() ? std::vector{newest_recording(".")} : options.files;
 }
 
-Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
-                 Needs needs) {
+Input read_unshaped(const std::vector<std::string>& files, const InputOptions& options,
+                    Names names) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
     const formats::Binaries binaries = find_binaries(options);
     Input input{read_and_sum(files, binaries), options.filter, binaries};
@@ -151,6 +151,13 @@ Input read_input(const std::vector<std::string>& files, const InputOptions& opti
     input.filter.suppressions = analysis::Suppressions(profile, std::move(patterns));
     formats::trim_heap_stacks(profile);
     apply_allocator_options(profile, options.allocators);
+    return input;
+}
+
+Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
+                 Needs needs) {
+    Input input = read_unshaped(files, options, names);
+    profile::Profile& profile = input.profile;
     // Arcs belong to no thread or process.
     const analysis::Filter& filter = options.filter;
     if (needs == Needs::stacks || !filter.keeps_all() || filter.shape != analysis::Shape()) {

@@ -40,8 +40,12 @@ struct Input {
     formats::Binaries binaries;
 };
 
-// Reads and sums the files, of which "-" is standard input, and applies the options to them.
-// Throws base::Error.
+// Reads and sums the files, of which "-" is standard input. It applies the options, except that it
+// leaves the stacks as they are: `filter.shape` is still to be applied. Throws base::Error.
+Input read_unshaped(const std::vector<std::string>& files, const InputOptions& options,
+                    Names names);
+
+// The same, with all of the options applied.
 Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
                  Needs needs = Needs::costs);
 

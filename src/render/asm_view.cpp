@@ -37,20 +37,8 @@ public:
              {fmt::format("  {}", base::file_name(module.path)), Style::place},
              {fmt::format("  self {}, total {}", format_share(listed.cost.self, measure_.total),
                           format_share(listed.cost.total, measure_.total))}});
-        if (module.kind != profile::ModuleKind::file) {
-            page_.paragraph({"  "}, "Only the code of executables and libraries is kept.");
-        } else if (listed.instructions.empty() && module.build_id.empty()) {
-            page_.paragraph({"  "}, "Its code is not in the recording, and without a build id no "
-                                    "binary can be known to be the one that ran.");
-        } else if (listed.instructions.empty() || listed.unlisted != 0) {
-            page_.paragraph({"  "},
-                            fmt::format("{} not in the recording, and cannot be read from {}.",
-                                        listed.instructions.empty()
-                                            ? "Its code is"
-                                            : format_share(listed.unlisted, measure_.total) +
-                                                  " is in code that is",
-                                        module.path));
-        }
+        const std::string missing = describe_missing_code(profile_, listed, measure_);
+        if (!missing.empty()) page_.paragraph({"  "}, missing);
         for (const ListedInstruction& each : listed.instructions) {
             // Of library code that has no source here, the places say enough.
             const SourceLine& line = each.lines.front();

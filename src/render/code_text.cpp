@@ -46,6 +46,10 @@ std::string unless_all(int64_t part, int64_t whole) {
     return fraction < 0.005 ? " (<1%)" : fmt::format(" ({:.0f}%)", 100 * fraction);
 }
 
+std::string describe_amount(const analysis::Amount& amount) {
+    return format_size(amount.bytes) + " in " + format_plural(amount.blocks, "block");
+}
+
 analysis::Listing listing_for(const ViewOptions& options, size_t most_sources) {
     constexpr size_t usual_stacks = 3;
     constexpr size_t usual_depth = 6;
@@ -80,6 +84,28 @@ std::string CodeText::describe(const analysis::Keeper& keeper) const {
     if (!keeper.root) return block.empty() ? "other holders" : block;
     return describe_root(profile_.roots[*keeper.root], profile_.run.is_attached) +
            (block.empty() ? "" : ", through " + block);
+}
+
+std::vector<std::string> CodeText::describe_holders(const analysis::Leak& leak,
+                                                    profile::LeakKind kind) const {
+    using profile::LeakKind;
+    constexpr size_t most_holders = 3;
+    std::vector<std::string> lines;
+    for (size_t i = 0; i < std::min(leak.dependents.size(), most_holders); ++i) {
+        lines.push_back(fmt::format("holds {} from {}", describe_amount(leak.dependents[i].amount),
+                                    name_and_place(leak.dependents[i].place)));
+    }
+    const std::string_view verb = kind == LeakKind::possible   ? "held by"
+                                  : kind == LeakKind::indirect ? "lost with"
+                                                               : "kept by";
+    for (size_t i = 0; i < std::min(leak.keepers.size(), most_holders); ++i) {
+        const analysis::Keeper& keeper = leak.keepers[i];
+        const bool is_minor = analysis::share(keeper.amount.bytes, leak.direct.bytes) < 0.05;
+        if ((i > 0 && is_minor) || (!keeper.root && !keeper.block)) continue;
+        lines.push_back(fmt::format("{} {}{}", verb, describe(keeper),
+                                    unless_all(keeper.amount.bytes, leak.direct.bytes)));
+    }
+    return lines;
 }
 
 // The place is worth more than the name, and the name more than the note.

@@ -15,6 +15,9 @@ namespace sonde::render {
 // Such as " (62%)", unless the part is nearly the whole.
 std::string unless_all(int64_t part, int64_t whole);
 
+// "64 B in 2 blocks".
+std::string describe_amount(const analysis::Amount& amount);
+
 // The listing that the options ask of a terminal view.
 analysis::Listing listing_for(const ViewOptions& options, size_t most_sources);
 
@@ -31,6 +34,9 @@ public:
     std::string name_and_place(const profile::SourceLine& line) const;
     // "the global `cache`, through a block from insert table.c:12".
     std::string describe(const analysis::Keeper& keeper) const;
+    // A clause for each of the main things that a line's blocks hold, and that hold them.
+    std::vector<std::string> describe_holders(const analysis::Leak& leak,
+                                              profile::LeakKind kind) const;
 
     // Each source with its share, the lines that `details` gives for its index, and its stacks.
     using Details = std::function<std::vector<std::string>(size_t)>;

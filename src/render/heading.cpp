@@ -141,6 +141,34 @@ std::string in_process(const profile::Profile& profile, profile::ProcessId proce
     return profile.processes.size() > 1 ? ", in " + describe_process(profile, process) : "";
 }
 
+std::string describe_run(const profile::Profile& profile) {
+    return profile.import.format.empty() ? describe_ending(profile) : describe_import(profile);
+}
+
+std::string label_of(std::string_view metric) {
+    using Label = std::pair<std::string_view, std::string_view>;
+    constexpr auto labels = std::to_array<Label>({{"cpu", "CPU time"},
+                                                  {"samples", "Samples"},
+                                                  {"wall", "Wall-clock time"},
+                                                  {"blocked", "Blocked"},
+                                                  {"preempted", "Waiting for a CPU"},
+                                                  {"peak", "Heap at its peak"},
+                                                  {"allocations", "Allocations"},
+                                                  {"allocated", "Allocated in all"},
+                                                  {"temporary", "Temporary allocations"},
+                                                  {"unfreed", "Not freed"},
+                                                  {"mapped", "Mapped at the peak"},
+                                                  {"definite", "Definitely lost"},
+                                                  {"indirect", "Indirectly lost"},
+                                                  {"possible", "Possibly lost"},
+                                                  {"reachable", "Still reachable"},
+                                                  {"instructions", "Instructions"},
+                                                  {"calls", "Calls"},
+                                                  {"hits", "Hits"}});
+    const auto found = std::ranges::find(labels, metric, &Label::first);
+    return std::string(found != labels.end() ? found->second : metric);
+}
+
 void add_heading(Page& page, const analysis::Selection& selection, const std::string& source) {
     const profile::Profile& profile = selection.profile();
     const std::vector<std::string>& words = profile.run.command;
@@ -152,8 +180,7 @@ void add_heading(Page& page, const analysis::Selection& selection, const std::st
                    {is_line ? words.front() : format_command(words), Style::heading}});
     }
     const Cell label{is_import ? "File       " : "Recording  ", Style::faint};
-    const std::string facts = (is_import ? describe_import(profile) : describe_ending(profile)) +
-                              describe_tasks(selection);
+    const std::string facts = describe_run(profile) + describe_tasks(selection);
     // A long path is cut before the filters are.
     constexpr size_t least_source_width = 30;
     const size_t taken = std::min(page.width(), label.text.size() + facts.size() + 2);

@@ -13,6 +13,12 @@ namespace sonde::render {
 // files and filter are shown.
 void add_heading(Page& page, const analysis::Selection& selection, const std::string& source);
 
+// Such as "1.20 s, exit status 0" or "Callgrind output".
+std::string describe_run(const profile::Profile& profile);
+
+// A metric's name for people, such as "CPU time".
+std::string label_of(std::string_view metric);
+
 // Such as "CPU time: 1.20 s in 1,200 samples".
 std::string describe_measure(const analysis::Selection& selection,
                              const analysis::Measure& measure);

@@ -50,6 +50,19 @@ std::string target_name(const profile::Profile& profile,
     return distance == 0 ? name : fmt::format("{}+{:#x}", name, distance);
 }
 
+std::string describe_doubt(const profile::Profile& profile, const profile::SourceLine& line,
+                           SourceCheck check) {
+    const std::string& path = profile.files[line.file];
+    const std::string_view module =
+        base::file_name(profile.modules[profile.functions[line.function].module].path);
+    if (check == SourceCheck::differs) {
+        return fmt::format("{} has changed since {} was built.", path, module);
+    }
+    return check == SourceCheck::newer
+               ? fmt::format("{} is newer than {}, and may have changed.", path, module)
+               : fmt::format("{} cannot be checked against {}.", path, module);
+}
+
 void SourceNotes::add(Page& page, const profile::SourceLine& line) {
     const SourceCheck check = sources_.check(line);
     if (line.file == profile::FileId::unknown || is_trusted(check)) return;
@@ -62,13 +75,6 @@ void SourceNotes::add(Page& page, const profile::SourceLine& line) {
                                            path));
         return;
     }
-    const std::string_view module =
-        base::file_name(profile_.modules[profile_.functions[line.function].module].path);
-    const std::string doubt = check == SourceCheck::differs
-                                  ? fmt::format("has changed since {} was built", module)
-                              : check == SourceCheck::newer
-                                  ? fmt::format("is newer than {}, and may have changed", module)
-                                  : fmt::format("cannot be checked against {}", module);
     const std::string folder = path.starts_with('/') ? path.substr(0, path.rfind('/') + 1) : ".";
     const std::string outcome =
         is_shown ? "Its lines may not be those that ran."
@@ -76,7 +82,27 @@ void SourceNotes::add(Page& page, const profile::SourceLine& line) {
             ? "It is not shown. --source-map OLD=NEW can lead to the version that was compiled."
             : fmt::format("It is not shown, unless you add {}.",
                           format_command({"--source-map", folder + '=' + folder}));
-    page.paragraph({"warning: ", Style::warning}, fmt::format("{} {}. {}", path, doubt, outcome));
+    page.paragraph({"warning: ", Style::warning},
+                   describe_doubt(profile_, line, check) + ' ' + outcome);
+}
+
+std::string describe_missing_code(const profile::Profile& profile,
+                                  const analysis::ListedFunction& listed,
+                                  const analysis::Measure& measure) {
+    const profile::Module& module = profile.modules[profile.functions[listed.function].module];
+    if (module.kind != profile::ModuleKind::file) {
+        return "Only the code of executables and libraries is kept.";
+    }
+    if (listed.instructions.empty() && module.build_id.empty()) {
+        return "Its code is not in the recording, and without a build id no binary can be known to "
+               "be the one that ran.";
+    }
+    if (!listed.instructions.empty() && listed.unlisted == 0) return "";
+    return fmt::format("{} not in the recording, and cannot be read from {}.",
+                       listed.instructions.empty()
+                           ? "Its code is"
+                           : format_share(listed.unlisted, measure.total) + " is in code that is",
+                       module.path);
 }
 
 }  // namespace sonde::render

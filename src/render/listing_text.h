@@ -20,6 +20,15 @@ Cell share_cell(int64_t part, const analysis::Measure& measure, Style style = St
 std::string target_name(const profile::Profile& profile,
                         const analysis::ListedInstruction& instruction, bool is_short);
 
+// A sentence on a file that was found, but is not known to be the one that was compiled.
+std::string describe_doubt(const profile::Profile& profile, const profile::SourceLine& line,
+                           profile::SourceCheck check);
+
+// A sentence on why a function's instructions are missing, or nothing.
+std::string describe_missing_code(const profile::Profile& profile,
+                                  const analysis::ListedFunction& listed,
+                                  const analysis::Measure& measure);
+
 // Says, once for each file, why its source is not shown or may be wrong.
 class SourceNotes {
 public:

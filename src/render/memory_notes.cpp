@@ -17,10 +17,8 @@ using analysis::Selection;
 using profile::LeakKind;
 using profile::ProcessId;
 
-constexpr size_t most_note_lines = 2;
-
 void add_note(Page& page, std::string_view label, const std::string& text) {
-    page.paragraph({fmt::format("{:<11}", label), Style::faint}, text, most_note_lines);
+    page.note({std::string(label), text});
 }
 
 std::string describe_totals(const analysis::Scans& scans) {

@@ -177,7 +177,7 @@ void add_machine_use_line(Page& page, const analysis::Selection& selection) {
     text += fmt::format(", {} waits, {} preemptions, {} read, {} written",
                         count(use.voluntary_switches), count(use.involuntary_switches),
                         bytes(use.bytes_read), bytes(use.bytes_written));
-    page.line({{"System     ", Style::faint}, {text}});
+    page.note({"System", text});
 }
 
 void add_machine_use_table(Page& page, const analysis::Selection& selection) {

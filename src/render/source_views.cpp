@@ -21,7 +21,6 @@ using profile::LeakKind;
 using Lines = std::vector<std::string>;
 
 constexpr size_t usual_lines = 10;
-constexpr size_t most_holders = 3;
 
 // A metric's top lines, each with its other heap figures.
 void add_metric(Page& page, const Selection& selection, const analysis::Origins& origins,
@@ -81,27 +80,12 @@ std::string describe_gain(const analysis::Growth& growth, const analysis::Gain& 
 }
 
 Lines describe_leak(const CodeText& code, const analysis::Leak& leak, LeakKind kind) {
-    const auto amount = [](const analysis::Amount& part) {
-        return format_size(part.bytes) + " in " + format_plural(part.blocks, "block");
-    };
-    Lines lines = {format_plural(leak.direct.blocks, "block")};
-    if (leak.indirect.blocks != 0) {
-        lines = {fmt::format("{} direct, {} indirect", amount(leak.direct), amount(leak.indirect))};
-    }
-    for (size_t i = 0; i < std::min(leak.dependents.size(), most_holders); ++i) {
-        lines.push_back(fmt::format("holds {} from {}", amount(leak.dependents[i].amount),
-                                    code.name_and_place(leak.dependents[i].place)));
-    }
-    const std::string_view verb = kind == LeakKind::possible   ? "held by"
-                                  : kind == LeakKind::indirect ? "lost with"
-                                                               : "kept by";
-    for (size_t i = 0; i < std::min(leak.keepers.size(), most_holders); ++i) {
-        const analysis::Keeper& keeper = leak.keepers[i];
-        const bool is_minor = analysis::share(keeper.amount.bytes, leak.direct.bytes) < 0.05;
-        if ((i > 0 && is_minor) || (!keeper.root && !keeper.block)) continue;
-        lines.push_back(fmt::format("{} {}{}", verb, code.describe(keeper),
-                                    unless_all(keeper.amount.bytes, leak.direct.bytes)));
-    }
+    Lines lines = code.describe_holders(leak, kind);
+    lines.insert(lines.begin(),
+                 leak.indirect.blocks == 0
+                     ? format_plural(leak.direct.blocks, "block")
+                     : fmt::format("{} direct, {} indirect", describe_amount(leak.direct),
+                                   describe_amount(leak.indirect)));
     return lines;
 }
 

@@ -402,7 +402,8 @@ void add_suggestions(Page& page, const Selection& selection, const std::string& 
                                   : selection.profile().run.is_attached ? "growth"
                                                                         : "timeline";
     page.gap();
-    page.line({{"Next       ", Style::faint}, {"sonde export " + source + " -o flame.svg"}});
+    page.line({{"Next       ", Style::faint}, {"sonde view " + source}});
+    page.line({{"           "}, {"sonde export " + source + " -o flame.svg"}});
     page.line({{"           "}, {fmt::format("sonde report {} --view {}", source, view)}});
 }
 

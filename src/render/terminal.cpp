@@ -101,6 +101,12 @@ void Page::paragraph(const Cell& label, std::string_view text, size_t most_lines
     }
 }
 
+void Page::note(const Note& note) {
+    constexpr size_t most_note_lines = 2;
+    paragraph({fmt::format("{:<11}", note.label), Style::faint}, note.text, most_note_lines);
+    notes_.push_back(note);
+}
+
 void Page::gap() {
     if (!text_.empty() && !text_.ends_with("\n\n")) end_line();
 }

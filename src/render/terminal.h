@@ -33,6 +33,12 @@ struct Column {
     Kind kind = text;
 };
 
+// A fact about a run.
+struct Note {
+    std::string label;  // Empty where it goes on from the one before.
+    std::string text;
+};
+
 class Page {
 public:
     explicit Page(const Terminal& terminal) : terminal_(terminal) {}
@@ -41,6 +47,8 @@ public:
     void line(const Row& cells);
     // Wrapped, with the later lines indented as far as the label is wide.
     void paragraph(const Cell& label, std::string_view text, size_t most_lines = SIZE_MAX);
+    // A short paragraph, whose label is in the column of a view's heading.
+    void note(const Note& note);
     // An empty line, unless the page is empty or ends with one.
     void gap();
     // The widest text is cut until the table fits. Columns without text are left out, and so is
@@ -52,6 +60,8 @@ public:
     size_t width() const { return terminal_.width; }
     size_t line_count() const { return line_count_; }
     const std::string& text() const { return text_; }
+    // As they were given, for other media than a terminal.
+    const std::vector<Note>& notes() const { return notes_; }
 
 private:
     void put(std::string_view text, Style style);
@@ -59,6 +69,7 @@ private:
 
     Terminal terminal_;
     std::string text_;
+    std::vector<Note> notes_;
     size_t line_count_ = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "render/json.h"
+#include "render/text.h"
 
 namespace sonde::server {
 namespace {

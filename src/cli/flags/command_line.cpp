@@ -46,12 +46,14 @@ int run(int argc, const char* const* argv) {
     StatOptions stat_options;
     DoctorOptions doctor_options;
     ReportOptions report_options;
+    ViewCommandOptions view_options;
     ExportOptions export_options;
     DiffOptions diff_options;
     const CLI::App* record_command = add_record(app, record_options);
     const CLI::App* stacks_command = add_stacks(app, stacks_options);
     const CLI::App* stat_command = add_stat(app, stat_options);
     const CLI::App* report_command = add_report(app, report_options);
+    const CLI::App* view_command = add_view(app, view_options);
     const CLI::App* export_command = add_export(app, export_options);
     const CLI::App* diff_command = add_diff(app, diff_options);
     const CLI::App* doctor_command = add_doctor(app, doctor_options);
@@ -72,6 +74,7 @@ int run(int argc, const char* const* argv) {
     if (stat_command->parsed()) return stat(stat_options);
     if (doctor_command->parsed()) return doctor(doctor_options);
     if (report_command->parsed()) return report(report_options);
+    if (view_command->parsed()) view(view_options);
     if (export_command->parsed()) return export_profile(export_options);
     if (diff_command->parsed()) return diff(diff_options);
     std::cerr << app.help();

@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/error.h"
-
 namespace sonde::cli {
 namespace {
+
+constexpr const char* summed_files_help =
+    "Recordings or other tools' files to sum, or - for standard input (default: the newest "
+    "recording here)";
 
 // Adds options under one heading of the help.
 struct Flags {
@@ -31,20 +33,12 @@ struct Flags {
     }
 };
 
-analysis::Group parse_group(const std::string& text) {
-    if (text == "function") return analysis::Group::function;
-    if (text == "line") return analysis::Group::line;
-    if (text == "file") return analysis::Group::file;
-    if (text == "module") return analysis::Group::module;
-    base::fail("--group takes function, line, file or module, not '{}'", text);
-}
-
 void add_filters(CLI::App& command, InputOptions& options) {
     const Flags add{command, "Filters (a GLOB has wildcards, and its option can be repeated)"};
     analysis::Filter& filter = options.filter;
     analysis::Shape& shape = filter.shape;
-    add.text("--process", "P", filter.process, "Only this process: an id or a name");
-    add.text("--thread", "T", filter.thread, "Only this thread: an id or a name");
+    add.text("--process", "P", filter.process, "Only these processes: ids or names, with commas");
+    add.text("--thread", "T", filter.thread, "Only these threads: ids or names, with commas");
     add.text("--from", "WHEN", filter.from, "Only what follows this time or mark");
     add.text("--to", "WHEN", filter.to, "Only up to this time or mark");
     add.repeatable("--module", "GLOB", shape.modules, "Only the cost that lies in this module");
@@ -56,7 +50,8 @@ void add_filters(CLI::App& command, InputOptions& options) {
     add.flag("--by-thread", shape.by_thread, "Put each thread's stacks under its name");
     command
         .add_option_function<std::string>(
-            "--group", [&shape](const std::string& text) { shape.group = parse_group(text); },
+            "--group",
+            [&shape](const std::string& text) { shape.group = analysis::parse_group(text); },
             "Add costs up by function (the default), line, file or module")
         ->type_name("BY")
         ->group(add.heading);
@@ -91,9 +86,7 @@ void add_shown(CLI::App& command, InputOptions& input, ViewWords& words) {
     add_sizes(command, words);
     Flags{command}.text("--depth", "N", words.depth,
                         "The most callers of a line, or calls from a graph's root, or all");
-    add_input(command, input,
-              "Recordings or other tools' files to sum, or - for standard input (default: the "
-              "newest recording here)");
+    add_input(command, input, summed_files_help);
     const Flags timeline{command, "Timelines"};
     timeline.text("--time-unit", "UNIT", words.time_unit, "ms, or B for bytes allocated and freed");
     timeline.flag("--stacks", words.stacks, "Add the resident stacks");
@@ -108,6 +101,19 @@ void add_flames(CLI::App& command, ViewWords& words) {
     Flags{command}.text("--title", "TEXT", words.title, "A picture's title");
     Flags{command, "Flame graphs"}.flag("--inverted", words.inverted,
                                         "Start from the innermost functions");
+}
+
+void add_source_map(CLI::App& command, std::vector<std::string>& source_map) {
+    Flags{command, "Finding names"}.repeatable("--source-map", "OLD=NEW", source_map,
+                                               "Seek source under NEW that was built under OLD");
+}
+
+void add_viewer_flags(CLI::App& command, ViewerOptions& options) {
+    Flags{command}.repeatable("--baseline", "FILE", options.baseline,
+                              "Compare with this older recording or file");
+    add_source_map(command, options.source_map);
+    Flags{command, "Finding names"}.repeatable("--source-dir", "DIR", options.source_directories,
+                                               "Show the source files beneath this folder");
 }
 
 }  // namespace
@@ -127,8 +133,17 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     Flags{*command, "Timelines"}.text(
         "--at", "WHEN", options.words.at,
         "Show the tree at this time, mark or snapshot (default: the peak)");
-    Flags{*command, "Finding names"}.repeatable("--source-map", "OLD=NEW", options.source_map,
-                                                "Seek source under NEW that was built under OLD");
+    add_source_map(*command, options.source_map);
+    return command;
+}
+
+CLI::App* add_view(CLI::App& app, ViewCommandOptions& options) {
+    CLI::App* command = app.add_subcommand("view", "Show a recording in the browser");
+    const Flags add{*command};
+    add.text("--port", "N", options.port, "Listen on this port of 127.0.0.1 (default: a free one)");
+    add.flag("--no-open", options.no_open, "Only print the address");
+    add_input(*command, options.input, summed_files_help);
+    add_viewer_flags(*command, options.viewer);
     return command;
 }
 

@@ -1,0 +1,83 @@
+#include "server/parts.h"
+
+#include <cmath>
+
+#include "render/heading.h"
+
+namespace sonde::server {
+
+using analysis::TreeNode;
+using base::index;
+
+Selected select_stacks(Session& session, const Query& query) {
+    return {session.shaped(query.filter.shape), query};
+}
+
+Selected select_most_exact(Session& session, const Query& query) {
+    return {session.shapes().most_exact(query.filter), query};
+}
+
+InUnit::InUnit(const analysis::Measure& measure) : divisor_(std::pow(10, measure.decimals)) {}
+
+void write_measure(Reply& reply, const analysis::Measure& measure) {
+    reply.object([&] {
+        reply.field("name", measure.name);
+        reply.field("unit", measure.unit);
+        reply.field("label", render::label_of(measure.name));
+        reply.field("total", InUnit(measure)(measure.total));
+        reply.field("isEstimate", measure.is_estimate);
+    });
+}
+
+void write_measures(Reply& reply, std::span<const analysis::Measure> measures) {
+    reply.array(measures, [&](const analysis::Measure& row) { write_measure(reply, row); });
+}
+
+void write_warnings(Reply& reply, std::span<const profile::Warning> warnings) {
+    reply.objects(warnings, [&](const profile::Warning& warning) {
+        reply.field("id", warning.id);
+        reply.field("text", warning.text);
+        reply.field("remedy", warning.remedy);
+    });
+}
+
+void write_place_keys(Reply& reply, const profile::SourceLine& line) {
+    reply.field("function", index(line.function));
+    reply.field("file", index(line.file));
+    reply.field("line", line.line);
+}
+
+void write_place(Reply& reply, const profile::SourceLine& line) {
+    reply.object([&] { write_place_keys(reply, line); });
+}
+
+void write_places(Reply& reply, std::span<const profile::SourceLine> lines) {
+    reply.array(lines, [&](const profile::SourceLine& line) { write_place(reply, line); });
+}
+
+void write_place_cost(Reply& reply, const analysis::OriginCost& cost, const InUnit& in_unit) {
+    reply.object([&] {
+        write_place_keys(reply, cost.place);
+        reply.field("value", in_unit(cost.value));
+        cost.callee ? reply.field("via", index(*cost.callee)) : reply.key("via").null();
+    });
+}
+
+void write_place_costs(Reply& reply, std::span<const analysis::OriginCost> costs,
+                       const InUnit& in_unit) {
+    reply.array(costs, [&](const auto& cost) { write_place_cost(reply, cost, in_unit); });
+}
+
+void write_tree(Reply& reply, const analysis::Measure& measure,
+                const std::vector<TreeNode>& nodes) {
+    const InUnit in_unit(measure);
+    reply.object([&] {
+        write_measure(reply.key("measure"), measure);
+        reply.key("function").column<uint32_t>(nodes, [](auto& node) { return node.function; });
+        reply.key("parent").column(parents_of(nodes));
+        reply.key("self").column<double>(nodes, [&](auto& node) { return in_unit(node.self); });
+        reply.key("total").column<double>(nodes, [&](auto& node) { return in_unit(node.total); });
+    });
+}
+
+}  // namespace sonde::server
