@@ -1,5 +1,112 @@
+import { useMemo } from "preact/hooks";
+import { Answered, useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
+import type { Graph } from "../../data/answers.ts";
+import { NoCost, useMatches, valueWidth } from "../../trees/parts.tsx";
+import { Bar, Segmented } from "../../ui/controls.tsx";
+import { formatCount, formatPlural, formatShare, formatValue } from "../../ui/format.ts";
+import { type Column, functionColumns, SortedTable } from "./sorted_table.tsx";
 
-export function FunctionsView(_: ViewProps) {
-  return null;
+const scopes = [
+  ["", "All"],
+  ["own", "Your code"],
+] as const;
+
+function costColumn({ nodes, measure }: Graph, id: "self" | "total", title: string): Column {
+  const values = nodes[id];
+  return {
+    id,
+    title,
+    widths: ["48px", "48px", valueWidth(measure.total, measure)],
+    valueOf: (row) => values[row],
+    cells(row) {
+      const style = `number ${values[row] === 0 ? "muted" : ""}`;
+      return (
+        <>
+          <Bar part={values[row]} whole={measure.total} />
+          <span class={style}>{formatShare(values[row], measure.total)}</span>
+          <span class={style}>{formatValue(values[row], measure)}</span>
+        </>
+      );
+    },
+  };
+}
+
+function callsColumn({ nodes: { calls }, measure }: Graph): Column {
+  const most = calls.reduce((a, b) => Math.max(a, b), 0);
+  return {
+    id: "calls",
+    title: "Calls",
+    widths: [valueWidth(most, { ...measure, unit: "count" })],
+    valueOf: (row) => calls[row],
+    cells: (row) => <span class="number">{formatCount(calls[row])}</span>,
+  };
+}
+
+function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
+  const { nodes, measure } = graph;
+  const { origin } = view.functions;
+  const matches = useMatches(view);
+  const hasOwn = origin.includes(1);
+  const isOwnOnly = hasOwn && view.own.scope === "own";
+  const rows = useMemo(
+    () =>
+      [...nodes.function.keys()]
+        .filter(
+          (row) =>
+            matches?.[nodes.function[row]] !== 0 &&
+            (!isOwnOnly || origin[nodes.function[row]] === 1),
+        )
+        .sort((a, b) => nodes.total[b] - nodes.total[a]),
+    [graph, matches, isOwnOnly],
+  );
+  const costColumns = useMemo(
+    () => [
+      costColumn(graph, "self", "Self"),
+      costColumn(graph, "total", graph.sharesByCalls ? "Total, estimated" : "Total"),
+      ...(nodes.calls.length > 0 ? [callsColumn(graph)] : []),
+    ],
+    [graph],
+  );
+  if (nodes.function.length === 0) return <NoCost measure={measure} />;
+
+  const self = rows.reduce((sum, row) => sum + nodes.self[row], 0);
+  const all = formatPlural(nodes.function.length, "function");
+  return (
+    <>
+      <div class="toolbar">
+        {hasOwn && (
+          <Segmented
+            label="Functions"
+            choices={scopes}
+            value={isOwnOnly ? "own" : ""}
+            onChange={(scope) => view.go({ own: { scope } })}
+          />
+        )}
+        <output class="muted clip">
+          {rows.length === nodes.function.length
+            ? all
+            : `${formatCount(rows.length)} of ${all}, with a self cost of ${formatValue(self, measure)} (${formatShare(self, measure.total)})`}
+        </output>
+        <span class="picture-hint muted clip">Click twice for a function's details.</span>
+      </div>
+      <SortedTable
+        view={view}
+        label="Functions"
+        rows={rows}
+        functionOf={nodes.function}
+        columns={[...costColumns, ...functionColumns(view, nodes.function)]}
+        usualSort="self"
+      />
+    </>
+  );
+}
+
+export function FunctionsView(view: ViewProps) {
+  const reply = useAnswer(view, (source, query) => source.graph(query));
+  return (
+    <Answered reply={reply}>
+      {(graph, view) => <FunctionTable view={view} graph={graph} />}
+    </Answered>
+  );
 }

@@ -1,0 +1,175 @@
+import type { ComponentChildren } from "preact";
+import { useMemo, useRef } from "preact/hooks";
+import type { Move, ViewProps } from "../../app/view_props.ts";
+import type { Assembly, Functions, Instruction } from "../../data/answers.ts";
+import { Prose } from "../../ui/controls.tsx";
+import { fileName } from "../../ui/format.ts";
+import { toDetails } from "../../ui/function_name.tsx";
+import { Link } from "../../ui/link.tsx";
+import { CodeList, type CodeRow, hotRows, NO_COST } from "./code_list.tsx";
+import { linkedLine } from "./source_list.tsx";
+
+// No instruction of x86-64 is longer, so a larger step between addresses passes over some.
+const LONGEST_INSTRUCTION = 15n;
+const COLUMNS = 90;
+
+interface AssemblyRow extends CodeRow {
+  instruction?: Instruction;
+  /** The row that it jumps to, or the function that it calls. */
+  jump?: number;
+  callee?: number;
+}
+
+const plain = (address: string) => address.toLowerCase().replace(/^(0x)?0*/, "");
+
+function sourceRow({ source }: Instruction, name: string): AssemblyRow {
+  const content = () => (
+    <>
+      {source.text?.trim()}
+      <span class="code-where">
+        {fileName(source.file)}:{source.line}
+        {source.function !== name && source.function && ` in ${source.function}`}
+      </span>
+    </>
+  );
+  return { ...NO_COST, kind: "aside", content };
+}
+
+function resolveTargets(rows: AssemblyRow[], functions: Functions) {
+  const byAddress = new Map(rows.map((row, at) => [row.instruction ? plain(row.label) : "", at]));
+  const byName = new Map<string, number>();
+  // A name that several functions have leads to none of them.
+  for (const [f, name] of functions.name.entries()) {
+    for (const each of new Set([name, functions.shortName[f]]))
+      byName.set(each, byName.has(each) ? -1 : f);
+  }
+  for (const row of rows) {
+    const address = /^(?:\w+ )?(?:j\w+|call|loop\w*) +(?:0x)?([\da-f]+)$/i.exec(
+      row.instruction?.text ?? "",
+    )?.[1];
+    row.jump = address ? byAddress.get(plain(address)) : undefined;
+    const callee = byName.get(row.instruction?.target.replace(/@plt$/, "") || "\0") ?? -1;
+    if (row.jump === undefined && callee >= 0) row.callee = callee;
+  }
+}
+
+function moveOf(row: AssemblyRow, rows: AssemblyRow[], functions: Functions): Move | null {
+  if (row.jump !== undefined) return { own: { address: rows[row.jump].label } };
+  if (row.callee === undefined) return null;
+  return toDetails(functions, { function: row.callee, file: 0, line: 0 });
+}
+
+function assemblyRows(
+  { parts }: Assembly,
+  index: number,
+  latest: { current: ViewProps },
+): AssemblyRow[] {
+  const { functions } = latest.current;
+  const rows: AssemblyRow[] = [];
+  const text = (at: number, { text, target, isTarget }: Instruction) => {
+    const { jump } = rows[at];
+    const move = moveOf(rows[at], rows, functions);
+    const [, mnemonic, operands] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
+    const whither = jump === undefined ? target : `${jump > at ? "↓" : "↑"} ${target}`;
+    return (
+      <>
+        <span class={`code-mnemonic ${isTarget ? "is-target" : ""}`}>{mnemonic} </span>
+        {operands}
+        {move && (
+          <Link view={latest.current} move={move} class="code-target" tabIndex={-1}>
+            {whither}
+          </Link>
+        )}
+        {!move && target && <span class="code-target muted">{target}</span>}
+      </>
+    );
+  };
+  for (const { function: host, instructions } of parts) {
+    if (parts.length > 1 || host !== index) {
+      const title = host === index ? "Its own copy" : `Inlined in ${functions.shortName[host]}`;
+      rows.push({ ...NO_COST, kind: "title", content: () => title });
+    }
+    for (const [i, instruction] of instructions.entries()) {
+      const { address, source, self, total } = instruction;
+      const previous = instructions[i - 1];
+      const step = previous
+        ? BigInt(`0x0${plain(address)}`) - BigInt(`0x0${plain(previous.address)}`)
+        : 0n;
+      if (step > LONGEST_INSTRUCTION)
+        rows.push({ ...NO_COST, kind: "aside", label: "⋮", content: () => null });
+      const isNewLine =
+        source.line !== previous?.source.line || source.file !== previous.source.file;
+      if (isNewLine && source.line > 0)
+        rows.push(sourceRow(instruction, functions.shortName[index]));
+      const at = rows.length;
+      rows.push({
+        kind: "code",
+        instruction,
+        label: address,
+        self,
+        total,
+        content: () => text(at, instruction),
+      });
+    }
+  }
+  resolveTargets(rows, functions);
+  return rows;
+}
+
+/** The instruction in the address, or else the hottest of its line, or else the hottest. */
+function findCursor(rows: AssemblyRow[], view: ViewProps, index: number): number {
+  const addressed = rows.findIndex((row) => row.instruction && row.label === view.own.address);
+  if (addressed >= 0) return addressed;
+  const { path, line } = linkedLine(view, index);
+  const isOfLine = (row: AssemblyRow) =>
+    row.instruction?.source.line === line && row.instruction.source.file === path;
+  const hot = hotRows(rows);
+  const candidates = [hot.find((at) => isOfLine(rows[at])), rows.findIndex(isOfLine), hot[0]];
+  return candidates.find((at) => at !== undefined && at >= 0) ?? -1;
+}
+
+export function AssemblyList(props: {
+  view: ViewProps;
+  index: number;
+  assembly: Assembly;
+  controls: ComponentChildren;
+}) {
+  const { view, index, assembly } = props;
+  const { functions } = view;
+  const latest = useRef(view);
+  latest.current = view;
+  const rows = useMemo(() => assemblyRows(assembly, index, latest), [assembly]);
+  const cursor = findCursor(rows, view, index);
+  const onCursor = (at: number) => {
+    const { line = 0, file = "" } = rows[at].instruction?.source ?? {};
+    const isOwnFile = file === functions.files[functions.file[index]];
+    const own = {
+      address: rows[at].label,
+      line: line ? String(line) : "",
+      file: isOwnFile ? "" : file,
+    };
+    view.go({ chosen: index, own, history: "replace" });
+  };
+  const onEnter = (at: number) => {
+    const move = rows[at] && moveOf(rows[at], rows, functions);
+    if (move) view.go(move);
+  };
+  return (
+    <>
+      <CodeList
+        label="Assembly"
+        labelTitle="Address"
+        measure={assembly.measure}
+        columns={COLUMNS}
+        related={rows[cursor]?.jump}
+        controls={props.controls}
+        {...{ rows, cursor, onCursor, onEnter }}
+      />
+      {assembly.note && (
+        <p class="note">
+          <Prose text={assembly.note} />
+        </p>
+      )}
+    </>
+  );
+}

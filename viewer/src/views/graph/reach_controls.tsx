@@ -1,0 +1,64 @@
+import type { Own } from "../../app/state.ts";
+import type { ViewProps } from "../../app/view_props.ts";
+import { tip } from "../../ui/tooltip.tsx";
+import { MOST_FUNCTIONS, type Reach } from "./neighbourhood.ts";
+
+const depths = [0, 1, 2, 3, 4, 6, 10, MOST_FUNCTIONS];
+const depthLabel = (depth: number) => (depth === MOST_FUNCTIONS ? "All" : String(depth));
+
+const settings = {
+  callers: {
+    label: "Callers",
+    usual: 2,
+    choices: depths,
+    labelOf: depthLabel,
+    help: "How many levels of callers to draw",
+  },
+  callees: {
+    label: "Callees",
+    usual: 3,
+    choices: depths,
+    labelOf: depthLabel,
+    help: "How many levels of callees to draw",
+  },
+  threshold: {
+    label: "At least",
+    usual: 2,
+    choices: [0, 0.1, 0.5, 1, 2, 5, 10, 20],
+    labelOf: (percent: number) => `${percent}%`,
+    help: "Leaves out calls with less than this part of the centre's total",
+  },
+};
+const names = ["callers", "callees", "threshold"] as const;
+
+function settingOf(own: Own, name: keyof Reach): number {
+  const { choices, usual } = settings[name];
+  return choices.find((choice) => String(choice) === own[name]) ?? usual;
+}
+
+export function reachOf(own: Own): Reach {
+  const [callers, callees, percent] = names.map((name) => settingOf(own, name));
+  return { callers, callees, threshold: percent / 100 };
+}
+
+export function ReachControls({ view }: { view: ViewProps }) {
+  return (
+    <>
+      {names.map((name) => (
+        <label key={name} {...tip(() => settings[name].help)}>
+          <span class="muted">{settings[name].label}</span>
+          <select
+            value={settingOf(view.own, name)}
+            onChange={(event) => view.go({ own: { [name]: event.currentTarget.value } })}
+          >
+            {settings[name].choices.map((choice) => (
+              <option key={choice} value={choice}>
+                {settings[name].labelOf(choice)}
+              </option>
+            ))}
+          </select>
+        </label>
+      ))}
+    </>
+  );
+}

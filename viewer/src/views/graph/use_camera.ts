@@ -1,0 +1,82 @@
+// Panning and zooming over a drawing.
+import { useRef, useState } from "preact/hooks";
+import { useDrag, wheelFactor } from "../../trees/gestures.ts";
+import type { Box, Drawing } from "./drawing.ts";
+
+// A drawing that would have to be smaller than this to fit starts at this scale, around its centre.
+const LEAST_LEGIBLE = 0.8;
+const LARGEST_FIT = 1.15;
+const LEAST_SCALE = 0.1;
+const MOST_SCALE = 4;
+const EDGE = 40;
+
+interface Camera {
+  x: number;
+  y: number;
+  scale: number;
+}
+
+type Size = { width: number; height: number };
+
+function fitting(drawing: Drawing, size: Size, least: number): Camera {
+  const whole = Math.min(size.width / drawing.width, size.height / drawing.height, LARGEST_FIT);
+  const scale = Math.max(whole, least);
+  const along = (room: number, length: number, centre: number) =>
+    length * scale <= room
+      ? (room - length * scale) / 2
+      : Math.min(0, Math.max(room - length * scale, room / 2 - centre * scale));
+  const { x, y } = drawing.boxes[0];
+  return {
+    x: along(size.width, drawing.width, x),
+    y: along(size.height, drawing.height, y),
+    scale,
+  };
+}
+
+/** It starts anew whenever `scene` changes. */
+export function useCamera(drawing: Drawing, size: Size, scene: string) {
+  const moved = useRef<{ scene: string; camera: Camera } | null>(null);
+  const [, redraw] = useState({});
+  const current = () =>
+    moved.current?.scene === scene ? moved.current.camera : fitting(drawing, size, LEAST_LEGIBLE);
+  const set = (camera: Camera) => {
+    moved.current = { scene, camera };
+    redraw({});
+  };
+  const pan = (right: number, down: number) => {
+    const { x, y, scale } = current();
+    // Some of the drawing always stays in sight.
+    const keep = (at: number, length: number, room: number) =>
+      Math.min(room - EDGE, Math.max(EDGE - length * scale, at));
+    set({
+      x: keep(x + right, drawing.width, size.width),
+      y: keep(y + down, drawing.height, size.height),
+      scale,
+    });
+  };
+  const zoom = (factor: number, atX = size.width / 2, atY = size.height / 2) => {
+    const { x, y, scale } = current();
+    const next = Math.min(MOST_SCALE, Math.max(LEAST_SCALE, scale * factor));
+    set({ x: atX - ((atX - x) * next) / scale, y: atY - ((atY - y) * next) / scale, scale: next });
+  };
+  return {
+    ...current(),
+    zoom,
+    drag: useDrag(pan),
+    fit: () => set(fitting(drawing, size, LEAST_SCALE)),
+    reveal(box: Box) {
+      const { x, y, scale } = current();
+      const beyond = (at: number, half: number, room: number) =>
+        Math.max(0, half - at) - Math.max(0, at + half - room);
+      pan(
+        beyond(x + box.x * scale, (box.width / 2) * scale + EDGE, size.width),
+        beyond(y + box.y * scale, 2 * EDGE, size.height),
+      );
+    },
+    onWheel(event: WheelEvent) {
+      event.preventDefault();
+      const { left, top } = (event.currentTarget as Element).getBoundingClientRect();
+      zoom(wheelFactor(event) ** 0.5, event.clientX - left, event.clientY - top);
+    },
+  };
+}
