@@ -5,7 +5,7 @@ import { Icon } from "../ui/icon.tsx";
 import { copyText } from "../ui/toast.tsx";
 import { tip } from "../ui/tooltip.tsx";
 import { useKeys } from "./keys.ts";
-import { patternOptions, plainShape, switchOptions } from "./state.ts";
+import { patternOptions, plainQuery, plainShape, switchOptions } from "./state.ts";
 import type { FrameProps } from "./view_props.ts";
 
 interface Chip {
@@ -54,7 +54,7 @@ function toChips(about: About, query: Query): Chip[] {
 /** An exported page's filters on stacks are part of its data. */
 export function withoutFilters({ source, about, query }: FrameProps): Query {
   const shape = source.isExported ? about.start.shape : plainShape;
-  return { metric: query.metric, process: "", thread: "", from: "", to: "", shape };
+  return { ...plainQuery, metric: query.metric, shape };
 }
 
 export function FilterChips({ frame, command }: { frame: FrameProps; command(): string }) {

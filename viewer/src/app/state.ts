@@ -42,6 +42,15 @@ export const plainShape: Shape = {
   group: "function",
 };
 
+export const plainQuery: Query = {
+  metric: "",
+  process: "",
+  thread: "",
+  from: "",
+  to: "",
+  shape: plainShape,
+};
+
 export const groups = ["function", "line", "file", "module"] as const;
 export const wordOptions = ["metric", "process", "thread", "from", "to"] as const;
 export const patternOptions = ["focus", "prune", "hide", "module"] as const;
@@ -51,8 +60,11 @@ export const switchOptions = [
   ["byThread", "by-thread"],
 ] as const;
 
+/** For plain data. The order of keys does not count. */
 export function isSame<T>(a: T, b: T): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const keys = Object.keys({ ...a, ...b }) as (keyof T)[];
+  return keys.every((key) => isSame(a[key], b[key]));
 }
 
 /** Only what differs from `start`, the command's own options, is spelled out. */

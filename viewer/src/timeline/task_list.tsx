@@ -10,8 +10,7 @@ import { type Chosen, choose, coverage, highest, type Task, toRows } from "./tas
 import { Track } from "./track.tsx";
 
 const laneHeight = 18;
-/** The half row shows that there are more. */
-export const compactRows = 4.5;
+export const compactRows = 5;
 
 interface RowProps {
   plot: Plot;

@@ -35,7 +35,8 @@ export function TotalLanes({ plot, chosen }: { plot: Plot; chosen: Chosen }) {
 
   const describe = (time: number) => {
     const slice = sliceAt(plot, time);
-    const rows = pools.map(([pool, label]): [string, string] => {
+    const known = pools.filter(([pool]) => totals[pool].most > 0);
+    const rows = known.map(([pool, label]): [string, string] => {
       const bytes = totals[pool].bytes[slice];
       const { name, pid } = about.processes[totals[pool].process[slice]];
       const owner = bytes > 0 && activity.memory.length > 1 ? ` in ${name} (${pid})` : "";
@@ -47,7 +48,7 @@ export function TotalLanes({ plot, chosen }: { plot: Plot; chosen: Chosen }) {
   const heading = (label: string, most: string) => (
     <>
       <span class="clip">{label}</span>
-      <span class="lane-figure">up to {most}</span>
+      <span class="lane-figure">{most && `up to ${most}`}</span>
     </>
   );
   const oneProcessor = measure?.unit === "ns" ? 1 : 0;
@@ -74,7 +75,7 @@ export function TotalLanes({ plot, chosen }: { plot: Plot; chosen: Chosen }) {
         <Lane
           key={pool}
           plot={plot}
-          heading={heading(label, formatBytes(totals[pool].most))}
+          heading={heading(label, totals[pool].most > 0 ? formatBytes(totals[pool].most) : "")}
           describe={describe}
         >
           <Track

@@ -41,7 +41,10 @@ export function Empty(props: { title: string; text?: string; children?: Componen
 
 /** A sentence of Sonde's, with its options and `quoted` words set as code. */
 export function Prose({ text }: { text: string }) {
-  const parts = text.split(/(`[^`]+`|(?<=^|[\s(])--?[a-zA-Z][\w=-]*)/);
+  // A number stays on one line with its unit.
+  const parts = text
+    .replace(/(\d) ([kMGT]?B|[num]?s)\b/g, "$1\u00a0$2")
+    .split(/(`[^`]+`|(?<=^|[\s(])--?[a-zA-Z][\w=-]*)/);
   return <>{parts.map((part, at) => (at % 2 ? <code>{part.replaceAll("`", "")}</code> : part))}</>;
 }
 

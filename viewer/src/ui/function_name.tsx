@@ -116,6 +116,10 @@ export function FunctionName(props: { view: ViewProps; index: number; move?: Mov
 export function PlaceLink(props: { view: ViewProps; place: Place; metric?: string }) {
   const { view, place, metric } = props;
   const { functions } = view;
+  const name = functions.shortName[place.function];
+  const where = formatPlace(functions, place);
+  // Stripped code and groups have their place in their name.
+  const isRepeat = name === where || name.startsWith(`${where}+`) || name.endsWith(` ${where}`);
   return (
     <Link
       view={view}
@@ -127,10 +131,8 @@ export function PlaceLink(props: { view: ViewProps; place: Place; metric?: strin
         showFunctionMenu(event, view, place.function);
       }}
     >
-      <span class={`name ${originNames[functions.origin[place.function]]}`}>
-        {functions.shortName[place.function]}
-      </span>{" "}
-      <span class="where">{formatPlace(functions, place)}</span>
+      <span class={`name ${originNames[functions.origin[place.function]]}`}>{name}</span>{" "}
+      {!isRepeat && <span class="where">{where}</span>}
     </Link>
   );
 }

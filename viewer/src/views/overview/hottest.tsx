@@ -76,7 +76,7 @@ export function Hottest({ view, overview }: PartProps) {
                 <PlaceLink view={view} place={origin} />
                 {share(origin.value, self) < 0.9 && (
                   <span class="muted" {...tip(() => "This caller's part of the row")}>
-                    {Math.round(100 * share(origin.value, self))}%
+                    ({Math.round(100 * share(origin.value, self))}%)
                   </span>
                 )}
               </span>

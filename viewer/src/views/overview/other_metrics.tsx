@@ -7,7 +7,7 @@ import { Card } from "../../ui/card.tsx";
 import { CostLines } from "../../ui/cost_lines.tsx";
 import { formatValue } from "../../ui/format.ts";
 import { Link } from "../../ui/link.tsx";
-import { leakMetrics } from "../memory/leak_kinds.ts";
+import { leakMetrics, lostMetrics } from "../memory/leak_kinds.ts";
 import { leading, type PartProps } from "./part.ts";
 
 /** These tell the same story as another metric. */
@@ -66,7 +66,7 @@ function totalOf(overview: Overview, metric: string): number {
   return overview.measures.find(({ name }) => name === metric)?.total ?? 0;
 }
 
-function LeakLines({ view, overview }: PartProps) {
+function LeakLines({ view, overview, lost }: PartProps & { lost: boolean }) {
   const reply = useAnswer(view, (source, query) => source.leaks({ ...query, metric: "" }));
   if (reply.error) return <p class="note">{reply.error.message}</p>;
   const kinds = reply.value?.kinds ?? [];
@@ -76,7 +76,8 @@ function LeakLines({ view, overview }: PartProps) {
     return name === "unfreed" ? !isScanned : name !== "indirect";
   };
   return kinds
-    .filter(({ measure }) => matters(measure))
+    .filter(({ measure }) => lostMetrics.includes(measure.name) === lost && matters(measure))
+    .filter(({ measure }) => measure.name !== overview.measure.name)
     .map(({ measure, sites }) => (
       <LinesCard
         key={measure.name}
@@ -96,12 +97,14 @@ export function OtherMetrics({ view, overview }: PartProps) {
       ({ name, total }) => total > 0 && name !== overview.measure.name && !twins.includes(name),
     )
     .slice(0, mostMetrics);
+  const hasLeaks = !view.about.lacks.leaks;
   return (
     <div class="overview-others">
+      {hasLeaks && <LeakLines view={view} overview={overview} lost />}
       {others.map(({ name }) => (
         <MetricLines key={name} view={view} metric={name} />
       ))}
-      {!view.about.lacks.leaks && <LeakLines view={view} overview={overview} />}
+      {hasLeaks && <LeakLines view={view} overview={overview} lost={false} />}
     </div>
   );
 }

@@ -27,7 +27,7 @@ export function OverviewView(view: ViewProps) {
           </div>
           <div class="cards">
             <Totals view={view} overview={overview} />
-            <Run about={view.about} />
+            <Run view={view} />
             <Processes view={view} />
           </div>
         </CardPage>

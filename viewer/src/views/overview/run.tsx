@@ -1,9 +1,9 @@
 // The overview's side: the totals, the facts of the run, and its processes.
 
 import { useMemo } from "preact/hooks";
+import { isSame, plainQuery } from "../../app/state.ts";
 import { useLatest } from "../../app/use_latest.ts";
 import type { ViewProps } from "../../app/view_props.ts";
-import type { About } from "../../data/answers.ts";
 import { withoutMarks } from "../../timeline/moments.ts";
 import { listProcesses } from "../../timeline/tasks.ts";
 import { Card } from "../../ui/card.tsx";
@@ -43,32 +43,43 @@ export function Totals({ view, overview }: PartProps) {
   );
 }
 
-export function Run({ about }: { about: About }) {
+/** These say nothing of how the program did, so they come last. */
+const backgroundFacts = [
+  "Started",
+  "Written",
+  "Host",
+  "Processor",
+  "Directory",
+  "Sampler",
+  "Opened",
+  "Baseline",
+];
+
+export function Run({ view }: { view: ViewProps }) {
+  const { about, query } = view;
+  const isFiltered = !isSame({ ...query, metric: "" }, plainQuery);
   const facts = [
-    { label: about.files.length > 1 ? "Files" : "File", text: about.files.join(", ") },
-    { label: "Compared with", text: about.baseline.join(", ") },
+    { label: "Command", text: formatCommand(about.command) },
     ...about.facts,
-  ];
-  return (
-    <Card title="The run">
-      <dl class="overview-facts">
-        {about.command.length > 0 && (
+    { label: "Opened", text: about.files.join(", ") },
+    { label: "Baseline", text: about.baseline.join(", ") },
+  ].filter(({ text }) => text !== "");
+  const list = (isBackground: boolean) => (
+    <dl class={`overview-facts ${isBackground ? "background" : ""}`}>
+      {facts
+        .filter(({ label }) => backgroundFacts.includes(label) === isBackground)
+        .map(({ label, text }) => (
           <>
-            <dt>Command</dt>
-            <dd class="mono">{formatCommand(about.command)}</dd>
+            <dt>{label}</dt>
+            <dd>{label === "Command" ? <code>{text}</code> : <Prose text={text} />}</dd>
           </>
-        )}
-        {facts
-          .filter(({ text }) => text !== "")
-          .map(({ label, text }) => (
-            <>
-              <dt>{label}</dt>
-              <dd>
-                <Prose text={text} />
-              </dd>
-            </>
-          ))}
-      </dl>
+        ))}
+    </dl>
+  );
+  return (
+    <Card title="The run" detail={isFiltered && "whatever the filters"}>
+      {list(false)}
+      {list(true)}
     </Card>
   );
 }
