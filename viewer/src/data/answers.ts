@@ -218,6 +218,8 @@ export interface Instruction {
   isTarget: boolean;
   /** The innermost line that it was compiled from, and its text. */
   source: { function: string; file: string; line: number; text: string | null };
+  /** The line of the function that was asked for, into which `source` may be inlined. */
+  outer?: { file: string; line: number };
   self: number;
   total: number;
 }
