@@ -205,7 +205,15 @@ function Editor({ frame, functions, command }: Props) {
           edit={(change) => edit({ shape: { ...draft.shape, ...change } })}
         />
         <div class="filter-command">
-          <code>{command(query)}</code>
+          <code>
+            {command(query)
+              .split(" ")
+              .map((word) => (
+                <>
+                  <span>{word}</span>{" "}
+                </>
+              ))}
+          </code>
           <button type="button" onClick={() => copyText(command(query), "the command")}>
             <Icon name="copy" />
             Copy

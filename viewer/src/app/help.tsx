@@ -7,6 +7,8 @@ const keyNames: Record<string, string> = {
   ArrowUp: "↑",
   ArrowDown: "↓",
   Escape: "Esc",
+  PageUp: "PgUp",
+  PageDown: "PgDn",
   " ": "Space",
 };
 

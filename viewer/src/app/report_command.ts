@@ -37,6 +37,12 @@ function viewWords({ view, own }: State, chosen: string | undefined): string[] {
   }
 }
 
+/** The memory pages pass over a metric that means nothing to them, where the terminal refuses it. */
+function metricOf({ view, own, query }: State): string {
+  const fitting = { timeline: "mapped", lifetimes: "allocated" }[own.memory?.page ?? "timeline"];
+  return view !== "memory" || query.metric === fitting ? query.metric : "";
+}
+
 /** `chosen` is the chosen function's name. */
 export function reportCommand(about: About, state: State, chosen: string | undefined): string {
   const paths = (files: string[]) => files.map((file) => file.replace(/^-(?=.)/, "./-"));
@@ -47,6 +53,6 @@ export function reportCommand(about: About, state: State, chosen: string | undef
     ...start,
     ...paths(about.files),
     ...viewWords(state, chosen),
-    ...queryWords(state.query),
+    ...queryWords({ ...state.query, metric: metricOf(state) }),
   ]);
 }

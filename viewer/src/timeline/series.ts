@@ -9,7 +9,7 @@ const fewestStretches = 50;
 const mostStretches = 400;
 
 /** How many slices are drawn as one. */
-export function slicesPerStretch(about: About, { slices }: Activity): number {
+function slicesPerStretch(about: About, { slices }: Activity): number {
   const calm = about.clock === "ns" ? (shortestStretch * slices) / (about.end - about.begin) : 1;
   return Math.ceil(Math.max(1, slices / mostStretches, Math.min(calm, slices / fewestStretches)));
 }
@@ -22,11 +22,24 @@ export function toLoad(about: About, activity: Activity, costs: Activity["thread
   }
   const width = slicesPerStretch(about, activity);
   const sliceTime = (about.end - about.begin) / activity.slices || 1;
-  for (let start = 0; start < load.length; start += width) {
-    const stretch = load.subarray(start, start + width);
+  const count = Math.max(1, Math.floor(load.length / width));
+  const edge = (at: number) => Math.round((at * load.length) / count);
+  for (let at = 0; at < count; at++) {
+    const stretch = load.subarray(edge(at), edge(at + 1));
     stretch.fill(stretch.reduce((sum, value) => sum + value, 0) / (stretch.length * sliceTime));
   }
   return load;
+}
+
+/** Infinite in the slices in which one of these images ran, so that it fills its track. */
+export function toLifespan(about: About, { slices }: Activity, images: number[]): Float64Array {
+  const alive = new Float64Array(slices);
+  const sliceOf = (time: number) =>
+    Math.max(0, (slices * (time - about.begin)) / (about.end - about.begin));
+  for (const { start, end } of images.map((image) => about.processes[image])) {
+    alive.fill(Infinity, Math.floor(sliceOf(start)), Math.floor(sliceOf(end)) + 1);
+  }
+  return alive;
 }
 
 export interface MemorySeries {

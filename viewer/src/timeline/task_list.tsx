@@ -5,7 +5,7 @@ import { tip } from "../ui/tooltip.tsx";
 import { VirtualList } from "../ui/virtual_list.tsx";
 import { formatLoad, Lane, type Plot, sliceAt } from "./lane.tsx";
 import { withoutMarks } from "./moments.ts";
-import { toLargest, toLoad } from "./series.ts";
+import { toLargest, toLifespan, toLoad } from "./series.ts";
 import { type Chosen, choose, coverage, highest, type Task, toRows } from "./tasks.ts";
 import { Track } from "./track.tsx";
 
@@ -31,6 +31,10 @@ function TaskRow({ plot, task, id, chosen, isCursor, isNested, onChoose }: RowPr
     const isOwn = (process: number) => task.kind === "process" && task.images.includes(process);
     return toLargest(activity, "heap", isOwn).bytes;
   }, [task]);
+  const lifespan = useMemo(
+    () => toLifespan(about, activity, task.kind === "process" ? task.images : []),
+    [task],
+  );
   const state = coverage(task, chosen);
   const isLeftOut = !chosen.isAll && state === "none";
   const colour = isLeftOut ? "--series-rest" : measure ? "--bar" : "--heap";
@@ -83,7 +87,10 @@ function TaskRow({ plot, task, id, chosen, isCursor, isNested, onChoose }: RowPr
         <Track
           width={width}
           height={laneHeight - 1}
-          layers={[{ values, colour }]}
+          layers={[
+            { values: lifespan, colour: "--alive" },
+            { values, colour },
+          ]}
           top={isOneProcessor ? 1 : Math.max(measure?.unit === "ns" ? 1 : 0, highest(values))}
         />
       )}

@@ -79,14 +79,16 @@ export function More(props: { count: number; noun: string; onClick(): void }) {
   );
 }
 
-/** Innermost first. It starts short, but always reaches the user's first line. */
+/** Innermost first. It starts short, but always has the user's first line and what that calls. */
 export function Stack(props: { view: ViewProps; stack: Place[]; metric?: string }) {
   const { view, stack, metric } = props;
   const ownAt = stack.findIndex((place) => isOwn(view.functions, place));
   const [inner, setInner] = useState(1);
   const [outer, setOuter] = useState(4);
-  const resume = ownAt > inner + 1 ? ownAt : inner;
-  const end = Math.min(stack.length, Math.max(ownAt, 1) + outer);
+  // A button never stands for a single frame.
+  const resume = ownAt - 1 > inner + 1 ? ownAt - 1 : inner;
+  const wanted = Math.max(ownAt, 1) + outer;
+  const end = wanted + 1 < stack.length ? wanted : stack.length;
   const rows = (from: number, to: number) =>
     stack.slice(from, to).map((place) => (
       <li>

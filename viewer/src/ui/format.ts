@@ -66,6 +66,17 @@ export function formatPlace(functions: Functions, place: Place): string {
   return place.line > 0 ? `${file}:${place.line}` : file;
 }
 
+/** The same for beside the function's name, which for stripped code and groups says it already. */
+export function formatPlaceBeside(functions: Functions, place: Place): string {
+  const name = functions.shortName[place.function];
+  const where = formatPlace(functions, place);
+  const isSaid =
+    [where, `[${where}]`].includes(name) ||
+    name.startsWith(`${where}+`) ||
+    name.endsWith(` ${where}`);
+  return isSaid ? "" : where;
+}
+
 /** Where a function is defined. */
 export function placeOf(functions: Functions, index: number): Place {
   return { function: index, file: functions.file[index], line: functions.line[index] };
@@ -81,7 +92,8 @@ export function formatCommand(words: string[]): string {
 /** Sonde's messages follow a label in the terminal, so they can lack a capital and a full stop. */
 export function toSentence(text: string): string {
   // A name at the start, such as a program's, keeps its spelling.
-  const opening = /^(the|an?|only|no|some|this|these|its?|all|there|most)\b/;
+  const opening =
+    /^(the|an?|only|no|some|this|these|its?|all|there|most|holds|kept|nothing|with|in|on|at|of|for)\b/;
   const capital = text.replace(opening, (word) => word[0].toUpperCase() + word.slice(1));
   return /[\w)%]$/.test(capital) ? `${capital}.` : capital;
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Move, ViewProps } from "../app/view_props.ts";
 import type { Functions, Place } from "../data/answers.ts";
-import { formatPlace, placeOf } from "./format.ts";
+import { formatPlaceBeside, placeOf } from "./format.ts";
 import { Link } from "./link.tsx";
 import { type MenuItem, showMenu } from "./menu.tsx";
 import { copyText } from "./toast.tsx";
@@ -117,9 +117,7 @@ export function PlaceLink(props: { view: ViewProps; place: Place; metric?: strin
   const { view, place, metric } = props;
   const { functions } = view;
   const name = functions.shortName[place.function];
-  const where = formatPlace(functions, place);
-  // Stripped code and groups have their place in their name.
-  const isRepeat = name === where || name.startsWith(`${where}+`) || name.endsWith(` ${where}`);
+  const where = formatPlaceBeside(functions, place);
   return (
     <Link
       view={view}
@@ -132,7 +130,7 @@ export function PlaceLink(props: { view: ViewProps; place: Place; metric?: strin
       }}
     >
       <span class={`name ${originNames[functions.origin[place.function]]}`}>{name}</span>{" "}
-      {!isRepeat && <span class="where">{where}</span>}
+      {where && <span class="where">{where}</span>}
     </Link>
   );
 }

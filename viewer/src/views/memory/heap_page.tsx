@@ -6,7 +6,7 @@ import { toWord } from "../../timeline/moments.ts";
 import { NO_PLACE } from "../../trees/around.tsx";
 import { Empty, Segmented } from "../../ui/controls.tsx";
 import { rowClass } from "../../ui/cost_lines.tsx";
-import { formatPlace, formatTime, formatValue } from "../../ui/format.ts";
+import { formatPlaceBeside, formatTime, formatValue } from "../../ui/format.ts";
 import { PlaceLink } from "../../ui/function_name.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { series, seriesCount } from "../../ui/theme.ts";
@@ -51,7 +51,7 @@ function MomentTip(props: Props) {
             <span class="swatch" style={{ background: colour }} />
             <span class="clip spacer memory-tip-name">
               {place ? functions.shortName[place.function] : "Other lines"}{" "}
-              <span class="muted">{place && formatPlace(functions, place)}</span>
+              <span class="muted">{place && formatPlaceBeside(functions, place)}</span>
             </span>
             <span class="number">{formatValue(bytes, props.chart.measure)}</span>
           </div>

@@ -53,7 +53,7 @@ function Table({ view, lifetimes, rank }: { view: ViewProps; lifetimes: Lifetime
   return (
     <Card
       title="How long blocks live"
-      detail="the share of each line's blocks that was freed within each time"
+      detail="each line's blocks, by their age when they were freed"
     >
       <ol class="columns memory-lifetimes">
         <li class="row heading">

@@ -22,6 +22,49 @@ function describeSizes({ smallest, largest }: SizeClass): string {
   return `${formatBytes(smallest)} – ${formatBytes(largest)}`;
 }
 
+/** `measures` are those of `columns`, with the totals of all sizes. */
+function SizeRow(props: { view: ViewProps; size: SizeClass; measures: Measure[] }) {
+  const { view, size, measures } = props;
+  const [count, bytes] = measures;
+  const cells = (
+    <>
+      <span class="number">{describeSizes(size)}</span>
+      {columns.map(([field], at) => (
+        <>
+          <span class="number">{formatValue(size[field], measures[at])}</span>
+          <Bar part={size[field]} whole={measures[at].total} />
+        </>
+      ))}
+      {size.sites.length > 0 && <PlaceLink view={view} place={size.sites[0]} metric={count.name} />}
+    </>
+  );
+  if (size.sites.length === 0) {
+    return (
+      <div class="row memory-size muted">
+        <span />
+        {cells}
+      </div>
+    );
+  }
+  return (
+    <Fold view={view} name="size" id={String(size.smallest)} class="memory-size" summary={cells}>
+      {() => (
+        <>
+          <p class="muted">
+            {formatShare(size.allocations, count.total)} of the allocations, and{" "}
+            {formatShare(size.allocated, bytes.total)} of their bytes. Most come from:
+          </p>
+          <CostLines
+            view={view}
+            measure={{ ...count, total: size.allocations }}
+            lines={size.sites}
+          />
+        </>
+      )}
+    </Fold>
+  );
+}
+
 function Sizes({ view, sizes }: { view: ViewProps; sizes: SizeClass[] }) {
   const measures = columns.map(([field, metric]): Measure => {
     return heapMeasure(
@@ -36,7 +79,7 @@ function Sizes({ view, sizes }: { view: ViewProps; sizes: SizeClass[] }) {
     <CardPage class="cards">
       <Card
         title="Allocations by size"
-        detail={`${formatValue(count.total, count)} of ${formatValue(bytes.total, bytes)} in all, ${mean} on average`}
+        detail={`${formatValue(count.total, count)} blocks, ${formatValue(bytes.total, bytes)} in all, ${mean} on average`}
       >
         <div class="row heading memory-size">
           <span />
@@ -47,44 +90,7 @@ function Sizes({ view, sizes }: { view: ViewProps; sizes: SizeClass[] }) {
           <span>Most from</span>
         </div>
         {sizes.map((size) => (
-          <Fold
-            key={size.smallest}
-            view={view}
-            name="size"
-            id={String(size.smallest)}
-            class="memory-size"
-            summary={
-              <>
-                <span class="number">{describeSizes(size)}</span>
-                {columns.map(([field], at) => (
-                  <>
-                    <span class={`number ${size[field] > 0 ? "" : "muted"}`}>
-                      {formatValue(size[field], measures[at])}
-                    </span>
-                    <Bar part={size[field]} whole={measures[at].total} />
-                  </>
-                ))}
-                {size.sites.length > 0 && (
-                  <PlaceLink view={view} place={size.sites[0]} metric={count.name} />
-                )}
-              </>
-            }
-          >
-            {() => (
-              <>
-                <p class="muted">
-                  {formatShare(size.allocations, count.total)} of the allocations, and{" "}
-                  {formatShare(size.allocated, bytes.total)} of their bytes. The lines that make
-                  most of them:
-                </p>
-                <CostLines
-                  view={view}
-                  measure={{ ...count, total: size.allocations }}
-                  lines={size.sites}
-                />
-              </>
-            )}
-          </Fold>
+          <SizeRow key={size.smallest} view={view} size={size} measures={measures} />
         ))}
       </Card>
     </CardPage>

@@ -22,7 +22,9 @@ function Item({ view, finding, isFirst }: { view: ViewProps; finding: Finding; i
       <span class="clip">
         {places.length > 0 && <PlaceLink view={view} place={places[0]} metric={metric} />}
       </span>
-      <span class="number">{formatValue(cost, measure)}</span>
+      <span class="number">
+        {formatValue(cost, measure)} {measure.unit === "count" && measure.name}
+      </span>
     </>
   );
   const body = () => (

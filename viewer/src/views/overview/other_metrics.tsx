@@ -85,7 +85,7 @@ function LeakLines({ view, overview, lost }: PartProps & { lost: boolean }) {
         measure={measure}
         lines={sites.map(({ place, notes }) => ({
           ...place,
-          note: measure.name === "reachable" ? notes[0] : undefined,
+          note: notes[0],
         }))}
       />
     ));
