@@ -8,14 +8,17 @@ import { Empty } from "../ui/controls.tsx";
 import { Calls } from "./calls.ts";
 import { NoCost } from "./parts.tsx";
 
+// The user's code is passed over if none of it has this much of the cost.
+const LEAST_OWN_SHARE = 0.005;
+
 /** The user's function that costs the most with the library code that it calls, or else any. */
-function hottest({ nodes, arcs }: Graph, { origin }: Functions): number | null {
+function hottest({ nodes, arcs, measure }: Graph, { origin }: Functions): number | null {
   const inLibraries = new Map<number, number>();
   for (const [i, caller] of arcs.caller.entries()) {
     if (origin[caller] !== 1 || origin[arcs.callee[i]] === 1) continue;
     inLibraries.set(caller, (inLibraries.get(caller) ?? 0) + arcs.value[i]);
   }
-  let own = { function: -1, cost: 0 };
+  let own = { function: -1, cost: Math.abs(measure.total) * LEAST_OWN_SHARE };
   let any = { function: -1, cost: -Infinity };
   for (const [i, f] of nodes.function.entries()) {
     const cost = Math.min(nodes.total[i], nodes.self[i] + (inLibraries.get(f) ?? 0));

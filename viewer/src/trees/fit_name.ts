@@ -1,6 +1,8 @@
 // Cuts names to a width, for pictures in which the browser cannot.
 
-/** Where each scope of a C++ or Rust name begins, apart from the first. */
+const LEAST_CHARACTERS = 3;
+
+/** Where each later scope of a C++ or Rust name begins, or the offset of code without a name. */
 function scopeStarts(name: string): number[] {
   const starts: number[] = [];
   let nesting = 0;
@@ -8,6 +10,7 @@ function scopeStarts(name: string): number[] {
     if ("<([{".includes(name[at])) nesting++;
     else if (">)]}".includes(name[at])) nesting--;
     else if (nesting === 0 && name.startsWith("::", at)) starts.push(at + 2);
+    else if (name.startsWith("+0x", at)) starts.push(at + 1);
   }
   return starts;
 }
@@ -39,7 +42,7 @@ export class Ruler {
       if (this.fitting(tail, rest) === tail.length) return `…${tail}`;
     }
     const length = this.fitting(tail, rest);
-    return length < 2 ? "" : `${tail.slice(0, length)}…`;
+    return length < LEAST_CHARACTERS ? "" : `${tail.slice(0, length)}…`;
   }
 
   /** How many characters there is room for. */

@@ -1,12 +1,17 @@
 import { type Key, useKeys } from "../app/keys.ts";
-import type { ViewProps } from "../app/view_props.ts";
+import type { Move, ViewProps } from "../app/view_props.ts";
 import { showFunctionMenu, toDetails, toFilter } from "../ui/function_name.tsx";
 import type { MenuItem } from "../ui/menu.tsx";
 import { copyText, toast } from "../ui/toast.tsx";
 import { below, type Point } from "../ui/tooltip.tsx";
 
+/** The move to a function's details, at its hottest line. */
+export function toFunction({ functions }: Pick<ViewProps, "functions">, index: number): Move {
+  return toDetails(functions, { function: index, file: 0, line: 0 });
+}
+
 export function openDetails(view: ViewProps, index: number): void {
-  view.go(toDetails(view.functions, { function: index, file: 0, line: 0 }));
+  view.go(toFunction(view, index));
 }
 
 /** Where a menu opens for the marked row or frame within an element. */

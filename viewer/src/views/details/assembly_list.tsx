@@ -2,16 +2,17 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import type { Move, ViewProps } from "../../app/view_props.ts";
 import type { Assembly, Functions, Instruction } from "../../data/answers.ts";
+import { toFunction } from "../../trees/function_keys.ts";
 import { Prose } from "../../ui/controls.tsx";
 import { fileName } from "../../ui/format.ts";
-import { toDetails } from "../../ui/function_name.tsx";
 import { Link } from "../../ui/link.tsx";
-import { CodeList, type CodeRow, hotRows, NO_COST } from "./code_list.tsx";
+import { CodeList, type CodeRow, GAP, hotRows, NO_COST } from "./code_list.tsx";
 import { linkedLine } from "./source_list.tsx";
 
 // No instruction of x86-64 is longer, so a larger step between addresses passes over some.
 const LONGEST_INSTRUCTION = 15n;
 const COLUMNS = 90;
+const DIRECT_JUMP = /^(?:\w+ )?(?:j\w+|call|loop\w*) +0x([\da-f]+)$/i;
 
 interface AssemblyRow extends CodeRow {
   instruction?: Instruction;
@@ -22,13 +23,29 @@ interface AssemblyRow extends CodeRow {
 
 const plain = (address: string) => address.toLowerCase().replace(/^(0x)?0*/, "");
 
-function sourceRow({ source }: Instruction, name: string): AssemblyRow {
+/** The function's own line, if that is known. */
+function ownLine(instruction: Instruction) {
+  return instruction.outer?.line ? instruction.outer : instruction.source;
+}
+
+function isSameLine(a: { file: string; line: number }, b: typeof a | undefined): boolean {
+  return a.line === b?.line && a.file === b.file;
+}
+
+function sourceRow(instruction: Instruction, name: string): AssemblyRow {
+  const { source } = instruction;
+  const own = ownLine(instruction);
   const content = () => (
     <>
       {source.text?.trim()}
       <span class="code-where">
         {fileName(source.file)}:{source.line}
         {source.function !== name && source.function && ` in ${source.function}`}
+        {!isSameLine(own, source) && (
+          <span class="code-own">
+            , from {fileName(own.file)}:{own.line}
+          </span>
+        )}
       </span>
     </>
   );
@@ -40,23 +57,38 @@ function resolveTargets(rows: AssemblyRow[], functions: Functions) {
   const byName = new Map<string, number>();
   // A name that several functions have leads to none of them.
   for (const [f, name] of functions.name.entries()) {
-    for (const each of new Set([name, functions.shortName[f]]))
+    for (const each of new Set([name, functions.shortName[f]])) {
       byName.set(each, byName.has(each) ? -1 : f);
+    }
   }
   for (const row of rows) {
-    const address = /^(?:\w+ )?(?:j\w+|call|loop\w*) +(?:0x)?([\da-f]+)$/i.exec(
-      row.instruction?.text ?? "",
-    )?.[1];
+    if (!row.instruction) continue;
+    const address = DIRECT_JUMP.exec(row.instruction.text)?.[1];
     row.jump = address ? byAddress.get(plain(address)) : undefined;
-    const callee = byName.get(row.instruction?.target.replace(/@plt$/, "") || "\0") ?? -1;
+    const callee = byName.get(row.instruction.target.replace(/@plt$/, "")) ?? -1;
     if (row.jump === undefined && callee >= 0) row.callee = callee;
   }
 }
 
-function moveOf(row: AssemblyRow, rows: AssemblyRow[], functions: Functions): Move | null {
-  if (row.jump !== undefined) return { own: { address: rows[row.jump].label } };
+/** The address also gets the line, so that the source opens there. */
+function moveTo({ instruction, label }: AssemblyRow, functions: Functions, index: number): Move {
+  const { line = 0, file = "" } = instruction ? ownLine(instruction) : {};
+  const isOwnFile = file === functions.files[functions.file[index]];
+  return {
+    chosen: index,
+    own: { address: label, line: line ? String(line) : "", file: isOwnFile ? "" : file },
+  };
+}
+
+function follow(
+  row: AssemblyRow,
+  rows: AssemblyRow[],
+  functions: Functions,
+  index: number,
+): Move | null {
+  if (row.jump !== undefined) return moveTo(rows[row.jump], functions, index);
   if (row.callee === undefined) return null;
-  return toDetails(functions, { function: row.callee, file: 0, line: 0 });
+  return toFunction({ functions }, row.callee);
 }
 
 function assemblyRows(
@@ -68,7 +100,7 @@ function assemblyRows(
   const rows: AssemblyRow[] = [];
   const text = (at: number, { text, target, isTarget }: Instruction) => {
     const { jump } = rows[at];
-    const move = moveOf(rows[at], rows, functions);
+    const move = follow(rows[at], rows, functions, index);
     const [, mnemonic, operands] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
     const whither = jump === undefined ? target : `${jump > at ? "↓" : "↑"} ${target}`;
     return (
@@ -95,12 +127,13 @@ function assemblyRows(
       const step = previous
         ? BigInt(`0x0${plain(address)}`) - BigInt(`0x0${plain(previous.address)}`)
         : 0n;
-      if (step > LONGEST_INSTRUCTION)
-        rows.push({ ...NO_COST, kind: "aside", label: "⋮", content: () => null });
+      if (step > LONGEST_INSTRUCTION) rows.push(GAP);
       const isNewLine =
-        source.line !== previous?.source.line || source.file !== previous.source.file;
-      if (isNewLine && source.line > 0)
+        !isSameLine(source, previous?.source) ||
+        !isSameLine(ownLine(instruction), ownLine(previous));
+      if (isNewLine && source.line > 0) {
         rows.push(sourceRow(instruction, functions.shortName[index]));
+      }
       const at = rows.length;
       rows.push({
         kind: "code",
@@ -118,11 +151,11 @@ function assemblyRows(
 
 /** The instruction in the address, or else the hottest of its line, or else the hottest. */
 function findCursor(rows: AssemblyRow[], view: ViewProps, index: number): number {
-  const addressed = rows.findIndex((row) => row.instruction && row.label === view.own.address);
-  if (addressed >= 0) return addressed;
   const { path, line } = linkedLine(view, index);
-  const isOfLine = (row: AssemblyRow) =>
-    row.instruction?.source.line === line && row.instruction.source.file === path;
+  const isOfLine = ({ instruction }: AssemblyRow) =>
+    instruction && isSameLine(ownLine(instruction), { file: path, line });
+  const addressed = rows.findIndex((row) => row.instruction && row.label === view.own.address);
+  if (addressed >= 0 && (!line || isOfLine(rows[addressed]))) return addressed;
   const hot = hotRows(rows);
   const candidates = [hot.find((at) => isOfLine(rows[at])), rows.findIndex(isOfLine), hot[0]];
   return candidates.find((at) => at !== undefined && at >= 0) ?? -1;
@@ -140,18 +173,10 @@ export function AssemblyList(props: {
   latest.current = view;
   const rows = useMemo(() => assemblyRows(assembly, index, latest), [assembly]);
   const cursor = findCursor(rows, view, index);
-  const onCursor = (at: number) => {
-    const { line = 0, file = "" } = rows[at].instruction?.source ?? {};
-    const isOwnFile = file === functions.files[functions.file[index]];
-    const own = {
-      address: rows[at].label,
-      line: line ? String(line) : "",
-      file: isOwnFile ? "" : file,
-    };
-    view.go({ chosen: index, own, history: "replace" });
-  };
+  const onCursor = (at: number) =>
+    view.go({ ...moveTo(rows[at], functions, index), history: "replace" });
   const onEnter = (at: number) => {
-    const move = rows[at] && moveOf(rows[at], rows, functions);
+    const move = rows[at] && follow(rows[at], rows, functions, index);
     if (move) view.go(move);
   };
   return (

@@ -3,9 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Arc } from "../../trees/calls.ts";
 import type { Subject } from "../../trees/chosen.tsx";
+import { toFunction } from "../../trees/function_keys.ts";
 import { Figure, useMatches } from "../../trees/parts.tsx";
 import { formatCount, formatPlural, formatShare, formatValue, share } from "../../ui/format.ts";
-import { FunctionTip, originNames, showFunctionMenu, toDetails } from "../../ui/function_name.tsx";
+import { FunctionTip, originNames, showFunctionMenu } from "../../ui/function_name.tsx";
 import { Link } from "../../ui/link.tsx";
 import { tip } from "../../ui/tooltip.tsx";
 
@@ -14,7 +15,11 @@ const MOST_BLOCKS = 200;
 /** Large blocks give up some height to the least that small ones need, and then the list scrolls. */
 function sized(part: number, whole: number) {
   const percent = 100 * Math.max(0, Math.min(1, share(part, whole)));
-  return { flexBasis: `${percent}%`, minHeight: `max(22px, ${0.4 * percent}%)` };
+  return {
+    "--share": `${percent}%`,
+    flexBasis: `${percent}%`,
+    minHeight: `max(22px, ${0.4 * percent}%)`,
+  };
 }
 
 function Amount({ subject, value }: { subject: Subject; value: number }) {
@@ -60,7 +65,7 @@ function Neighbours({
     <Link
       key={arc[end]}
       view={view}
-      move={toDetails(functions, { function: arc[end], file: 0, line: 0 })}
+      move={toFunction(view, arc[end])}
       class="details-block"
       style={{
         ...sized(arc.value, total),

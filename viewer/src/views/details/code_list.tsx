@@ -23,6 +23,7 @@ export interface CodeRow {
 }
 
 export const NO_COST = { self: 0, total: 0, label: "" };
+export const GAP: CodeRow = { ...NO_COST, kind: "aside", label: "⋮", content: () => null };
 
 /** The hottest first. */
 export function hotRows(rows: CodeRow[]): number[] {
@@ -51,7 +52,7 @@ export function CodeList(props: {
   const hot = useMemo(() => hotRows(rows), [rows]);
   const most = Math.abs(rows[hot[0]]?.total ?? 1);
   const labelWidth = useMemo(
-    () => rows.reduce((width, row) => Math.max(width, row.label.length), 5),
+    () => rows.reduce((width, row) => Math.max(width, row.label.length), 7),
     [rows],
   );
   const rank = hot.indexOf(cursor);
@@ -62,7 +63,8 @@ export function CodeList(props: {
     if (!list || row < 0) return;
     const isWellInSight =
       top >= list.scrollTop && top + 4 * LINE_HEIGHT <= list.scrollTop + list.clientHeight;
-    if (!isWellInSight) list.scrollTop = top - list.clientHeight * 0.4;
+    if (!isWellInSight)
+      list.scrollTop = top - LINE_HEIGHT * Math.floor((0.4 * list.clientHeight) / LINE_HEIGHT);
   };
   const stepHot = (by: number) => {
     const row = hot.at(rank < 0 ? Math.min(by, 0) : (rank + by) % hot.length);

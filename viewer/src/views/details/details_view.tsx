@@ -4,7 +4,7 @@ import { useKeys } from "../../app/keys.ts";
 import { useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
 import { type Subject, WithSubject } from "../../trees/chosen.tsx";
-import { besideMark, useFunctionKeys } from "../../trees/function_keys.ts";
+import { besideMark, openDetails, useFunctionKeys } from "../../trees/function_keys.ts";
 import { UnderToolbar } from "../../trees/parts.tsx";
 import { Prose, Segmented } from "../../ui/controls.tsx";
 import {
@@ -15,7 +15,7 @@ import {
   formatValue,
   placeOf,
 } from "../../ui/format.ts";
-import { FunctionName, showFunctionMenu, toDetails } from "../../ui/function_name.tsx";
+import { FunctionName, showFunctionMenu } from "../../ui/function_name.tsx";
 import { copyText } from "../../ui/toast.tsx";
 import { AssemblyList } from "./assembly_list.tsx";
 import { Blocks } from "./blocks.tsx";
@@ -139,7 +139,7 @@ function Details({ subject }: { subject: Subject }) {
   const show = (code: string) => view.go({ own: { code } });
   const follow = (from: "caller" | "callee", to: "caller" | "callee") => () => {
     const arc = calls.arcsWith(from, new Set([index])).find((each) => each[to] !== index);
-    if (arc) view.go(toDetails(view.functions, { function: arc[to], file: 0, line: 0 }));
+    if (arc) openDetails(view, arc[to]);
   };
   useFunctionKeys(view, index, whole);
   useKeys("Details", [

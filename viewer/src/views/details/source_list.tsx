@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { Functions, Listing } from "../../data/answers.ts";
 import { Prose } from "../../ui/controls.tsx";
-import { CodeList, type CodeRow, hotRows, NO_COST } from "./code_list.tsx";
+import { CodeList, type CodeRow, GAP, hotRows, NO_COST } from "./code_list.tsx";
 import { CodeText, LONGEST_LINE } from "./code_text.tsx";
 
 interface SourceRow extends CodeRow {
@@ -24,7 +24,7 @@ function sourceRows({ files }: Listing, functions: Functions): SourceRow[] {
     }
     for (const [at, { line, text, self, total }] of lines.entries()) {
       if (at > 0 && text !== null && lines[at - 1].line > 0 && lines[at - 1].line < line - 1) {
-        rows.push({ ...between, kind: "aside", label: "⋮", content: () => null });
+        rows.push({ ...between, ...GAP });
       }
       const content = () => {
         if (line === 0) return <i class="muted">At no known line</i>;
@@ -84,7 +84,8 @@ export function SourceList(props: {
     };
     view.go({ chosen: index, own, history: "replace" });
   };
-  const notes = [...new Set(listing.files.map(({ note }) => note).filter(Boolean))];
+  const { file } = rows[Math.max(0, cursor)];
+  const note = listing.files.find((each) => each.file === file)?.note;
   return (
     <>
       <CodeList
@@ -96,15 +97,15 @@ export function SourceList(props: {
           <>
             {props.controls}
             <span class="muted clip details-path">
-              <bdi>{functions.files[rows[Math.max(0, cursor)].file]}</bdi>
+              <bdi>{functions.files[file]}</bdi>
             </span>
           </>
         }
         {...{ rows, cursor, onCursor }}
       />
-      {notes.length > 0 && (
+      {note && (
         <p class="note">
-          <Prose text={notes.join(" ")} />
+          <Prose text={note} />
         </p>
       )}
     </>

@@ -59,6 +59,9 @@ interface Props<F extends Frame> {
 
 const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.2;
+const HINT = "Click to zoom, twice for details. Ctrl and the wheel zoom freely.";
+// A longer legend leaves no room for the hint.
+const SHORT_LEGEND = 4;
 
 function Outline({ frame, sight, name }: { frame: Frame | null; sight: Sight; name: string }) {
   const box = frame && boxOf(frame, sight);
@@ -274,7 +277,7 @@ export function FlameCanvas<F extends Frame>(props: Props<F>) {
         <span class="flame-status" aria-live="polite">
           {marked
             ? `${labelOf(marked)}: ${picture.figureOf(marked)}`
-            : "Click to zoom, twice for details. Ctrl and the wheel zoom freely."}
+            : palette.legend.length <= SHORT_LEGEND && HINT}
         </span>
       </Legend>
     </div>

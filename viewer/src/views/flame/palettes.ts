@@ -64,10 +64,13 @@ type Colouring = { colourOf(functionIndex: number): string; legend: LegendEntry[
 const originLabels = ["Libraries", "Your code", "Kernel", "Start-up"];
 
 export function originLegend(functions: Functions): LegendEntry[] {
+  const labels = functions.origin.includes(1)
+    ? originLabels
+    : originLabels.with(0, "Program and libraries");
   return [1, 0, 2, 3]
     .filter((origin) => functions.origin.includes(origin))
     .map((origin) => ({
-      label: originLabels[origin],
+      label: labels[origin],
       colour: `var(--code-${originNames[origin]})`,
     }));
 }

@@ -81,6 +81,15 @@ export function useCursor<F extends Frame>({
     };
   }, [layout, zoom.frame, height > 0]);
 
+  // A search that lights up nothing in sight scrolls to its widest match.
+  useLayoutEffect(() => {
+    if (!matches || height === 0) return;
+    const first = (scroller.current?.scrollTop ?? 0) / FRAME_HEIGHT;
+    const found = findFrames(layout, zoom.span, (f) => matches[f] === 1);
+    const isInSight = ({ depth }: F) => depth >= first && depth < first + visibleRows;
+    if (found.length > 0 && !found.some(isInSight)) reveal(found[0].depth, ROWS_BELOW);
+  }, [view.search, height > 0]);
+
   const match = useRef(-1);
   useLayoutEffect(() => {
     match.current = -1;

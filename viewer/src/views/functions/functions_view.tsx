@@ -14,16 +14,17 @@ const scopes = [
 
 function costColumn({ nodes, measure }: Graph, id: "self" | "total", title: string): Column {
   const values = nodes[id];
+  const most = values.reduce((a, b) => Math.max(a, b), 0);
   return {
     id,
     title,
-    widths: ["48px", "48px", valueWidth(measure.total, measure)],
+    widths: [id === "self" ? "48px" : "64px", "48px", valueWidth(measure.total, measure)],
     valueOf: (row) => values[row],
     cells(row) {
       const style = `number ${values[row] === 0 ? "muted" : ""}`;
       return (
         <>
-          <Bar part={values[row]} whole={measure.total} />
+          <Bar part={values[row]} whole={most} />
           <span class={style}>{formatShare(values[row], measure.total)}</span>
           <span class={style}>{formatValue(values[row], measure)}</span>
         </>
@@ -88,7 +89,6 @@ function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
             ? all
             : `${formatCount(rows.length)} of ${all}, with a self cost of ${formatValue(self, measure)} (${formatShare(self, measure.total)})`}
         </output>
-        <span class="picture-hint muted clip">Click twice for a function's details.</span>
       </div>
       <SortedTable
         view={view}

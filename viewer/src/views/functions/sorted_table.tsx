@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import type { ViewProps } from "../../app/view_props.ts";
-import { openDetails, useFunctionKeys } from "../../trees/function_keys.ts";
+import { openDetails, toFunction, useFunctionKeys } from "../../trees/function_keys.ts";
 import { focusWithin, useFirstFocus } from "../../trees/parts.tsx";
 import { Empty } from "../../ui/controls.tsx";
 import { fileName, formatPlace, placeOf } from "../../ui/format.ts";
@@ -44,7 +44,11 @@ export function functionColumns(view: ViewProps, functionOf: Uint32Array): Colum
       ...text("name", "Function", "minmax(0, 1fr)", (f) => functions.shortName[f]),
       cells: (row: number) => (
         <span class="table-function">
-          <FunctionName view={view} index={functionOf[row]} />
+          <FunctionName
+            view={view}
+            index={functionOf[row]}
+            move={toFunction(view, functionOf[row])}
+          />
         </span>
       ),
     },
@@ -157,7 +161,7 @@ export function SortedTable(props: {
         style={style}
         role="option"
         aria-selected={at === cursor}
-        onClick={() => choose(at)}
+        onClick={(event) => event.defaultPrevented || choose(at)}
         onDblClick={() => openDetails(view, index)}
         onContextMenu={(event) => {
           event.preventDefault();

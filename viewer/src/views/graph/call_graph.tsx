@@ -3,55 +3,22 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import type { Arc } from "../../trees/calls.ts";
 import type { Subject } from "../../trees/chosen.tsx";
-import { Ruler } from "../../trees/fit_name.ts";
+
 import { openDetails, useFunctionKeys } from "../../trees/function_keys.ts";
 import { Figure, focusWithin, Legend, useFirstFocus, useMatches } from "../../trees/parts.tsx";
-import { formatCount, formatPlural, formatShare, formatValue, share } from "../../ui/format.ts";
+import { formatPlural, formatValue, share } from "../../ui/format.ts";
 import { FunctionTip, originNames, showFunctionMenu } from "../../ui/function_name.tsx";
-import { useTheme } from "../../ui/theme.ts";
+
 import { tip } from "../../ui/tooltip.tsx";
 import { useSize } from "../../ui/use_size.ts";
 import { originLegend } from "../flame/palettes.ts";
-import { BOX_HEIGHT, type Box, type Drawing, draw } from "./drawing.ts";
-import { neighbourhood } from "./neighbourhood.ts";
-import { ReachControls, reachOf } from "./reach_controls.tsx";
+import { BOX_HEIGHT, type Box, type Drawing } from "./drawing.ts";
+import { ReachControls } from "./reach_controls.tsx";
 import { nearestBox } from "./steps.ts";
 import { useCamera } from "./use_camera.ts";
+import { useDrawing } from "./use_drawing.ts";
 
-const WIDEST_NAME = 210;
-const PADDING = 9;
 const KEY_ZOOM = 1.25;
-
-function useDrawing({ view, calls, index }: Subject) {
-  const theme = useTheme();
-  const reach = reachOf(view.own);
-  return useMemo(() => {
-    const { measure, sharesByCalls } = calls.graph;
-    const names = new Ruler(`600 ${theme.get("--small")} ${theme.get("--sans")}`);
-    const figures = new Ruler(`11px ${theme.get("--sans")}`);
-    const shown = neighbourhood(calls, index, reach);
-    const isRecursive = (f: number) =>
-      shown.arcs.some(({ caller, callee }) => caller === f && callee === f);
-    const nameOf = (f: number) => names.fit(view.functions.shortName[f], WIDEST_NAME);
-    const figureOf = (f: number) => {
-      const { self, total } = calls.costOf(f);
-      const parts = [
-        formatShare(total, measure.total),
-        self !== 0 && `self ${formatShare(self, measure.total)}`,
-        isRecursive(f) && "recursive",
-      ];
-      return parts.filter(Boolean).join(" · ");
-    };
-    const labelOf = ({ value, calls }: Arc) =>
-      `${sharesByCalls ? "~" : ""}${formatShare(value, measure.total)}${calls === null ? "" : ` · ${formatCount(calls)}×`}`;
-    const drawing = draw(shown, {
-      box: (f) =>
-        Math.ceil(Math.max(names.width(nameOf(f)), figures.width(figureOf(f)))) + 2 * PADDING,
-      label: (arc) => figures.width(labelOf(arc)),
-    });
-    return { shown, drawing, nameOf, figureOf, labelOf };
-  }, [calls, index, ...Object.values(reach)]);
-}
 
 function Arrows(props: {
   subject: Subject;
@@ -83,6 +50,13 @@ function Arrows(props: {
             stroke-width={1 + 3 * Math.min(1, Math.abs(share(arc.value, total)))}
             marker-end="url(#graph-head)"
           />
+          <rect
+            x={label.x - label.width / 2}
+            y={label.y - 7}
+            width={label.width}
+            height={14}
+            rx={4}
+          />
           <text x={label.x} y={label.y + 4}>
             {props.labelOf(arc)}
           </text>
@@ -92,20 +66,21 @@ function Arrows(props: {
   );
 }
 
-export function CallGraph({
-  subject,
-  controls,
-}: {
+/** `isFocused` says that the subject's costs are those of the stacks through its function. */
+export function CallGraph(props: {
   subject: Subject;
+  isFocused: boolean;
   controls: ComponentChildren;
 }) {
+  const { subject, controls } = props;
   const { view, calls, index } = subject;
   const { functions } = view;
   const { measure } = calls.graph;
-  const { shown, drawing, nameOf, figureOf, labelOf } = useDrawing(subject);
+
   const whole = useRef<HTMLDivElement>(null);
   const stage = useRef<HTMLDivElement>(null);
   const size = useSize(stage);
+  const { shown, drawing, nameOf, figureOf, labelOf } = useDrawing(subject, size);
   const camera = useCamera(drawing, size, shown.functions.join());
   const matches = useMatches(view);
   const [hovered, setHovered] = useState<number | null>(null);
@@ -234,8 +209,8 @@ export function CallGraph({
         </svg>
       </div>
       <Legend entries={originLegend(functions)}>
-        {shown.leftOut > 0 && `No room for ${formatPlural(shown.leftOut, "cheaper function")}. `}
-        Shares are of the whole. Dots mark further calls. Click to move, drag to pan.
+        {props.isFocused ? "Only stacks through the centre count." : "All calls count."} Dots mark
+        calls that are left out. Click to move.
       </Legend>
     </div>
   );

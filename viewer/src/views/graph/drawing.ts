@@ -22,8 +22,7 @@ export interface Arrow {
   arc: Arc;
   /** As SVG has it. */
   path: string;
-  /** The middle of its label's left side. */
-  label: Point;
+  label: Point & { width: number };
 }
 
 export interface Drawing {
@@ -45,22 +44,21 @@ function curveThrough(points: Point[]): string {
   return `${path}L${text(points[points.length - 1])}`;
 }
 
-/** A function's calls of itself get no arrow. */
 export function draw(
   { functions, arcs }: Neighbourhood,
   widths: { box(functionIndex: number): number; label(arc: Arc): number },
 ): Drawing {
   const graph = new graphlib.Graph();
-  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 34, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 32, marginx: MARGIN, marginy: MARGIN });
   for (const f of functions) graph.setNode(`f${f}`, { width: widths.box(f), height: BOX_HEIGHT });
-  const drawn = arcs.filter(({ caller, callee }) => caller !== callee);
+  // The layout puts later calls further left, where the costliest should be.
+  const drawn = arcs.toReversed();
   const most = Math.max(Number.MIN_VALUE, ...drawn.map(({ value }) => Math.abs(value)));
   for (const arc of drawn) {
     graph.setEdge(`f${arc.caller}`, `f${arc.callee}`, {
       width: widths.label(arc),
       height: LABEL_HEIGHT,
-      labelpos: "r",
-      labeloffset: 6,
+      labelpos: "c",
       // Heavy calls are kept short and straight.
       weight: 1 + Math.round((9 * Math.abs(arc.value)) / most),
     });
@@ -75,7 +73,7 @@ export function draw(
     }),
     arrows: drawn.map((arc) => {
       const { points, x, y, width } = graph.edge(`f${arc.caller}`, `f${arc.callee}`);
-      return { arc, path: curveThrough(points), label: { x: x - width / 2, y } };
+      return { arc, path: curveThrough(points), label: { x, y, width } };
     }),
   };
 }

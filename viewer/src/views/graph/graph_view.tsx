@@ -1,11 +1,16 @@
 import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
 import { useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
+import type { Tree } from "../../data/answers.ts";
+import { Calls } from "../../trees/calls.ts";
 import { type Subject, WithSubject } from "../../trees/chosen.tsx";
+import { toFunction } from "../../trees/function_keys.ts";
 import { UnderToolbar } from "../../trees/parts.tsx";
 import { Segmented } from "../../ui/controls.tsx";
-import { FunctionName, toDetails } from "../../ui/function_name.tsx";
+import { FunctionName } from "../../ui/function_name.tsx";
 import { CallGraph } from "./call_graph.tsx";
+import { graphThrough } from "./through.ts";
 import { Treemap } from "./treemap.tsx";
 import "./graph.css";
 
@@ -14,7 +19,18 @@ const forms = [
   ["treemap", "Treemap"],
 ] as const;
 
-function Callees({ subject, controls }: { subject: Subject; controls: ComponentChildren }) {
+type Props = { subject: Subject; controls: ComponentChildren };
+
+function Focused({ subject, tree, controls }: Props & { tree: Tree }) {
+  const { view, index } = subject;
+  const calls = useMemo(
+    () => new Calls(graphThrough(tree, view.functions.name.length, index)),
+    [tree, index],
+  );
+  return <CallGraph subject={{ view, index, calls }} controls={controls} isFocused />;
+}
+
+function FromTree({ subject, controls, Picture }: Props & { Picture: typeof Focused }) {
   // The tree keeps the subject that it was asked with, whose indexes alone suit it.
   const reply = useAnswer(subject.view, async (source, query) => ({
     asked: subject,
@@ -23,7 +39,7 @@ function Callees({ subject, controls }: { subject: Subject; controls: ComponentC
   return (
     <UnderToolbar reply={reply} controls={controls}>
       {({ asked, tree }) => (
-        <Treemap subject={reply.isWaiting ? asked : subject} tree={tree} controls={controls} />
+        <Picture subject={reply.isWaiting ? asked : subject} tree={tree} controls={controls} />
       )}
     </UnderToolbar>
   );
@@ -40,16 +56,16 @@ function Around({ subject }: { subject: Subject }) {
         value={form}
         onChange={(form) => view.go({ own: { form } })}
       />
-      <FunctionName
-        view={view}
-        index={index}
-        move={toDetails(view.functions, { function: index, file: 0, line: 0 })}
-      />
+      <FunctionName view={view} index={index} move={toFunction(view, index)} />
       {view.chosen === null && <span class="muted number">(the hottest)</span>}
     </>
   );
-  const Picture = form === "treemap" ? Callees : CallGraph;
-  return <Picture subject={subject} controls={controls} />;
+  if (form === "treemap") return <FromTree {...{ subject, controls }} Picture={Treemap} />;
+  // Neither arcs nor counts of calls can be told apart by the stacks that they belong to.
+  if (!view.about.hasStacks || subject.calls.graph.arcs.calls.length > 0) {
+    return <CallGraph {...{ subject, controls }} isFocused={false} />;
+  }
+  return <FromTree {...{ subject, controls }} Picture={Focused} />;
 }
 
 export function GraphView(view: ViewProps) {

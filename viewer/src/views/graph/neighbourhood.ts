@@ -3,7 +3,7 @@ import type { Arc, Calls } from "../../trees/calls.ts";
 
 // More than this cannot be read on one screen, and takes too long to lay out.
 export const MOST_FUNCTIONS = 40;
-const MOST_ARCS = 70;
+const ARCS_PER_FUNCTION = 1.6;
 
 export interface Reach {
   /** The most calls from the function, each way. */
@@ -11,14 +11,16 @@ export interface Reach {
   callees: number;
   /** The least part of the function's total that is worth drawing. */
   threshold: number;
+  /** The most functions. */
+  most: number;
 }
 
 export interface Neighbourhood {
   /** The chosen one first. */
   functions: number[];
+  /** None leads from a function to itself. */
   arcs: Arc[];
-  /** Neighbours within reach that there was no room for. */
-  leftOut: number;
+  recursive: Set<number>;
   /** Those with callers or callees above the threshold that are not shown. */
   moreCallers: Set<number>;
   moreCallees: Set<number>;
@@ -58,7 +60,7 @@ export function neighbourhood(calls: Calls, chosen: number, reach: Reach): Neigh
 
   offer(chosen, "caller", 1, total);
   offer(chosen, "callee", 1, total);
-  while (candidates.length > 0 && shown.size < MOST_FUNCTIONS) {
+  while (candidates.length > 0 && shown.size < reach.most) {
     const { arc, far, distance, flow } = takeHeaviest(candidates);
     if (shown.has(arc[far])) continue;
     shown.add(arc[far]);
@@ -71,13 +73,18 @@ export function neighbourhood(calls: Calls, chosen: number, reach: Reach): Neigh
   const inward = calls.arcsWith("callee", shown).filter(isWorthy);
   const others = outward.filter(
     ({ caller, callee }) =>
-      shown.has(callee) && !joining.some((arc) => arc.caller === caller && arc.callee === callee),
+      caller !== callee &&
+      shown.has(callee) &&
+      !joining.some((arc) => arc.caller === caller && arc.callee === callee),
   );
+  const arcs = [...joining, ...others].slice(0, Math.ceil(ARCS_PER_FUNCTION * shown.size) + 2);
+  const isLeftOut = ({ caller, callee }: Arc) =>
+    caller !== callee && !arcs.some((arc) => arc.caller === caller && arc.callee === callee);
   return {
     functions: [...shown],
-    arcs: [...joining, ...others].slice(0, MOST_ARCS),
-    leftOut: new Set(candidates.map(({ arc, far }) => arc[far]).filter((f) => !shown.has(f))).size,
-    moreCallers: new Set(inward.filter((arc) => !shown.has(arc.caller)).map((arc) => arc.callee)),
-    moreCallees: new Set(outward.filter((arc) => !shown.has(arc.callee)).map((arc) => arc.caller)),
+    arcs,
+    recursive: new Set(outward.filter((arc) => arc.caller === arc.callee).map((arc) => arc.caller)),
+    moreCallers: new Set(inward.filter(isLeftOut).map((arc) => arc.callee)),
+    moreCallees: new Set(outward.filter(isLeftOut).map((arc) => arc.caller)),
   };
 }

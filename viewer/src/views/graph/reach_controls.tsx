@@ -6,6 +6,8 @@ import { MOST_FUNCTIONS, type Reach } from "./neighbourhood.ts";
 const depths = [0, 1, 2, 3, 4, 6, 10, MOST_FUNCTIONS];
 const depthLabel = (depth: number) => (depth === MOST_FUNCTIONS ? "All" : String(depth));
 
+const FITTED = -1;
+
 const settings = {
   callers: {
     label: "Callers",
@@ -22,23 +24,27 @@ const settings = {
     help: "How many levels of callees to draw",
   },
   threshold: {
-    label: "At least",
-    usual: 2,
-    choices: [0, 0.1, 0.5, 1, 2, 5, 10, 20],
-    labelOf: (percent: number) => `${percent}%`,
-    help: "Leaves out calls with less than this part of the centre's total",
+    label: "Threshold",
+    usual: FITTED,
+    choices: [FITTED, 0, 0.1, 0.5, 1, 2, 5, 10, 20],
+    labelOf: (percent: number) => (percent === FITTED ? "What fits" : `${percent}%`),
+    help: `Leaves out calls with less than this part of the centre's total. At most ${MOST_FUNCTIONS} functions are drawn`,
   },
 };
 const names = ["callers", "callees", "threshold"] as const;
 
-function settingOf(own: Own, name: keyof Reach): number {
+function settingOf(own: Own, name: keyof typeof settings): number {
   const { choices, usual } = settings[name];
   return choices.find((choice) => String(choice) === own[name]) ?? usual;
 }
 
-export function reachOf(own: Own): Reach {
+export const USUAL_LEVELS = settings.callers.usual + settings.callees.usual;
+
+/** `isFitted` asks for as much as fits, whatever the threshold. */
+export function reachOf(own: Own): { reach: Reach; isFitted: boolean } {
   const [callers, callees, percent] = names.map((name) => settingOf(own, name));
-  return { callers, callees, threshold: percent / 100 };
+  const reach = { callers, callees, threshold: percent / 100, most: MOST_FUNCTIONS };
+  return { reach, isFitted: percent === FITTED };
 }
 
 export function ReachControls({ view }: { view: ViewProps }) {

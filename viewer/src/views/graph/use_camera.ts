@@ -4,7 +4,7 @@ import { useDrag, wheelFactor } from "../../trees/gestures.ts";
 import type { Box, Drawing } from "./drawing.ts";
 
 // A drawing that would have to be smaller than this to fit starts at this scale, around its centre.
-const LEAST_LEGIBLE = 0.8;
+export const LEAST_LEGIBLE = 0.85;
 const LARGEST_FIT = 1.15;
 const LEAST_SCALE = 0.1;
 const MOST_SCALE = 4;

@@ -85,7 +85,10 @@ export function TreeRow(props: {
       <span class="number">{formatValue(node.total, measure)}</span>
       {!inverted && <span class="number muted">{self(formatShare(node.self, measure.total))}</span>}
       {!inverted && <span class="number muted">{self(formatValue(node.self, measure))}</span>}
-      <span class="tree-function" style={{ paddingLeft: `${padding}px` }}>
+      <span
+        class="tree-function"
+        style={{ "--indent": `${padding}px`, "--step": `${indent.step}px` }}
+      >
         <span
           class="tree-toggle"
           aria-hidden="true"
