@@ -53,8 +53,9 @@ export function ChangeText({ change, measure }: { change: Change; measure: Measu
           : `${formatGrowth(change, measure)} (${formatRatio(change)})`}
       </b>
       {noise > 0 && after !== before && (
-        <span class="muted">
-          , {isNoise(change) ? "within" : "beyond"} the noise of {formatMean(noise, measure)}
+        <span class="muted comparison-noise">
+          {" "}
+          {isNoise(change) ? "within" : "beyond"} the noise of {formatMean(noise, measure)}
         </span>
       )}
     </>

@@ -49,14 +49,15 @@ function makePicture(
     { self: tree.self.after, total: tree.total.after },
     { self: squares(tree.self.noise), total: squares(tree.total.noise) },
   ];
-  const term = (label: string, change: Change) => (
-    <>
-      <dt>{label}</dt>
-      <dd>
-        <ChangeText change={change} measure={measure} />
-      </dd>
-    </>
-  );
+  const term = (label: string, change: Change) =>
+    (change.before !== 0 || change.after !== 0) && (
+      <>
+        <dt>{label}</dt>
+        <dd>
+          <ChangeText change={change} measure={measure} />
+        </dd>
+      </>
+    );
   return {
     layout: mergedLayout(
       new OpenTree(stacks, { towards: inverted ? "callers" : "callees", extras }),

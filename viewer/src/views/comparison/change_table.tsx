@@ -146,7 +146,7 @@ export function ChangeTable(props: {
       <SortedTable
         {...{ view, rows, functionOf }}
         label="Changes"
-        columns={[...columns, ...functionColumns(view, functionOf)]}
+        columns={[...columns, ...functionColumns(view, functionOf).slice(0, 2)]}
         usualSort="size"
       />
     </>

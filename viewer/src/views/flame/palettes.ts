@@ -125,7 +125,7 @@ function byCost(theme: Theme, stacks: Stacks): Colouring {
 
 /** The one that tells the most about this profile. */
 export function usualPalette(functions: Functions): PaletteName {
-  if (functions.origin.includes(1)) return "origin";
+  if (functions.origin.includes(1) && functions.origin.includes(0)) return "origin";
   return functions.modules.filter((module) => module !== "").length > 1 ? "module" : "cost";
 }
 

@@ -6,34 +6,7 @@ import { Bar } from "../../ui/controls.tsx";
 import { formatCount, formatPlace, formatShare, formatValue, placeOf } from "../../ui/format.ts";
 import { FunctionName } from "../../ui/function_name.tsx";
 import { type Point, tip } from "../../ui/tooltip.tsx";
-
-/** A row is indented by `step` pixels for each level below `base`. */
-export interface Indent {
-  base: number;
-  step: number;
-  /** Levels above the rows in sight are left out, so rows give their depth. */
-  isShifted: boolean;
-}
-
-const FULL_STEP = 14;
-// What the other columns and a name need, in pixels.
-const RESERVED = 780;
-const LEAST_ROOM = 120;
-
-/** However deep the rows in sight are, their names keep their room. */
-export function indentFor(inSight: OpenNode[], width: number): Indent {
-  const room = Math.max(LEAST_ROOM, width - RESERVED);
-  const depths = inSight.map((node) => node.depth);
-  const top = inSight[0] && Math.min(...depths) === 0 ? 0 : 1;
-  const deepest = Math.max(top, ...depths);
-  const fitting = deepest - Math.floor(room / FULL_STEP);
-  const base = Math.max(top, Math.min(fitting, ...depths));
-  return {
-    base,
-    step: Math.min(FULL_STEP, room / Math.max(1, deepest - base)),
-    isShifted: base > 1,
-  };
-}
+import type { Indent } from "./indent.ts";
 
 export function TreeHeading({ inverted }: { inverted: boolean }) {
   return (
@@ -61,7 +34,7 @@ export function TreeRow(props: {
 }) {
   const { view, node, measure, indent, inverted } = props;
   const { functions } = view;
-  const padding = Math.max(0, node.depth - indent.base) * indent.step;
+  const padding = indent.levelOf(node.depth) * indent.step;
   const self = (text: string) => (node.self === 0 ? "" : text);
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: its list has the keys.
@@ -112,7 +85,7 @@ export function TreeRow(props: {
         {inverted && node.depth === MOST_CALLERS && (
           <span class="tree-tag">outer callers left out</span>
         )}
-        {indent.isShifted && props.isMarked && (
+        {indent.followsGap(node.depth) && (
           <span class="tree-tag">depth {formatCount(node.depth)}</span>
         )}
       </span>

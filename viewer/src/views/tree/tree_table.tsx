@@ -21,7 +21,8 @@ import type { MenuItem } from "../../ui/menu.tsx";
 import { toast } from "../../ui/toast.tsx";
 import { useSize } from "../../ui/use_size.ts";
 import { rowHeight, VirtualList } from "../../ui/virtual_list.tsx";
-import { indentFor, TreeHeading, TreeRow } from "./tree_row.tsx";
+import { indentFor } from "./indent.ts";
+import { TreeHeading, TreeRow } from "./tree_row.tsx";
 import { useRows } from "./use_rows.ts";
 import "./tree.css";
 
@@ -102,9 +103,11 @@ export function TreeTable(props: Props) {
     },
   ]);
 
-  const inSight = Math.ceil(size.height / rowHeight);
-  const first = Math.max(0, Math.min(Math.floor(scrolled / rowHeight), list.length - inSight));
-  const indent = indentFor(list.slice(first, first + inSight), size.width);
+  // The toolbar and the heading take about two rows.
+  const inSight = Math.floor(size.height / rowHeight) - 2;
+  const first = Math.max(0, Math.min(Math.ceil(scrolled / rowHeight), list.length - inSight));
+  const depths = list.slice(first, first + inSight).map(({ depth }) => depth);
+  const indent = indentFor(depths, around === null ? 1 : 0, size.width);
   const match = cursor ? found.indexOf(cursor) : -1;
   return (
     <div
