@@ -3,7 +3,7 @@
 import type { Functions, Query } from "../data/answers.ts";
 import { createStore, type Store } from "../ui/store.ts";
 import { functionKey } from "./function_key.ts";
-import { fromHash, isSame, type State, toHash, viewIds } from "./state.ts";
+import { fromHash, isSame, type Own, type State, toHash, viewIds } from "./state.ts";
 import type { Move } from "./view_props.ts";
 
 /** Moves of one kind that follow within this many milliseconds are one step for Back. */
@@ -11,19 +11,28 @@ const mergeTime = 1500;
 /** Safari throws if the address is replaced over 100 times in 30 s. */
 const writeInterval = 350;
 
+function merge(own: Own = {}, changes: Own = {}): Own {
+  return Object.fromEntries(
+    Object.entries({ ...own, ...changes }).filter(([, text]) => text !== ""),
+  );
+}
+
 function applyMove(state: State, move: Move, functions: Functions | null): State {
   const view = move.view ?? state.view;
-  const own = Object.entries({ ...state.own[view], ...move.own }).filter(([, text]) => text !== "");
   let { chosen } = state;
   if (move.chosen === null) chosen = "";
   else if (move.chosen !== undefined && functions) chosen = functionKey(functions, move.chosen);
+  const owns = { ...state.own };
+  // The line that the details mark is one of the chosen function's.
+  if (chosen !== state.chosen) owns.details = merge(owns.details, { line: "", file: "" });
+  owns[view] = merge(owns[view], move.own);
   return {
     view,
     query: { ...state.query, ...move.query },
     chosen,
     search: move.search ?? state.search,
     timeline: move.timeline ?? state.timeline,
-    own: { ...state.own, [view]: Object.fromEntries(own) },
+    own: owns,
   };
 }
 

@@ -27,7 +27,7 @@ function viewWords({ view, own }: State, chosen: string | undefined): string[] {
     case "functions":
       return option("view", "flat");
     case "details":
-      return [...option("view", "lines"), ...about];
+      return [...option("view", own.details?.code === "assembly" ? "asm" : "lines"), ...about];
     case "graph":
       return [...option("view", "graph"), ...about];
     case "memory":

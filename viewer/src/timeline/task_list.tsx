@@ -48,7 +48,7 @@ function TaskRow({ plot, task, id, chosen, isCursor, isNested, onChoose }: RowPr
         {task.kind === "process" ? "Process" : "Thread"} {title}
       </div>
       {task.images.map((image) => (
-        <div class="tooltip-name muted">{formatCommand(about.processes[image].command)}</div>
+        <div class="tooltip-long muted">{formatCommand(about.processes[image].command)}</div>
       ))}
       {task.peak > 0 && <div>Heap up to {formatBytes(task.peak)}</div>}
     </>

@@ -23,7 +23,7 @@ export function toDetails(functions: Functions, place: Place): Move {
   };
 }
 
-/** A tooltip's text: the full name, the place and the module, with any figures between. */
+/** A tooltip's text: the short name, any figures, and the full name, place and module. */
 export function FunctionTip(props: {
   functions: Functions;
   index: number;
@@ -34,8 +34,11 @@ export function FunctionTip(props: {
   const { file, line } = props.place ?? placeOf(functions, index);
   return (
     <>
-      <div class="tooltip-name">{functions.name[index]}</div>
+      <div class="tooltip-name">{functions.shortName[index]}</div>
       {props.children}
+      {functions.name[index] !== functions.shortName[index] && (
+        <div class="tooltip-long">{functions.name[index]}</div>
+      )}
       {file !== 0 && <div class="muted">{functions.files[file] + (line ? `:${line}` : "")}</div>}
       <div class="muted">{functions.modules[functions.module[index]]}</div>
     </>

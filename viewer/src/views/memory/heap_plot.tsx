@@ -46,7 +46,7 @@ function annotate(plot: uPlot, { about, chart, chosen }: Props, theme: Theme): v
     if (taken.some(([start, end]) => left < end + gap && left + width + gap > start)) return;
     taken.push([left, left + width]);
     context.fillStyle = theme.get(colour);
-    context.fillText(text, left, box.top - 7 * scale);
+    context.fillText(text, left, box.top - 9 * scale);
   };
   context.save();
   context.font = `${11 * scale}px ${theme.get("--sans")}`;
@@ -101,7 +101,7 @@ function toOptions(latest: { current: Props }, theme: Theme, bands: number): uPl
   return {
     width: 0,
     height: 0,
-    padding: [22, 24, 0, 0],
+    padding: [24, 24, 0, 0],
     legend: { show: false },
     cursor: {
       y: false,

@@ -23,7 +23,7 @@ function tellingCalls({ view, overview }: PartProps, count: number): Set<number>
   };
   const calls = Array.from({ length: count }, (_, at) => ({ at, interest: interest(at) }));
   const telling = calls.filter((call) => call.interest >= leastShare);
-  telling.sort((a, b) => b.interest - a.interest);
+  telling.sort((a, b) => b.interest - a.interest || b.at - a.at);
   return new Set(telling.slice(0, mostRows).map((call) => call.at));
 }
 
