@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -109,6 +110,8 @@ server::Opened open_for_viewer(const InputOptions& input, const ViewerOptions& v
 }
 
 void view(const ViewCommandOptions& options) {
+    // Threads answer in turn, and each would keep what it frees in an arena of its own.
+    mallopt(M_ARENA_MAX, 1);
     InputOptions input = options.input;
     input.files = input_files(input);
     // A taken port is found before a long read.

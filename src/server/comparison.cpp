@@ -17,10 +17,12 @@ namespace {
 using analysis::PairedFunction;
 using analysis::Side;
 
-analysis::Trial trial_of(Side side, const Summed& sum, const std::shared_ptr<Shaped>& shaped,
-                         const Query& query) {
-    const profile::Profile& profile = shaped->profile();
+// `pick` gives the side's profile from its shapes.
+analysis::Trial trial_of(Side side, const Summed& sum, Shapes& shapes, const Query& query,
+                         auto pick) {
     try {
+        const std::shared_ptr<Shaped> shaped = pick(shapes);
+        const profile::Profile& profile = shaped->profile();
         analysis::Trial trial = analysis::make_trial(side, sum.files.front(),
                                                      *shaped->select(query.filter), query.metric);
         const bool has_arcs = profile.import.callers == profile::Callers::arcs;
@@ -31,12 +33,12 @@ analysis::Trial trial_of(Side side, const Summed& sum, const std::shared_ptr<Sha
     }
 }
 
-// `pick` gives a side's profile from its shapes.
 analysis::Comparison compare_sides(Session& session, const Query& query, auto pick) {
-    const std::shared_ptr<Shaped> before = pick(session.baseline_shapes());
+    Shapes& baseline = session.baseline_shapes();
+    const Opened& opened = session.opened();
     std::vector<analysis::Trial> trials;
-    trials.push_back(trial_of(Side::before, session.opened().baseline.value(), before, query));
-    trials.push_back(trial_of(Side::after, session.opened().shown, pick(session.shapes()), query));
+    trials.push_back(trial_of(Side::before, opened.baseline.value(), baseline, query, pick));
+    trials.push_back(trial_of(Side::after, opened.shown, session.shapes(), query, pick));
     return analysis::compare(std::move(trials), query.filter.shape.group);
 }
 

@@ -71,6 +71,7 @@ std::vector<Follower::FileState> Follower::look_at_files() const {
 // In this order: a writer that has just ended has changed its file.
 bool Follower::is_growing() const {
     if (session_->opened().shown.profile.complete) return false;
+    if (!std::ranges::all_of(files_, can_be_read_again)) return false;
     return std::ranges::any_of(files_, is_being_written) || look_at_files() != states_;
 }
 

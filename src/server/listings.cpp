@@ -155,10 +155,13 @@ std::vector<analysis::ListedFunction> list_hosts(Subject& subject) {
     return hosts;
 }
 
-void write_instruction(Reply& reply, const profile::Profile& code,
-                       const analysis::SourceIndex& sources,
+void write_instruction(Reply& reply, const Subject& subject, const analysis::SourceIndex& sources,
                        const analysis::ListedInstruction& each, const InUnit& in_unit) {
+    const profile::Profile& code = subject.code();
     const SourceLine& line = each.lines.front();
+    // Only instructions that have one are listed.
+    const SourceLine& outer = *std::ranges::find(each.lines.rbegin(), each.lines.rend(),
+                                                 subject.id(), &SourceLine::function);
     reply.field("address", fmt::format("{:x}", each.address()));
     reply.field("text", each.row->text);
     reply.field("target", render::target_name(code, each, /*is_short=*/true));
@@ -168,6 +171,10 @@ void write_instruction(Reply& reply, const profile::Profile& code,
         reply.field("file", code.files[line.file]);
         reply.field("line", line.line);
         write_source_text(reply, sources.text(line));
+    });
+    reply.key("outer").object([&] {
+        reply.field("file", code.files[outer.file]);
+        reply.field("line", outer.line);
     });
     reply.field("self", in_unit(each.cost.self));
     reply.field("total", in_unit(each.cost.total));
@@ -225,7 +232,7 @@ void answer_assembly(Session& session, const Question& question, Reply& reply) {
         reply.key("parts").objects(hosts, [&](const analysis::ListedFunction& host) {
             reply.field("function", base::index(host.function));
             reply.key("instructions").objects(host.instructions, [&](const auto& each) {
-                write_instruction(reply, subject.code(), sources, each, in_unit);
+                write_instruction(reply, subject, sources, each, in_unit);
             });
         });
     });

@@ -8,12 +8,28 @@
 #include "analysis/growth.h"
 #include "analysis/histograms.h"
 #include "analysis/residency.h"
+#include "analysis/site_history.h"
 #include "unit/analysis/profile_builder.h"
 
 namespace sonde::analysis {
 namespace {
 
 class Memory : public ::testing::Test, protected testing::ProfileBuilder {};
+
+TEST_F(Memory, AChartKeepsTheFallAfterASpike) {
+    for (int i = 0; i < 500; ++i) release(allocate({"churn"}, 10), 10);
+    allocate({"keep"}, 7);
+    release(allocate({"spike"}, 1000), 1000);
+    wait(1'000'000);
+    const Selection selection(profile);
+    Timeline line = timeline(selection, "", {});
+    line.snapshots = charted_points(line);
+    const auto sites = site_histories(selection, Origins(profile), line, 5);
+    ASSERT_EQ(sites.size(), 2);
+    EXPECT_EQ(sites[0].bytes, (std::vector<int64_t>{0, 1000, 0, 0}));
+    EXPECT_EQ(sites[1].bytes, (std::vector<int64_t>{0, 7, 7, 7}));
+    EXPECT_EQ(line.points[line.snapshots[2]].time, line.points[line.peak].time + 1);
+}
 
 TEST_F(Memory, ThinningKeepsThePeakAndEverySnapshotAddsUp) {
     std::minstd_rand random(7);
