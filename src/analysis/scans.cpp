@@ -13,13 +13,6 @@ using profile::LeakScan;
 using profile::ProcessId;
 using profile::Profile;
 
-// What only a suppressed block holds is suppressed with it.
-uint32_t pattern_of(const LeakRow& row, const Suppressions& suppressions) {
-    const uint32_t own = suppressions.pattern_of(row.site);
-    if (own != Suppressions::none || !row.holder || row.kind == LeakKind::reachable) return own;
-    return suppressions.pattern_of(*row.holder);
-}
-
 // Without a scan, a pattern takes all that its sites left unfreed.
 void suppress_unfreed(const Profile& profile, const Tasks& tasks, const Window& window,
                       const Suppressions& suppressions, Scans& scans) {
@@ -52,6 +45,12 @@ Amount Scans::all_suppressed() const {
         add(sum.bytes, amount.bytes);
     }
     return sum;
+}
+
+uint32_t pattern_of(const LeakRow& row, const Suppressions& suppressions) {
+    const uint32_t own = suppressions.pattern_of(row.site);
+    if (own != Suppressions::none || !row.holder || row.kind == LeakKind::reachable) return own;
+    return suppressions.pattern_of(*row.holder);
 }
 
 bool is_replaced(const profile::Process& process, const Window& window) {

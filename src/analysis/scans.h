@@ -33,6 +33,10 @@ struct Scans {
     Amount all_suppressed() const;
 };
 
+// The pattern that suppresses a row, or `Suppressions::none`. What only a suppressed block holds is
+// suppressed with it.
+uint32_t pattern_of(const profile::LeakRow& row, const Suppressions& suppressions);
+
 // Whether `exec` had replaced a process's image by the end of a window.
 bool is_replaced(const profile::Process& process, const Window& window);
 

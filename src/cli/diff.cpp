@@ -29,7 +29,7 @@ constexpr int status_limit_exceeded = 1;
 struct DiffFormat {
     std::string_view name;
     std::string_view ending;
-    void (*write)(const render::DiffReport&, const render::Sink&);
+    void (*write)(const render::DiffReport&, const render::Sink&);  // Null for the page.
     Needs needs = Needs::costs;
 };
 
@@ -40,6 +40,7 @@ constexpr auto diff_formats = std::to_array<DiffFormat>({
     {"csv", ".csv", render::write_diff_csv},
     {"folded", ".folded", render::write_diff_folded, Needs::stacks},
     {"flame", ".svg", render::write_diff_flame, Needs::stacks},
+    {"html", ".html", nullptr},
 });
 
 const DiffFormat& choose_diff_format(const DiffOptions& options) {
@@ -165,16 +166,38 @@ void print_diff_notes(const render::DiffReport& report, const DiffOptions& optio
     print_note(notes.text());
 }
 
-void write_diff(render::DiffReport report, const DiffOptions& options, const DiffFormat& format) {
+// The viewer reads the files for itself, since it shows every metric.
+void write_diff_page(const FilesBySide& files, DiffOptions options) {
+    options.input.files = files[Side::after];
+    options.html.viewer.baseline = files[Side::before];
+    server::Session session(open_for_viewer(options.input, options.html.viewer));
+    write_html(session, options.html, options.output.empty() ? "-" : options.output);
+}
+
+void check_diff_page(const FilesBySide& files) {
+    for (const Side side : analysis::both_sides) {
+        if (std::ranges::count(files[side], "-") == 0) continue;
+        base::fail(
+            "a comparison as a page cannot come from standard input. Name the file, or use "
+            "`sonde export NEW --baseline OLD`.");
+    }
+}
+
+void write_diff(render::DiffReport report, const FilesBySide& files, const DiffOptions& options,
+                const DiffFormat& format) {
     const bool is_to_file = !options.output.empty() && options.output != "-";
     if (!is_to_file && format.name == "text") {
         report.options.terminal = terminal_of(STDOUT_FILENO);
         return format.write(report, print_paged);
     }
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
-    OutputFile output(is_to_file ? options.output : "-");
-    format.write(report, [&](std::string_view piece) { output.write(piece); });
-    output.commit();
+    if (format.write) {
+        OutputFile output(is_to_file ? options.output : "-");
+        format.write(report, [&](std::string_view piece) { output.write(piece); });
+        output.commit();
+    } else {
+        write_diff_page(files, options);
+    }
     if (options.json && format.name != "json") render::write_diff_json(report, print);
     if (is_to_file || format.name != "json") print_diff_notes(report, options, format);
 }
@@ -189,6 +212,7 @@ int diff(const DiffOptions& options) {
     }
     const FilesBySide words = name_sides(options);
     const FilesBySide files = find_side_files(words, options.output);
+    format.write ? options.html.refuse_for(format.name) : check_diff_page(files);
     InputOptions input = options.input;
     input.files = files[Side::after];
     const render::ViewOptions view =
@@ -209,7 +233,7 @@ int diff(const DiffOptions& options) {
                 std::move(doubts.warnings),
                 gate,
                 view},
-               options, format);
+               files, options, format);
     return gate && !gate->has_passed ? status_limit_exceeded : 0;
 }
 

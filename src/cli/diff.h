@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/export_html.h"
 #include "cli/input.h"
 #include "cli/view_options.h"
 
@@ -17,6 +18,7 @@ struct DiffOptions {
     std::string output;
     std::string format;  // Empty to go by the output's ending.
     bool json = false;
+    HtmlOptions html;
 };
 
 int diff(const DiffOptions& options);

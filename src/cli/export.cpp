@@ -47,6 +47,7 @@ const Format& choose_format(const ExportOptions& options) {
         format = &find_format("graph-svg");
     }
     choose_view(*format, options.view);
+    if (format->kind != Format::page) options.html.refuse_for(format->name);
     if (format->kind != Format::flame_graph && asks_for_flames(options)) {
         base::fail("--inverted, --time-ordered and --palette are for --format flame, not {}",
                    format->name);
@@ -69,6 +70,35 @@ const Format& suit_to_source(const Format& format, const ExportOptions& options,
     return is_graph ? find_format("graph-svg") : format;
 }
 
+void say_what_was_written(const std::string& output, const std::vector<std::string>& files,
+                          std::string_view format, const analysis::Measure& measure) {
+    print_note(render::printable(fmt::format("Wrote {} from {}: format {}, metric {} ({}{}).",
+                                             output == "-" ? "standard output" : output,
+                                             render::format_command(files), format, measure.name,
+                                             render::format_value(measure.total, measure),
+                                             measure.is_estimate ? ", estimated" : "")) +
+               '\n');
+}
+
+// Fails if there is nothing to export.
+void print_warnings(const analysis::Selection& selection, const std::string& file) {
+    render::Page notes(terminal_of(STDERR_FILENO));
+    notes.warnings(analysis::warnings(selection));
+    print_note(notes.text());
+    if (selection.measures().empty()) base::fail("{} holds nothing to export", file);
+}
+
+void export_page(const ExportOptions& options, const std::vector<std::string>& files) {
+    refuse_to_replace(options.html.viewer.baseline, options.output);
+    server::Session session(open_for_viewer(options.input, options.html.viewer));
+    const server::Query& start = session.opened().start;
+    const auto shaped = session.shapes().most_exact(start.filter);
+    const auto selection = shaped->select(start.filter);
+    print_warnings(*selection, files.front());
+    write_html(session, options.html, options.output);
+    say_what_was_written(options.output, files, "html", selection->costs(start.metric).measure);
+}
+
 }  // namespace
 
 int export_profile(const ExportOptions& options) {
@@ -80,16 +110,17 @@ int export_profile(const ExportOptions& options) {
     view_options.flame.inverted |= options.view == "inverted";
     const std::vector<std::string>& files = view_options.files;
     refuse_to_replace(files, options.output);
+    if (named.kind == Format::page) {
+        export_page(options, files);
+        return 0;
+    }
     Input input = read_input(files, options.input,
                              named.kind == Format::data ? Names::demangled : Names::labelled);
     const Format& format = suit_to_source(named, options, input.profile);
     if (format.needs == Needs::stacks) analysis::estimate_stacks(input.profile);
     const analysis::Selection selection(input.profile, input.filter);
 
-    render::Page notes(terminal_of(STDERR_FILENO));
-    notes.warnings(analysis::warnings(selection));
-    print_note(notes.text());
-    if (selection.measures().empty()) base::fail("{} holds nothing to export", files.front());
+    print_warnings(selection, files.front());
     std::string& metric = view_options.metric;
     if (metric.empty() && view) metric = view->default_metric;
     if (metric.empty()) metric = selection.measures().front().name;
@@ -103,14 +134,7 @@ int export_profile(const ExportOptions& options) {
         output.write(view->csv(selection, view_options));
     }
     output.commit();
-
-    print_note(
-        render::printable(fmt::format("Wrote {} from {}: format {}, metric {} ({}{}).",
-                                      options.output == "-" ? "standard output" : options.output,
-                                      render::format_command(files), format.name, measure.name,
-                                      render::format_value(measure.total, measure),
-                                      measure.is_estimate ? ", estimated" : "")) +
-        '\n');
+    say_what_was_written(options.output, files, format.name, measure);
     return 0;
 }
 

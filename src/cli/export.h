@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "cli/export_html.h"
 #include "cli/input.h"
 #include "cli/view_options.h"
 
@@ -13,6 +14,7 @@ struct ExportOptions {
     std::string format;  // Empty to go by the output's ending.
     std::string view;    // For CSV.
     ViewWords words;
+    HtmlOptions html;
 };
 
 int export_profile(const ExportOptions& options);

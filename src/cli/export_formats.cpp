@@ -36,6 +36,7 @@ void write_graph_png(const analysis::Selection& selection, const render::ViewOpt
 }
 
 constexpr auto export_formats = std::to_array<Format>({
+    {"html", ".html", "", nullptr, Needs::stacks, Format::page},
     {"flame", ".svg", "", render::write_flame, Needs::stacks, Format::flame_graph},
     {"dot", ".dot", "", render::write_dot, Needs::costs, Format::call_graph},
     {"graph-png", ".png", "", write_graph_png, Needs::costs, Format::call_graph},

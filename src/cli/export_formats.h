@@ -11,14 +11,14 @@
 namespace sonde::cli {
 
 struct Format {
-    enum Kind { data, flame_graph, call_graph };
+    enum Kind { data, flame_graph, call_graph, page };
     using Write = void (*)(const analysis::Selection&, const render::ViewOptions&,
                            const render::Sink&);
 
     std::string_view name;
     std::string_view ending;  // Of the files whose names tell this format.
     std::string_view start;   // The same, where its tool has a custom.
-    Write write = nullptr;    // Null for CSV, which a view writes.
+    Write write = nullptr;    // Null for CSV, which a view writes, and for the page.
     Needs needs = Needs::costs;
     Kind kind = data;
 };

@@ -108,12 +108,21 @@ void add_source_map(CLI::App& command, std::vector<std::string>& source_map) {
                                                "Seek source under NEW that was built under OLD");
 }
 
-void add_viewer_flags(CLI::App& command, ViewerOptions& options) {
+void add_baseline(CLI::App& command, ViewerOptions& options) {
     Flags{command}.repeatable("--baseline", "FILE", options.baseline,
                               "Compare with this older recording or file");
+}
+
+void add_source_flags(CLI::App& command, ViewerOptions& options) {
     add_source_map(command, options.source_map);
     Flags{command, "Finding names"}.repeatable("--source-dir", "DIR", options.source_directories,
                                                "Show the source files beneath this folder");
+}
+
+void add_html_flags(CLI::App& command, HtmlOptions& options) {
+    Flags{command}.flag("--no-source", options.no_source,
+                        "For html: leave out the source's text and the instructions");
+    add_source_flags(command, options.viewer);
 }
 
 }  // namespace
@@ -143,22 +152,25 @@ CLI::App* add_view(CLI::App& app, ViewCommandOptions& options) {
     add.text("--port", "N", options.port, "Listen on this port of 127.0.0.1 (default: a free one)");
     add.flag("--no-open", options.no_open, "Only print the address");
     add_input(*command, options.input, summed_files_help);
-    add_viewer_flags(*command, options.viewer);
+    add_baseline(*command, options.viewer);
+    add_source_flags(*command, options.viewer);
     return command;
 }
 
 CLI::App* add_export(CLI::App& app, ExportOptions& options) {
-    CLI::App* command =
-        app.add_subcommand("export", "Write a flame graph, a call graph or another tool's file");
+    CLI::App* command = app.add_subcommand(
+        "export", "Write the viewer as one page, a picture or another tool's file");
     const Flags add{*command};
     ViewWords& words = options.words;
     add.text("-o,--output", "OUT", options.output, "The file to write, or - for standard output");
     add.text("--format", "F", options.format,
-             "flame, dot, graph-png, graph-svg, folded, pprof, speedscope, callgrind, cachegrind, "
-             "massif, gprof, perf-script or csv (default: by OUT's name)");
+             "html, flame, dot, graph-png, graph-svg, folded, pprof, speedscope, callgrind, "
+             "cachegrind, massif, gprof, perf-script or csv (default: by OUT's name)");
     add.text("--view", "VIEW", options.view,
              "For csv: flat (the default), timeline, sizes, lifetimes, processes or threads");
     add_shown(*command, options.input, words);
+    add_baseline(*command, options.html.viewer);
+    add_html_flags(*command, options.html);
     Flags{*command, "Call graphs"}.flag("--color-by-self", words.colour_by_self,
                                         "Colour functions by their own cost, not their total");
     add_flames(*command, words);
@@ -183,9 +195,10 @@ CLI::App* add_diff(CLI::App& app, DiffOptions& options) {
     add.flag("--json", options.json, "Print one JSON object, with every function");
     add.text("-o,--output", "OUT", options.output, "Write this file, or - for standard output");
     add.text("--format", "F", options.format,
-             "markdown, flame, csv, folded, json or text (default: by OUT's name)");
+             "html, markdown, flame, csv, folded, json or text (default: by OUT's name)");
     add_sizes(*command, options.words);
     add_input(*command, options.input, "OLD and NEW: recordings or other tools' files");
+    add_html_flags(*command, options.html);
     add_flames(*command, options.words);
     return command;
 }

@@ -1,0 +1,115 @@
+// A filter's costs by stack, by the rules of src/analysis/selection.cpp.
+import type { About, Measure, Query } from "../data/answers.ts";
+import { type Heap, LEAK_KINDS, type Metric, type Run, type Samples } from "./costs.ts";
+import { type Filter, findFilter, keepsAll } from "./filter.ts";
+import { HeapSelection } from "./heap_selection.ts";
+import type { Stacks } from "./stacks.ts";
+
+/** Each part is read when it is first asked for. */
+export interface Data {
+  about: About;
+  run: Run;
+  stacks: Stacks;
+  samples(): Promise<Samples>;
+  heap(): Promise<Heap>;
+}
+
+/** Values are whole numbers, so that their sums are exact, until `inUnit` applies the decimals. */
+export interface Costs {
+  measure: Measure;
+  total: number;
+  own: Float64Array;
+  inUnit(value: number): number;
+}
+
+export function sumOf(values: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i];
+  return sum;
+}
+
+function costsOf(metric: Metric, own: Float64Array, unattributed = 0): Costs {
+  const total = sumOf(own) + unattributed;
+  const divisor = 10 ** metric.decimals;
+  const inUnit = (value: number) => value / divisor;
+  return { measure: { ...metric.measure, total: inUnit(total) }, total, own, inUnit };
+}
+
+export class Selection {
+  readonly filter: Filter;
+  private readonly known = new Map<Metric, Costs>();
+
+  constructor(
+    readonly data: Data,
+    private readonly query: Query,
+  ) {
+    this.filter = findFilter(data.about, data.run.markThreads, query);
+  }
+
+  async heap(): Promise<HeapSelection> {
+    return new HeapSelection(await this.data.heap(), this.filter, this.data.about, this.data.run);
+  }
+
+  /** The scans' metrics exist only where the filter keeps a scan. */
+  private async has({ measure, stored }: Metric): Promise<boolean> {
+    const needsScan = stored.length === 0 && LEAK_KINDS.includes(measure.name);
+    return !needsScan || (await this.heap()).scans.length > 0;
+  }
+
+  async metrics(): Promise<Metric[]> {
+    const { metrics } = this.data.run;
+    const isThere = await Promise.all(metrics.map((metric) => this.has(metric)));
+    return metrics.filter((_, i) => isThere[i]);
+  }
+
+  /** Empty text means the default. */
+  async metric(name: string): Promise<Metric> {
+    const found = this.data.run.metrics.find(({ measure }) => !name || measure.name === name);
+    if (found && (await this.has(found))) return found;
+    const names = (await this.metrics()).map(({ measure }) => measure.name).join(", ");
+    const noun = this.data.about.format === "sonde" ? "recording" : "file";
+    const cause = found ? " There was no leak scan in this part of the run." : "";
+    throw new Error(`the ${noun} has no metric '${name}'. It has: ${names}.${cause}`);
+  }
+
+  /** Calls `visit` for each selected sample of a metric, by thread and then time. */
+  forEachSample(samples: Samples, metric: Metric, visit: (index: number, value: number) => void) {
+    const { threads, from, to } = this.filter;
+    const isPart = new Uint8Array(this.data.run.metrics.length);
+    for (const id of metric.stored) isPart[id] = 1;
+    const values = metric.countsSamples ? samples.count : samples.value;
+    const { time, thread } = samples;
+    for (let i = 0; i < values.length; i++) {
+      if (isPart[samples.metric[i]] && threads[thread[i]] && from < time[i] && time[i] <= to) {
+        visit(i, values[i]);
+      }
+    }
+  }
+
+  /** From values by the heap's sites. */
+  costsOfSites(metric: Metric, { sites }: Heap, values: Float64Array): Costs {
+    const own = new Float64Array(this.data.stacks.count);
+    for (let site = 0; site < values.length; site++) own[sites.stack[site]] += values[site];
+    return costsOf(metric, own);
+  }
+
+  async costs(name: string): Promise<Costs> {
+    const metric = await this.metric(name);
+    const costs = this.known.get(metric) ?? (await this.addUp(metric));
+    this.known.set(metric, costs);
+    return costs;
+  }
+
+  private async addUp(metric: Metric): Promise<Costs> {
+    if (metric.stored.length === 0) {
+      const selected = await this.heap();
+      return this.costsOfSites(metric, selected.heap, selected.values(metric.measure.name));
+    }
+    const samples = await this.data.samples();
+    const own = new Float64Array(this.data.stacks.count);
+    this.forEachSample(samples, metric, (i, value) => {
+      own[samples.stack[i]] += value;
+    });
+    return costsOf(metric, own, keepsAll(this.query) ? metric.unattributed : 0);
+  }
+}
