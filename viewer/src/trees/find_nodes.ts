@@ -1,6 +1,6 @@
 // Finds functions in an open tree by way of the whole one, so that only their paths are opened.
 import { ALL, type OpenNode, type OpenTree } from "./open_tree.ts";
-import { outlineOf } from "./stacks.ts";
+import { matchedCost, outlineOf } from "./stacks.ts";
 
 export const MOST_FOUND = 200;
 // The paths that are followed hold no more frames than this, apart from the first.
@@ -73,4 +73,15 @@ export function findNodes(tree: OpenTree, isWanted: IsWanted): OpenNode[] {
   // A tree of callers is read by its first level.
   const rank = (node: OpenNode) => (isDown || node.depth === 1 ? 0 : 1);
   return [...found].sort((a, b) => rank(a) - rank(b) || b.total - a.total);
+}
+
+/** The cost of this tree's paths that hold a match, each counted once. */
+export function matchedIn(tree: OpenTree, matches: Uint8Array): number {
+  if (tree.root.function === ALL) return matchedCost(tree.stacks, matches);
+  if (matches[tree.root.function] === 1) return tree.root.total;
+  const routes = (tree.towards === "callees" ? routesDown : routesUp)(
+    tree,
+    (f) => matches[f] === 1,
+  );
+  return routes.reduce((sum, { value }) => sum + value, 0);
 }

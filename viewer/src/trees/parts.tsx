@@ -21,8 +21,13 @@ export function focusWithin(element: Element | null): void {
   element?.querySelector<HTMLElement>("[data-main]")?.focus({ preventScroll: true });
 }
 
-export function useFirstFocus(element: { current: Element | null }, isWanted = true): void {
-  useLayoutEffect(() => void (isWanted && focusWithin(element.current)), []);
+/** At first, and whenever one of `inputs` changes. */
+export function useFirstFocus(
+  element: { current: Element | null },
+  isWanted = true,
+  inputs: unknown[] = [],
+): void {
+  useLayoutEffect(() => void (isWanted && focusWithin(element.current)), inputs);
 }
 
 /** "12.5%  1.20 s", as a term and its figure in a list of class `figures`. */

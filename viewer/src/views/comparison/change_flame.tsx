@@ -7,9 +7,10 @@ import { withSelfCosts } from "../../trees/stacks.ts";
 import { Empty, Segmented } from "../../ui/controls.tsx";
 import { formatShare } from "../../ui/format.ts";
 import { type Theme, useTheme } from "../../ui/theme.ts";
-import { FlameCanvas, type Picture } from "../flame/flame_canvas.tsx";
+import { FlameCanvas } from "../flame/flame_canvas.tsx";
 import { mergedLayout } from "../flame/merged_layout.ts";
 import { mix, type Palette, ramp } from "../flame/palettes.ts";
+import type { Picture } from "../flame/picture.ts";
 import {
   type Change,
   ChangeText,

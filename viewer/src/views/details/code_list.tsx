@@ -9,7 +9,7 @@ import { VirtualList } from "../../ui/virtual_list.tsx";
 
 const LINE_HEIGHT = 20;
 // A row is hot if it has this much of the hottest one's cost.
-const HOT_SHARE = 0.02;
+const HOT_SHARE = 0.01;
 const MOST_MARKS = 200;
 
 export interface CodeRow {

@@ -5,14 +5,15 @@ import type { Order, Tree } from "../../data/answers.ts";
 import { ALL, MOST_CALLERS, type OpenNode, OpenTree } from "../../trees/open_tree.ts";
 import { Figure, NoCost } from "../../trees/parts.tsx";
 import { withoutNegatives } from "../../trees/stacks.ts";
-import { formatShare, formatTime, formatValue } from "../../ui/format.ts";
+import { formatCount, formatShare, formatTime, formatValue } from "../../ui/format.ts";
 import type { MenuItem } from "../../ui/menu.tsx";
 import { useTheme } from "../../ui/theme.ts";
-import { FlameCanvas, type Picture } from "./flame_canvas.tsx";
+import { FlameCanvas } from "./flame_canvas.tsx";
 import type { Frame } from "./layout.ts";
 import { mergedLayout } from "./merged_layout.ts";
 import { OrderedLayout, type Stretch } from "./ordered_layout.ts";
 import { makePalette, paletteChoices, usualPalette } from "./palettes.ts";
+import type { Picture } from "./picture.ts";
 
 interface Props {
   view: ViewProps;
@@ -104,7 +105,7 @@ export function FlameGraph(
     picture.stacks !== tree && "Stacks with a negative cost are not drawn. The call tree has them.",
     inverted &&
       picture.layout.rows > MOST_CALLERS &&
-      `Only the ${MOST_CALLERS} nearest callers are drawn.`,
+      `Only the ${formatCount(MOST_CALLERS)} nearest callers are drawn.`,
   ].filter(Boolean);
   const note = notes.length > 0 && <p class="note">{notes.join(" ")}</p>;
   return (

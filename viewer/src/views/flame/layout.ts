@@ -36,6 +36,8 @@ export interface Layout<F extends Frame = Frame> {
   /** For the address. */
   nameOf(frame: F, keyOf: KeyOf): string;
   find(name: string, keyOf: KeyOf): F | null;
+  /** The cost under frames whose function is 1 in `matches`. Those within another count once. */
+  matchedCost(matches: Uint8Array): number;
   /** The row to have at the top at first, if only so many can be seen. */
   firstRow(visibleRows: number): number;
 }

@@ -1,3 +1,4 @@
+import { matchedIn } from "../../trees/find_nodes.ts";
 import { ALL, type OpenNode, type OpenTree } from "../../trees/open_tree.ts";
 import { findPath, pathName } from "../../trees/path_names.ts";
 import { firstRowOf } from "./first_row.ts";
@@ -54,6 +55,7 @@ export function mergedLayout(tree: OpenTree): Layout<OpenNode> {
       while (node.parent && node.total === 0) node = node.parent;
       return node.parent ? node : null;
     },
+    matchedCost: (matches) => matchedIn(tree, matches),
     firstRow: (visibleRows) => (isTopDown ? firstRowOf(tree.stacks, visibleRows) : 0),
   };
 }

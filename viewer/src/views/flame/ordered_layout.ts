@@ -2,7 +2,7 @@
 // could be kept, so frames are found as they are drawn, from one sample for each pixel.
 import type { Order } from "../../data/answers.ts";
 import { ALL } from "../../trees/open_tree.ts";
-import { type Outline, outlineOf } from "../../trees/stacks.ts";
+import { matchedCost, type Outline, outlineOf } from "../../trees/stacks.ts";
 import { firstRowOf } from "./first_row.ts";
 import { type Frame, type Layout, lastAtMost, type Region, type Visitor } from "./layout.ts";
 
@@ -109,6 +109,10 @@ export class OrderedLayout implements Layout<Stretch> {
     const { thread: threads, time: times } = this.order;
     const sample = times.findIndex((at, i) => threads[i] === thread && at >= time);
     return sample < 0 || !Number.isInteger(row) ? null : this.frameAt(this.starts[sample], row);
+  }
+
+  matchedCost(matches: Uint8Array): number {
+    return matchedCost(this.order.tree, matches);
   }
 
   firstRow(visibleRows: number): number {

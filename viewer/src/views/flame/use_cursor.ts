@@ -1,6 +1,7 @@
 // The frame that the keyboard is on, and the scrolling that keeps it and the zoom in sight.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
+import { type KeyOf, shortKeys } from "../../trees/path_names.ts";
 import { toast } from "../../ui/toast.tsx";
 import { type Frame, type Layout, middleOf } from "./layout.ts";
 import { FRAME_HEIGHT } from "./paint.ts";
@@ -20,6 +21,8 @@ interface Scene<F extends Frame> {
   height: number;
 }
 
+export type Cursor<F extends Frame> = ReturnType<typeof useCursor<F>>;
+
 export function useCursor<F extends Frame>({
   view,
   layout,
@@ -28,9 +31,13 @@ export function useCursor<F extends Frame>({
   scroller,
   height,
 }: Scene<F>) {
-  const [mark, setMark] = useState<{ layout: Layout<F>; frame: F } | null>(null);
+  const keyOf = shortKeys(view.functions);
+  const [mark, setMark] = useState<{ layout: Layout<F>; keyOf: KeyOf; frame: F } | null>(null);
   const [top, setTop] = useState(0);
-  const frame = mark?.layout === layout ? mark.frame : null;
+  const frame = useMemo(() => {
+    if (!mark || mark.layout === layout) return mark?.frame ?? null;
+    return layout.find(mark.layout.nameOf(mark.frame, mark.keyOf), keyOf);
+  }, [mark, layout]);
   const visibleRows = Math.floor(height / FRAME_HEIGHT);
 
   const scrollTo = (pixels: number) => {
@@ -45,7 +52,7 @@ export function useCursor<F extends Frame>({
     scrollTo((Math.abs(nearest - first) > 2 ? row - ROWS_ABOVE : nearest) * FRAME_HEIGHT);
   };
   const moveTo = (next: F) => {
-    setMark({ layout, frame: next });
+    setMark({ layout, keyOf, frame: next });
     reveal(next.depth);
     const { left, right } = zoom.span;
     if (next.start >= right || next.start + next.total <= left) {
@@ -99,8 +106,9 @@ export function useCursor<F extends Frame>({
     frame,
     top,
     scrollTo,
+    scrollBy: (pixels: number) => scrollTo((scroller.current?.scrollTop ?? 0) + pixels),
     onScroll: () => setTop(scroller.current?.scrollTop ?? 0),
-    mark: (next: F) => setMark({ layout, frame: next }),
+    mark: (next: F) => setMark({ layout, keyOf, frame: next }),
     step(arrow: string) {
       const next = frame
         ? neighbour(layout, frame, arrow, zoom.span)

@@ -2,7 +2,6 @@
 // panning in parts of that frame's width, so that both keep their meaning under another metric.
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
-import { wheelDistance, wheelFactor } from "../../trees/gestures.ts";
 import { shortKeys } from "../../trees/path_names.ts";
 import { type Frame, type Layout, lastAtMost, middleOf, type Span } from "./layout.ts";
 
@@ -104,15 +103,4 @@ export function useZoom<F extends Frame>(view: ViewProps, layout: Layout<F>): Zo
       if (right - left < layout.total) move(left + by * (right - left), right - left);
     },
   };
-}
-
-/** A plain wheel is left to scroll. */
-export function zoomByWheel(event: WheelEvent, zoom: Zoom<unknown>): void {
-  const box = (event.currentTarget as Element).getBoundingClientRect();
-  const { x, y } = wheelDistance(event);
-  if (event.ctrlKey || event.metaKey)
-    zoom.scale(wheelFactor(event), (event.clientX - box.left) / box.width);
-  else if (event.shiftKey || Math.abs(x) > Math.abs(y)) zoom.pan((x || y) / box.width);
-  else return;
-  event.preventDefault();
 }

@@ -3,7 +3,7 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { Tree } from "../../data/answers.ts";
-import { MOST_FOUND } from "../../trees/find_nodes.ts";
+import { MOST_FOUND, matchedIn } from "../../trees/find_nodes.ts";
 import { openDetails, useFunctionKeys } from "../../trees/function_keys.ts";
 import { ALL, type OpenNode, OpenTree, pathTo } from "../../trees/open_tree.ts";
 import {
@@ -15,7 +15,7 @@ import {
   useMatches,
   valueWidth,
 } from "../../trees/parts.tsx";
-import { foldSelfCalls, matchedCost } from "../../trees/stacks.ts";
+import { foldSelfCalls } from "../../trees/stacks.ts";
 import { showFunctionMenu } from "../../ui/function_name.tsx";
 import type { MenuItem } from "../../ui/menu.tsx";
 import { toast } from "../../ui/toast.tsx";
@@ -48,8 +48,8 @@ export function TreeTable(props: Props) {
   );
   const matches = useMatches(view);
   const matched = useMemo(
-    () => (matches?.includes(1) ? matchedCost(tree, matches) : null),
-    [tree, matches],
+    () => (matches?.includes(1) ? matchedIn(open, matches) : null),
+    [open, matches],
   );
   const { rows, cursor, found, moveTo, stepMatch } = useRows(view, open, matches);
   const { list } = rows;
@@ -82,7 +82,7 @@ export function TreeTable(props: Props) {
   const step = (by: number) => act((node) => list[list.indexOf(node) + by]);
   const itemsOf = (node: OpenNode) => props.moreItems?.(node.function) ?? [];
 
-  useFirstFocus(whole, props.takesFocus ?? false);
+  useFirstFocus(whole, props.takesFocus ?? false, [inverted, around]);
   useFunctionKeys(view, cursor?.function ?? ALL, whole, () => (cursor ? itemsOf(cursor) : []));
   useKeys("Call tree", [
     {
