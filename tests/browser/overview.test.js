@@ -38,6 +38,14 @@ for (const mode of MODES) {
     assert.equal(await addressWord(page, "details.line"), String(spike));
     assert.equal(await addressWord(page, "metric"), "peak");
     await page.goBack();
+    const heaviest = card(page, "Heaviest stack").getByRole("link", { name: "Call tree" });
+    await card(page, "Still reachable").waitFor();
+    await heaviest.scrollIntoViewIfNeeded();
+    const place = await heaviest.boundingBox();
+    await heaviest.click();
+    await page.getByRole("tree").waitFor();
+    await page.goBack();
+    await eventually(() => heaviest.boundingBox(), place);
 
     await card(page, "Totals")
       .getByRole("link", { name: /^Allocations/ })

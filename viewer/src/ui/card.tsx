@@ -2,11 +2,19 @@ import "./card.css";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+/** How far each page was scrolled, so that Back from a detail returns to its row. */
+const places = new Map<string, number>();
+
 /** A page of cards. It scrolls, and takes the keyboard on arrival so that the keys scroll it. */
-export function CardPage(props: { class: string; children: ComponentChildren }) {
+export function CardPage(props: { name: string; class: string; children: ComponentChildren }) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (document.activeElement === document.body) element.current?.focus();
+    const page = element.current as HTMLDivElement;
+    if (document.activeElement === document.body) page.focus();
+    // By the next frame, the cards with remembered answers are there too.
+    const top = places.get(props.name);
+    if (top) requestAnimationFrame(() => setTimeout(() => page.scrollTo({ top })));
+    return () => void places.set(props.name, page.scrollTop);
   }, []);
   return (
     <div class="scroll card-page" data-main tabIndex={-1} ref={element}>

@@ -87,7 +87,7 @@ function Kinds({ view, leaks }: { view: ViewProps; leaks: Leaks }) {
     kinds.find(({ measure }) => measure.total > 0) ??
     kinds[0];
   return (
-    <CardPage class="cards">
+    <CardPage name="leaks" class="cards">
       {notes.length > 0 && (
         <div class="memory-notes">
           {notes.map((note) => (

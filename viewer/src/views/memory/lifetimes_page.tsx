@@ -107,7 +107,7 @@ export function LifetimesPage({ view }: { view: ViewProps }) {
       <Answered reply={reply}>
         {(lifetimes, view) =>
           lifetimes.sites.length > 0 ? (
-            <CardPage class="cards">
+            <CardPage name="lifetimes" class="cards">
               <Table view={view} lifetimes={lifetimes} rank={rank} />
             </CardPage>
           ) : (

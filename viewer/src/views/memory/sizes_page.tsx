@@ -76,7 +76,7 @@ function Sizes({ view, sizes }: { view: ViewProps; sizes: SizeClass[] }) {
   const [count, bytes] = measures;
   const mean = formatBytes(bytes.total / count.total);
   return (
-    <CardPage class="cards">
+    <CardPage name="sizes" class="cards">
       <Card
         title="Allocations by size"
         detail={`${formatValue(count.total, count)} blocks, ${formatValue(bytes.total, bytes)} in all, ${mean} on average`}

@@ -14,7 +14,7 @@ export function OverviewView(view: ViewProps) {
   return (
     <Answered reply={useAnswer(view, (source, query) => source.overview(query))}>
       {(overview, view) => (
-        <CardPage class="overview">
+        <CardPage name="overview" class="overview">
           <div class="cards">
             {view.search !== "" && <Matches view={view} />}
             <Faults view={view} faults={overview.faults} />
