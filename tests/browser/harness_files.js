@@ -65,6 +65,8 @@ calls=6 40
 cfn=hash
 calls=20 30
 52 600 120
+
+totals: 3000 610
 `;
 
 function snapshot(number, time, table, lines, kind) {
