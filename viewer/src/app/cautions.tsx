@@ -1,6 +1,6 @@
 // What a reader of any view must know to trust it: faults, warnings, and estimated trees.
 
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Overview, Warning } from "../data/answers.ts";
 import { Prose } from "../ui/controls.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
@@ -30,16 +30,28 @@ export function WarningText({ warning }: { warning: Warning }) {
   );
 }
 
-export function Cautions({ frame, connection }: { frame: FrameProps; connection: Connection }) {
-  const { source, query, about } = frame;
+/** Milliseconds. Judging a filter takes the source a while, which the views' questions need more. */
+const settlingTime = 500;
+
+/** The overview under the latest filters that were valid, once they have settled. */
+function useJudgement({ source, query }: FrameProps, connection: Connection): Partial<Overview> {
+  const [settled, setSettled] = useState(query);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettled(query), settlingTime);
+    return () => clearTimeout(timer);
+  }, [query]);
   const { value } = useLatest(
-    () => connection.whenIdle().then(() => source.overview(query)),
-    [source, query],
+    () => connection.whenIdle().then(() => source.overview({ ...settled, metric: "" })),
+    [source, settled],
   );
-  // A bad query takes no warning away.
-  const known = useRef<Overview | undefined>(undefined);
+  const known = useRef<Partial<Overview>>({});
   known.current = value ?? known.current;
-  const { warnings = [], faults = [], isAdviceUnfiltered = false } = known.current ?? {};
+  return known.current;
+}
+
+export function Cautions({ frame, connection }: { frame: FrameProps; connection: Connection }) {
+  const { about } = frame;
+  const { warnings = [], faults = [], isAdviceUnfiltered } = useJudgement(frame, connection);
   const all = about.hasStacks ? warnings : [estimatedTrees, ...warnings];
 
   const open = () => openDialog.set("cautions");
