@@ -180,9 +180,11 @@ test("frames in order of time are the stretches for which a path stays", () => {
       );
       for (const frame of drawn(0.5)) assert.deepEqual(layout.find(layout.nameOf(frame)), frame);
       // A coarse picture never joins two stretches, and overshoots by no more than its grain.
-      for (const { start, total } of drawn(20)) {
-        const exact = layout.frameAt(start, depth);
-        assert.ok(start + total <= exact.start + exact.total + 20);
+      for (const grain of [20, 250]) {
+        for (const { start, total } of drawn(grain)) {
+          const exact = layout.frameAt(start, depth);
+          assert.ok(start + total <= exact.start + exact.total + grain);
+        }
       }
     }
   }

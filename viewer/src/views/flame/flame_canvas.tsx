@@ -84,7 +84,7 @@ export function FlameCanvas<F extends Frame>(props: Props<F>) {
     };
   }, [palette, matches, theme]);
   useLayoutEffect(() => {
-    if (!canvas.current || width === 0) return;
+    if (!canvas.current || width === 0 || height === 0) return;
     const { figureOf } = picture;
     paint(canvas.current, layout, sight, {
       theme,

@@ -3,6 +3,7 @@
 import type { Order } from "../../data/answers.ts";
 import { ALL } from "../../trees/open_tree.ts";
 import { matchedCost, type Outline, outlineOf } from "../../trees/stacks.ts";
+import { Extremes } from "./extremes.ts";
 import { firstRowOf } from "./first_row.ts";
 import { type Frame, type Layout, lastAtMost, type Region, type Visitor } from "./layout.ts";
 
@@ -23,10 +24,12 @@ export class OrderedLayout implements Layout<Stretch> {
   /** The tree's nodes by depth and then index, and where each depth begins among them. */
   private readonly levels: Uint32Array;
   private readonly levelStarts: Uint32Array;
+  private readonly extremes: Extremes;
 
   constructor(order: Order) {
     this.order = order;
     this.outline = outlineOf(order.tree);
+    this.extremes = new Extremes(order.node);
     this.rows = this.outline.deepest + 1;
     this.starts = new Float64Array(order.value.length + 1);
     for (let i = 0; i < order.value.length; i++) {
@@ -57,12 +60,10 @@ export class OrderedLayout implements Layout<Stretch> {
     let sample = Math.max(0, this.sampleAt(region.left));
     while (sample < nodes.length && this.starts[sample] < region.right) {
       // A frame goes on if it holds all the samples that were passed over, too.
-      let lowest = nodes[sample];
-      let highest = lowest;
-      for (let i = previous + 1; previous >= 0 && i < sample; i++) {
-        if (nodes[i] < lowest) lowest = nodes[i];
-        else if (nodes[i] > highest) highest = nodes[i];
-      }
+      const { lowest, highest } = this.extremes.between(
+        previous < 0 ? sample : previous + 1,
+        sample + 1,
+      );
       const holdsAll = (node: number) => node <= lowest && highest < end[node];
       const isNewThread = threads[sample] !== threads[previous];
       while (open.length > 0 && (isNewThread || !holdsAll(open[open.length - 1].node))) {
@@ -116,7 +117,10 @@ export class OrderedLayout implements Layout<Stretch> {
   }
 
   firstRow(visibleRows: number): number {
-    return firstRowOf(this.order.tree, visibleRows);
+    const { tree, thread } = this.order;
+    const row = firstRowOf(tree, visibleRows);
+    // The threads' names are worth some of the screen.
+    return thread[0] !== thread.at(-1) && row < visibleRows / 2 ? 0 : row;
   }
 
   private sampleAt(position: number): number {

@@ -2,6 +2,7 @@ import type { Ruler } from "../../trees/fit_name.ts";
 import type { Theme } from "../../ui/theme.ts";
 import { prepareCanvas } from "../../ui/use_size.ts";
 import type { Frame, Layout, Span } from "./layout.ts";
+import { Strips } from "./strips.ts";
 
 export const FRAME_HEIGHT = 19;
 const PADDING = 4;
@@ -29,33 +30,11 @@ export interface Style<F> {
 }
 
 /** A frame's place in the sight, cut to its sides. */
-export function boxOf({ start, total, depth }: Omit<Frame, "function">, sight: Sight) {
+export function boxOf({ start, total, depth }: Frame, sight: Sight) {
   const scale = sight.width / (sight.right - sight.left);
   const x = Math.max(0, (start - sight.left) * scale);
   const end = Math.min(sight.width, (start + total - sight.left) * scale);
   return { x, y: depth * FRAME_HEIGHT - sight.top, width: end - x };
-}
-
-/** Rectangles one row tall, by colour. Those that touch are joined, as most narrow ones do. */
-class Fills {
-  private readonly byColour = new Map<string, number[]>();
-
-  add(colour: string, x: number, end: number, y: number) {
-    const boxes = this.byColour.get(colour);
-    const last = (boxes?.length ?? 0) - 3;
-    if (!boxes) this.byColour.set(colour, [x, end, y]);
-    else if (boxes[last + 2] === y && boxes[last + 1] === x) boxes[last + 1] = end;
-    else boxes.push(x, end, y);
-  }
-
-  draw(context: CanvasRenderingContext2D, height: number) {
-    for (const [colour, boxes] of this.byColour) {
-      context.fillStyle = colour;
-      for (let i = 0; i < boxes.length; i += 3) {
-        context.fillRect(boxes[i], boxes[i + 2], boxes[i + 1] - boxes[i], height);
-      }
-    }
-  }
 }
 
 function drawLabels<F extends Frame>(
@@ -91,42 +70,54 @@ export function paint<F extends Frame>(
   style: Style<F>,
 ) {
   const context = prepareCanvas(canvas, sight.width, sight.height);
-  // Edges lie on the screen's own pixels, or they would blur.
-  const scale = devicePixelRatio;
-  const snap = (length: number) => Math.round(length * scale) / scale;
-  const gap = Math.max(1, Math.floor(scale)) / scale;
-  const height = snap(FRAME_HEIGHT - gap);
-  const fills = new Fills();
-  const fill = (colour: string, { x, y, width }: ReturnType<typeof boxOf>) =>
-    fills.add(colour, snap(x), snap(x + width) - (width >= LEAST_PARTED ? gap : 0), snap(y));
-
-  const labelled: F[] = [];
-  const outlined: F[] = [];
-  const crowdColour = style.theme.get("--neutral");
   const region = {
     left: sight.left,
     right: sight.right,
-    firstRow: Math.floor(sight.top / FRAME_HEIGHT),
+    firstRow: Math.max(0, Math.floor(sight.top / FRAME_HEIGHT)),
     lastRow: Math.floor((sight.top + sight.height) / FRAME_HEIGHT),
     least: (LEAST_DRAWN * (sight.right - sight.left)) / sight.width,
   };
+
+  // These are in the screen's own pixels. Edges that lay between them would blur.
+  const density = devicePixelRatio;
+  const gap = Math.max(1, Math.floor(density));
+  const height = Math.round(FRAME_HEIGHT * density) - gap;
+  const scale = canvas.width / (sight.right - sight.left);
+  const leftOf = (position: number) =>
+    Math.max(0, Math.min(canvas.width, Math.round((position - sight.left) * scale)));
+  const topOf = (depth: number) => Math.round((depth * FRAME_HEIGHT - sight.top) * density);
+
+  const strips = new Strips(canvas.width, Math.max(1, region.lastRow - region.firstRow + 1));
+  const fill = (depth: number, start: number, total: number, colour: string) => {
+    const from = leftOf(start);
+    const to = leftOf(start + total);
+    strips.fill(
+      depth - region.firstRow,
+      from,
+      to - from >= LEAST_PARTED * density ? to - gap : to,
+      colour,
+    );
+    return (to - from) / density;
+  };
+  const labelled: F[] = [];
+  const outlined: F[] = [];
+  const crowdColour = style.theme.get("--neutral");
   layout.visit(region, {
     frame(frame) {
-      const box = boxOf(frame, sight);
-      fill(style.colourOf(frame), box);
-      if (box.width >= LEAST_LABELLED) labelled.push(frame);
-      if (frame.function === style.chosen && box.width > 2 * LEAST_PARTED) outlined.push(frame);
+      const width = fill(frame.depth, frame.start, frame.total, style.colourOf(frame));
+      if (width >= LEAST_LABELLED) labelled.push(frame);
+      if (frame.function === style.chosen && width > 2 * LEAST_PARTED) outlined.push(frame);
     },
-    crowd: (depth, start, total) => fill(crowdColour, boxOf({ depth, start, total }, sight)),
+    crowd: (depth, start, total) => fill(depth, start, total, crowdColour),
   });
-  fills.draw(context, height);
-
-  context.strokeStyle = style.theme.get("--text");
-  context.lineWidth = gap;
-  for (const frame of outlined) {
-    const { x, y, width } = boxOf(frame, sight);
-    const across = snap(x + width) - snap(x) - 2 * gap;
-    context.strokeRect(snap(x) + gap / 2, snap(y) + gap / 2, across, height - gap);
-  }
+  strips.draw(context, (row) => topOf(region.firstRow + row), height);
   drawLabels(context, labelled, sight, style);
+
+  context.resetTransform();
+  context.strokeStyle = style.theme.get("--muted");
+  context.lineWidth = gap;
+  for (const { start, total, depth } of outlined) {
+    const across = leftOf(start + total) - leftOf(start) - 2 * gap;
+    context.strokeRect(leftOf(start) + gap / 2, topOf(depth) + gap / 2, across, height - gap);
+  }
 }
