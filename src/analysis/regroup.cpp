@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "analysis/components.h"
 #include "analysis/executables.h"
 #include "analysis/stack_editor.h"
 #include "base/text.h"
@@ -111,50 +112,66 @@ void group_functions(profile::Profile& profile, Group group) {
 }
 
 void fold_recursion(profile::Profile& profile) {
+    // Of a new stack. A walk up these touches a fraction of the memory that one up frames would.
+    struct Folded {
+        StackId caller{};
+        FunctionId function{};
+        uint32_t distinct = 0;  // How many different functions it has.
+    };
     StackEditor editor(profile);
-    base::Table<StackId, uint32_t> distinct;  // How many different functions a new stack has.
+    base::Table<StackId, Folded> folded(profile.stacks.size());
     base::Table<FunctionId, bool> is_met(profile.functions.size());
     const auto step = [&](StackId caller, FrameId frame, FunctionId function) {
-        distinct.resize(profile.stacks.size() + 1);
         StackId earlier = is_met[function] ? caller : StackId::empty;
         is_met[function] = true;
-        while (earlier != StackId::empty && innermost_function(profile, earlier) != function) {
-            earlier = profile.stacks[earlier].caller;
+        while (earlier != StackId::empty && folded[earlier].function != function) {
+            earlier = folded[earlier].caller;
         }
         const bool is_new = earlier == StackId::empty;
-        const bool folds = !is_new && distinct[earlier] == distinct[caller];
-        const StackId stack = editor.stack(folds ? profile.stacks[earlier].caller : caller, frame);
-        distinct[stack] = distinct[caller] + (is_new ? 1 : 0);
+        const bool folds = !is_new && folded[earlier].distinct == folded[caller].distinct;
+        const Folded row{folds ? folded[earlier].caller : caller, function,
+                         folded[caller].distinct + (is_new ? 1 : 0)};
+        const StackId stack = editor.stack(row.caller, frame);
+        folded.resize(profile.stacks.size());
+        folded[stack] = row;
         return stack;
     };
     map_by_function(editor, std::identity(), step);
 }
 
 void split_by_thread(profile::Profile& profile) {
-    StackEditor editor(profile);
-    absl::flat_hash_map<std::pair<profile::ThreadId, StackId>, StackId> copies;
-    std::vector<StackId> path;
-    const auto copy = [&](profile::ThreadId thread, StackId stack) {
-        auto found = copies.find({thread, stack});
-        for (; found == copies.end() && stack != StackId::empty;
-             found = copies.find({thread, stack})) {
-            path.push_back(stack);
-            stack = profile.stacks[stack].caller;
-        }
-        if (found == copies.end()) {
-            const FrameId label = editor.label(thread_label(profile.threads[thread]));
-            found = copies.try_emplace({thread, stack}, editor.stack(stack, label)).first;
-        }
-        StackId result = found->second;
-        for (; !path.empty(); path.pop_back()) {
-            result = profile.stacks.add({result, profile.stacks[path.back()].frame});
-            copies.try_emplace({thread, path.back()}, result);
-        }
-        return result;
+    const size_t sample_count = profile.samples.size();
+    const auto of_row = [&](uint32_t row) -> std::pair<profile::ThreadId, StackId&> {
+        if (row < sample_count) return {profile.samples[row].thread, profile.samples[row].stack};
+        profile::HeapSite& site =
+            profile.heap_sites[static_cast<profile::SiteId>(row - sample_count)];
+        return {site.thread, site.stack};
     };
-    for (profile::Sample& sample : profile.samples)
-        sample.stack = copy(sample.thread, sample.stack);
-    for (profile::HeapSite& site : profile.heap_sites) site.stack = copy(site.thread, site.stack);
+    const Buckets rows(profile.threads.size(), sample_count + profile.heap_sites.size(),
+                       [&](uint32_t row) { return base::index(of_row(row).first); });
+
+    StackEditor editor(profile);
+    StackMap copies(profile.stacks.size());
+    std::vector<StackId> path;
+    for (const profile::ThreadId thread : profile.threads.ids()) {
+        if (rows[base::index(thread)].empty()) continue;
+        // Ids rise, so the copies that earlier threads made are below this.
+        const auto first = static_cast<StackId>(profile.stacks.size());
+        const StackId root =
+            editor.stack(StackId::empty, editor.label(thread_label(profile.threads[thread])));
+        for (const uint32_t row : rows[base::index(thread)]) {
+            StackId& stack = of_row(row).second;
+            for (; stack != StackId::empty && copies[stack] < first;
+                 stack = profile.stacks[stack].caller) {
+                path.push_back(stack);
+            }
+            stack = stack == StackId::empty ? root : copies[stack];
+            for (; !path.empty(); path.pop_back()) {
+                stack = profile.stacks.add({stack, profile.stacks[path.back()].frame});
+                copies[path.back()] = stack;
+            }
+        }
+    }
 }
 
 }  // namespace sonde::analysis

@@ -69,6 +69,37 @@ std::string_view why_import_lacks(const profile::Import& import, std::string_vie
     return "";
 }
 
+// Joins most of the charges of one stack and thread: every analysis then has far fewer to pass
+// over.
+class ChargeSums {
+public:
+    explicit ChargeSums(const profile::Profile& profile) : latest_(profile.stacks.size(), none) {}
+
+    void charge(const Charge& next) {
+        // A stack that many threads share may get several charges from each.
+        constexpr int most_tries = 8;
+        uint32_t at = latest_[next.stack];
+        for (int tries = 0; at != none && tries < most_tries; ++tries, at = earlier_[at]) {
+            Charge& known = charges_[at];
+            // Costs of opposite signs could cancel, and hide that the stack was there.
+            if (known.thread == next.thread && (known.value < 0) == (next.value < 0)) {
+                return add(known.value, next.value);
+            }
+        }
+        earlier_.push_back(std::exchange(latest_[next.stack], charges_.size()));
+        charges_.push_back(next);
+    }
+
+    std::vector<Charge> charges() && { return std::move(charges_); }
+
+private:
+    static constexpr uint32_t none = UINT32_MAX;
+
+    std::vector<Charge> charges_;
+    base::Table<profile::StackId, uint32_t> latest_;
+    std::vector<uint32_t> earlier_;  // For each charge, the one before it of the same stack.
+};
+
 }  // namespace
 
 Selection::Selection(const profile::Profile& profile, const Filter& filter)
@@ -228,16 +259,19 @@ Costs Selection::costs(std::string_view metric) const {
         costs.charges = derived_charges(measure->name);
         return costs;
     }
+    if (last_sampled_ && last_sampled_->measure.name == measure->name) return *last_sampled_;
     const bool counts_samples = !stored;
     if (counts_samples) stored = find_stored(profile_, "cpu");
+    ChargeSums sums(profile_);
     for (const profile::Sample& sample : profile_.samples) {
         const int64_t value = counts_samples ? sample.count : sample.value;
         if (sample.metric == stored && value != 0 && tasks_.threads[sample.thread] &&
             window_.has(sample.time)) {
-            costs.charges.push_back({sample.stack, sample.thread, value});
+            sums.charge({sample.stack, sample.thread, value});
         }
     }
-    return costs;
+    costs.charges = std::move(sums).charges();
+    return last_sampled_.emplace(std::move(costs));
 }
 
 std::string_view Selection::remedy_for_missing(std::string_view metric) const {

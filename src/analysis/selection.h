@@ -36,6 +36,7 @@ struct Costs {
     std::vector<Charge> charges;
 };
 
+// It is for one thread at a time.
 class Selection {
 public:
     // The profile must outlive the selection. Throws base::Error if the filter matches nothing.
@@ -97,6 +98,8 @@ private:
     Scans scans_;
     ByPool<std::optional<profile::ProcessId>> peak_process_;
     std::vector<Measure> measures_;
+    // The warnings, the advice and a view each ask for these, which take a pass over all samples.
+    mutable std::optional<Costs> last_sampled_;
 };
 
 }  // namespace sonde::analysis

@@ -30,6 +30,7 @@ public:
     StackMap map(Step step) {
         const auto is_used = find_used();
         StackMap map(is_used.size());
+        stacks_.reserve(is_used.size());
         for (const profile::StackId id : is_used.ids()) {
             if (id == profile::StackId::empty || !is_used[id]) continue;
             const profile::Stack old = profile_.stacks[id];

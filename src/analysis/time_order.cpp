@@ -113,7 +113,7 @@ std::vector<TimedPath> timed_paths(const Selection& selection, const Costs& cost
                                    FunctionPaths& paths) {
     const auto path_of = paths.add_stacks(selection.profile(), costs.charges);
     std::vector<TimedPath> found;
-    found.reserve(costs.charges.size());
+    found.reserve(selection.profile().samples.size());
     for_each_sample(selection, costs.measure.name, [&](const profile::Sample& row, int64_t value) {
         if (value > 0) found.push_back({row.thread, path_of[row.stack], row.time, value});
     });

@@ -86,7 +86,7 @@ void write_paired_functions(Reply& reply, std::span<const PairedFunction> rows) 
     reply.key("file").column<uint32_t>(rows, [&](auto& row) { return files(row.file); });
     reply.key("line").column<uint32_t>(rows, [](auto& row) { return row.line; });
     reply.key("origin").column<uint8_t>(
-        rows, [](auto& row) { return row.is_own ? Provenance::own : Provenance::library; });
+        rows, [](auto& row) { return provenance_of(row.name, row.is_own); });
     reply.key("modules").array(modules.keys);
     reply.key("files").array(files.keys);
 }

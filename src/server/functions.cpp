@@ -11,13 +11,6 @@ namespace {
 
 using profile::FunctionId;
 
-bool is_named_startup(const profile::Function& function) {
-    const std::string& name = function.symbol;
-    return name == "_start" || name == "start_thread" || name.starts_with("__libc_start_") ||
-           name == "clone" || name == "clone3" || name == "__clone" || name == "__clone3" ||
-           name == "__GI___clone" || name == "__GI___clone3" || name == "(below main)";
-}
-
 // In stripped code, the start-up is known only by what it calls.
 void mark_stripped_startup(const profile::Profile& profile,
                            base::Table<FunctionId, Provenance>& provenances) {
@@ -40,10 +33,7 @@ base::Table<FunctionId, Provenance> find_provenances(const profile::Profile& pro
     for (const FunctionId id : profile.functions.ids()) {
         const profile::Function& function = profile.functions[id];
         const bool is_kernel = profile.modules[function.module].kind == profile::ModuleKind::kernel;
-        provenances.add(is_kernel                    ? Provenance::kernel
-                        : is_named_startup(function) ? Provenance::startup
-                        : own[id]                    ? Provenance::own
-                                                     : Provenance::library);
+        provenances.add(is_kernel ? Provenance::kernel : provenance_of(function.name, own[id]));
     }
     mark_stripped_startup(profile, provenances);
     return provenances;

@@ -83,7 +83,10 @@ struct ListedFile {
 std::vector<ListedFile> list_files(Subject& subject) {
     // No line has more than all of the cost, so none is ranked.
     const analysis::ListingOptions options{.threshold = HUGE_VAL, .id = subject.id()};
-    subject.fetch(analysis::list_lines(subject.code(), subject.costs(), options).frames);
+    analysis::LineListing first = list_lines(subject.code(), subject.costs(), options);
+    if (first.functions.empty()) return {};
+    // The function's code tells its last line.
+    subject.fetch(std::move(first.frames));
     std::vector<ListedFile> files;
     for (const auto& part : list_lines(subject.code(), subject.costs(), options).functions) {
         ListedFile& listed = files.emplace_back(ListedFile{part.file});

@@ -1,5 +1,7 @@
 #include "server/parts.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "render/heading.h"
@@ -78,6 +80,17 @@ void write_tree(Reply& reply, const analysis::Measure& measure,
         reply.key("self").column<double>(nodes, [&](auto& node) { return in_unit(node.self); });
         reply.key("total").column<double>(nodes, [&](auto& node) { return in_unit(node.total); });
     });
+}
+
+Provenance provenance_of(std::string_view name, bool is_own) {
+    constexpr auto starters = std::to_array<std::string_view>(
+        {"_start", "(below main)", "start_thread", "clone3", "__clone", "__clone3"});
+    if (name.starts_with("__libc_start_") || (name == "clone" && !is_own) ||
+        std::ranges::count(starters, name) > 0) {
+        return Provenance::startup;
+    }
+    if (name == "[kernel]") return Provenance::kernel;
+    return is_own ? Provenance::own : Provenance::library;
 }
 
 }  // namespace sonde::server

@@ -67,4 +67,7 @@ void write_tree(Reply& reply, const analysis::Measure& measure,
 // The values of `Functions.origin`.
 enum class Provenance : uint8_t { library, own, kernel, startup };
 
+// As far as a name tells.
+Provenance provenance_of(std::string_view name, bool is_own);
+
 }  // namespace sonde::server

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "base/error.h"
 #include "unit/analysis/profile_builder.h"
 
@@ -152,6 +154,24 @@ TEST(Selection, ErrorsListWhatThereIs) {
               "no process matches 'x'. There are: 100 (app).");
     EXPECT_EQ(error_of(builder.profile, {.thread = "9"}, ""),
               "no thread matches '9'. There are: 100 (app).");
+}
+
+TEST(ChargesOfSamples, AddUpByStackAndThreadHoweverManyShareOne) {
+    testing::ProfileBuilder builder;
+    for (uint32_t tid = 1; tid < 20; ++tid) builder.start_thread(tid, "worker");
+    std::minstd_rand random(3);
+    for (int i = 0; i < 2000; ++i) {
+        builder.thread = static_cast<profile::ThreadId>(random() % 20);
+        builder.sample({"main", random() % 2 == 0 ? "a" : "b"},
+                       static_cast<int64_t>(random() % 10) - 2);
+    }
+    std::map<std::pair<profile::StackId, profile::ThreadId>, int64_t> rest;
+    for (const auto& row : builder.profile.samples) rest[{row.stack, row.thread}] += row.value;
+    for (const Charge& charge : Selection(builder.profile).costs("cpu").charges) {
+        EXPECT_NE(charge.value, 0);
+        rest[{charge.stack, charge.thread}] -= charge.value;
+    }
+    for (const auto& [key, value] : rest) EXPECT_EQ(value, 0);
 }
 
 }  // namespace

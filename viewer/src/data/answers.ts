@@ -280,7 +280,7 @@ export interface LeakSite {
   blocks: number | null;
   /** Sentences on what it holds, and what keeps it alive. */
   notes: string[];
-  /** The costliest few, each innermost first. */
+  /** The costliest few, each from `place` up to `main`, or to 60 callers. */
   stacks: { value: number; stack: Place[] }[];
 }
 

@@ -5,7 +5,9 @@ import { LostServer, OldVersion, type Source } from "./source.ts";
 
 type Words = [name: string, value: string][];
 
+const FORBIDDEN = 403;
 const CONFLICT = 409;
+const URI_TOO_LONG = 414;
 
 function shapeWords(shape: Shape): Words {
   const words: Words = [];
@@ -39,7 +41,10 @@ async function request<Answer>(route: string, method = "GET"): Promise<Answer> {
   const cause = new TextDecoder().decode(body).trim() || response.statusText;
   if (response.status === CONFLICT) throw new OldVersion(cause);
   // Another `sonde view` has taken the port, and has a token of its own.
-  if (response.status === 403) throw new LostServer(cause);
+  if (response.status === FORBIDDEN) throw new LostServer(cause);
+  if (response.status === URI_TOO_LONG) {
+    throw new Error("The filters are too long to send. Wildcards can make them shorter.");
+  }
   throw new Error(cause);
 }
 
