@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "analysis/components.h"
 #include "analysis/imported_heap.h"
 #include "analysis/metric_samples.h"
 #include "analysis/warnings.h"
@@ -72,10 +73,18 @@ void write_page_run(Reply& reply, const analysis::Selection& selection) {
 }
 
 void write_page_samples(Reply& reply, const profile::Profile& profile, const PageStacks& stacks) {
-    std::vector<Sample> samples = profile.samples;
-    std::ranges::stable_sort(samples, [](const Sample& a, const Sample& b) {
-        return std::tie(a.thread, a.time) < std::tie(b.thread, b.time);
-    });
+    const analysis::Buckets by_thread(
+        profile.threads.size(), profile.samples.size(),
+        [&](uint32_t i) { return base::index(profile.samples[i].thread); });
+    std::vector<Sample> samples;
+    samples.reserve(profile.samples.size());
+    for (uint32_t thread = 0; thread < profile.threads.size(); ++thread) {
+        for (const uint32_t i : by_thread[thread]) samples.push_back(profile.samples[i]);
+        const auto own = std::span(samples).last(by_thread[thread].size());
+        if (!std::ranges::is_sorted(own, {}, &Sample::time)) {
+            std::ranges::stable_sort(own, {}, &Sample::time);
+        }
+    }
     pack_changes(reply, "thread", samples, &Sample::thread);
     pack_changes(reply, "time", samples, &Sample::time);
     pack_changes(reply, "stack", samples, [&](const Sample& row) { return stacks[row.stack]; });
@@ -149,6 +158,14 @@ void PageHeap::write_steps(Reply& reply) const {
     pack(reply, "pool", steps, &profile::HeapStep::pool);
     pack(reply, "isOpening", steps, &profile::HeapStep::is_opening);
     pack(reply, "isDetailed", steps, [&](auto& step) { return is_detailed[step.number]; });
+    // Massif can measure the stacks alone. Its peak is then theirs.
+    std::vector<int64_t> stack_bytes(steps.size() + 1);
+    if (profile_.import.has_only_snapshots && !steps.empty()) {
+        for (const analysis::Snapshot& point : analysis::timeline(selection_, "", {}).points) {
+            stack_bytes[point.steps] = point.stacks;
+        }
+    }
+    pack(reply, "stackBytes", steps, [&](auto& step) { return stack_bytes[step.number]; });
     pack(reply, "growth", steps, [&](auto& step) { return sum(step, analysis::growth_of); });
     pack(reply, "extra", steps, [&](auto& step) {
         return sum(step, [](auto& row) { return int64_t{row.extra_allocated} - row.extra_freed; });

@@ -2,6 +2,9 @@
 // that viewer/src/offline/costs.ts names after it. The selection is of the whole run.
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include "analysis/selection.h"
 #include "server/offline_stacks.h"
 #include "server/reply.h"

@@ -26,11 +26,11 @@ using profile::Profile;
 using profile::SourceLine;
 using LineKey = std::tuple<FunctionId, FileId, uint32_t>;
 
-// Each comes to about 150 kB of the page.
-constexpr size_t most_page_instructions = 15'000;
+// They come to about 350 kB and 200 kB of the page.
+constexpr size_t most_page_instructions = 40'000;
 constexpr size_t most_page_lines = 12'000;
 // Reading code and source takes time, whether or not they then fit.
-constexpr size_t most_page_hosts = 100;
+constexpr size_t most_page_hosts = 200;
 constexpr size_t most_page_functions = 2000;
 // As analysis::list_lines has them.
 constexpr uint32_t page_context_lines = 2;

@@ -11,8 +11,7 @@ namespace sonde::server {
 namespace {
 
 std::string gzip_part(std::string_view bytes) {
-    // The highest levels save a twentieth more, at a few megabytes a second.
-    const int level = bytes.size() < 4'000'000 ? 10 : 6;
+    constexpr int level = 6;  // The highest levels save a few percent, in several times the time.
     const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
         libdeflate_alloc_compressor(level), libdeflate_free_compressor);
     if (!compressor) throw std::bad_alloc();

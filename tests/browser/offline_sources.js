@@ -60,9 +60,14 @@ const ESSENCES = {
       .filter(([, , , total]) => total !== 0)
       .sort((a, b) => a[0] - b[0] || a[1] - b[1]),
   }),
+  // So do the instructions that have no cost.
   assembly: ({ measure, parts }) => ({
     measure,
-    parts: parts.filter(({ instructions }) => instructions.some(({ total }) => total !== 0)),
+    instructions: parts.flatMap((part) =>
+      part.instructions
+        .filter(({ total }) => total !== 0)
+        .map((instruction) => ({ ...instruction, isTarget: null, host: part.function })),
+    ),
   }),
 };
 

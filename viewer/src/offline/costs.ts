@@ -79,6 +79,7 @@ export function readHeap({ steps, sites, cells, scans }: HeapPart) {
       isDetailed: unpackIds(steps.isDetailed),
       growth: unpack(steps.growth),
       extra: unpack(steps.extra),
+      stackBytes: unpack(steps.stackBytes),
     },
     sites: {
       stack: unpackIdSums(sites.stack),

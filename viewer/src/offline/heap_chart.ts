@@ -54,6 +54,16 @@ function findPoints(selected: HeapSelection, process: number, pool: number): Poi
   return points;
 }
 
+function findPeak({ heap, run }: HeapSelection, points: Point[], steps: number): number {
+  const peak = Math.max(
+    0,
+    points.findIndex((point) => point.steps === steps),
+  );
+  if (!run.hasOnlySnapshots || points[peak].bytes !== 0) return peak;
+  const totals = points.map((point) => point.bytes + (heap.steps.stackBytes[point.steps - 1] ?? 0));
+  return totals.indexOf(totals.reduce((a, b) => Math.max(a, b)));
+}
+
 /** The highest and the last point of each stretch, so that no spike is lost, nor its fall. */
 function thin(points: Point[], peak: number): Point[] {
   if (points.length <= 2 * STRETCHES) return points;
@@ -112,11 +122,7 @@ function histories(
 export async function heapChart(selection: Selection, name: string): Promise<HeapChart> {
   const { metric, selected, process, pool } = await chooseProcess(selection, name);
   const all = findPoints(selected, process, pool);
-  const { steps } = selected.peaks(pool)[process];
-  const peak = Math.max(
-    0,
-    all.findIndex((point) => point.steps === steps),
-  );
+  const peak = findPeak(selected, all, selected.peaks(pool)[process].steps);
   const points = selected.run.hasOnlySnapshots ? all : thin(all, peak);
   const { isDetailed } = selected.heap.steps;
   return {

@@ -26,10 +26,12 @@ export function comparePlaces({ places }: Stacks) {
     places.line[a] - places.line[b];
 }
 
-/** The indices of the positive values, the largest first. */
-export function ranked(values: Float64Array): number[] {
+/** The indices of the positive values, or of all but the zeros, the largest first. */
+export function ranked(values: Float64Array, hasNegative = false): number[] {
   const indices: number[] = [];
-  for (let i = 0; i < values.length; i++) if (values[i] > 0) indices.push(i);
+  for (let i = 0; i < values.length; i++) {
+    if (hasNegative ? values[i] !== 0 : values[i] > 0) indices.push(i);
+  }
   return indices.sort((a, b) => values[b] - values[a]);
 }
 
@@ -51,10 +53,10 @@ export interface Origins {
 
 export function topOrigins(stacks: Stacks, { own, inUnit }: Costs, limit: number): Origins {
   const sums = byOrigin(stacks, own);
-  const places = ranked(sums);
+  const places = ranked(sums, true);
   const rest = places.splice(limit);
   const callees: (Tally | undefined)[] = new Array(sums.length);
-  for (const place of places) callees[place] = new Tally();
+  for (const place of places) callees[place] = new Tally([[NONE, 0]]);
   for (let stack = 1; stack < stacks.count; stack++) {
     if (own[stack] !== 0) callees[stacks.origin[stack]]?.add(stacks.via[stack], own[stack]);
   }
