@@ -14,10 +14,7 @@ async function start(root: HTMLElement): Promise<void> {
   try {
     const source = (await offlineSource()) ?? servedSource();
     const about = await source.about();
-    render(
-      <App connection={new Connection(source, about)} address={new Address(about.start)} />,
-      root,
-    );
+    render(<App connection={new Connection(source, about)} address={new Address(about)} />, root);
   } catch (error) {
     render(<Empty title="The profile cannot be opened" text={(error as Error).message} />, root);
   }

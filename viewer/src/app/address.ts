@@ -1,6 +1,6 @@
 // Keeps the state and the browser's address and history equal.
 
-import type { Functions, Query } from "../data/answers.ts";
+import type { About, Functions, Query } from "../data/answers.ts";
 import { createStore, type Store } from "../ui/store.ts";
 import { functionKey } from "./function_key.ts";
 import { fromHash, isSame, type Own, type State, toHash, viewIds } from "./state.ts";
@@ -50,15 +50,15 @@ export class Address {
   private merging = { kind: "", time: 0 };
   private timer = 0;
 
-  constructor(start: Query) {
-    this.start = start;
-    const first = fromHash(location.hash, start);
+  constructor(about: About) {
+    this.start = about.start;
+    const first = fromHash(location.hash, about);
     this.state = createStore(reuse(first, first));
     addEventListener("popstate", () => {
       clearTimeout(this.timer);
       this.timer = 0;
       this.merging.kind = "";
-      this.state.set(reuse(this.state.get(), fromHash(location.hash, start)));
+      this.state.set(reuse(this.state.get(), fromHash(location.hash, about)));
     });
     addEventListener("beforeunload", () => this.timer && this.write());
   }

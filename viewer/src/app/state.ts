@@ -1,6 +1,6 @@
 // Everything that the user has chosen, and its spelling in the address's hash.
 
-import type { Query, Shape } from "../data/answers.ts";
+import type { About, Query, Shape } from "../data/answers.ts";
 
 export const viewIds = [
   "overview",
@@ -95,7 +95,7 @@ export function toHash(state: State, start: Query): string {
 }
 
 /** Words that mean nothing are passed over. */
-export function fromHash(hash: string, start: Query): State {
+export function fromHash(hash: string, { start, baseline }: About): State {
   const words = new URLSearchParams(hash.replace(/^#/, ""));
   const shape = { ...start.shape };
   const query = { ...start, shape };
@@ -114,7 +114,9 @@ export function fromHash(hash: string, start: Query): State {
     if (view) own[view] = { ...own[view], [word.slice(view.length + 1)]: value };
   }
   return {
-    view: viewIds.find((id) => id === words.get("view")) ?? "overview",
+    view:
+      viewIds.find((id) => id === words.get("view")) ??
+      (baseline.length > 0 ? "comparison" : "overview"),
     query,
     chosen: words.get("function") ?? "",
     search: words.get("search") ?? "",
