@@ -150,8 +150,9 @@ void answer_sizes(Session& session, const Question& question, Reply& reply) {
 
 void answer_lifetimes(Session& session, const Question& question, Reply& reply) {
     const Selected selected = select_stacks(session, question.query);
-    const analysis::Lifetimes lifetimes =
-        analysis::lifetimes(selected.selection(), selected.shaped->origins(), "", lifetime_listing);
+    const std::string_view ranking = question.query.metric == "allocated" ? "allocated" : "";
+    const analysis::Lifetimes lifetimes = analysis::lifetimes(
+        selected.selection(), selected.shaped->origins(), ranking, lifetime_listing);
     reply.object([&] {
         reply.key("classes").array(base::IdRange<size_t>{profile::lifetime_classes},
                                    [&](size_t i) { reply.value(render::lifetime_label(i)); });

@@ -189,11 +189,12 @@ class Recorded(ViewCase):
             [(row["largest"], row["allocations"], row["allocated"], row["atPeak"]) for row in self.server.ask("sizes")],
             [(row["largest"], row["allocations"], row["allocated"], row["peak"]) for row in self.report("--view", "sizes")["sizes"]],
         )
-        self.assertEqual(
-            [(*self.place(row["place"]), row["freed"], row["alive"]) for row in self.server.ask("lifetimes")["sites"]],
-            [(row["function"], row["line"], row["freed"], row["alive"]["blocks"])
-             for row in self.report("--view", "lifetimes")["lifetimes"]["lines"]["sites"]],
-        )
+        for metric in "allocations", "allocated":
+            expected = self.report("--view", "lifetimes", metric=metric)["lifetimes"]["lines"]["sites"]
+            self.assertEqual(
+                [(*self.place(row["place"]), row["freed"], row["alive"]) for row in self.server.ask("lifetimes", metric=metric)["sites"]],
+                [(row["function"], row["line"], row["freed"], row["alive"]["blocks"]) for row in expected],
+            )
 
     def test_leaks(self):
         kinds = {row["measure"]["name"]: row for row in self.server.ask("leaks")["kinds"]}
