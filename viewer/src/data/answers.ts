@@ -219,7 +219,7 @@ export interface Instruction {
   /** The innermost line that it was compiled from, and its text. */
   source: { function: string; file: string; line: number; text: string | null };
   /** The line of the function that was asked for, into which `source` may be inlined. */
-  outer?: { file: string; line: number };
+  outer: { file: string; line: number };
   self: number;
   total: number;
 }
