@@ -14,18 +14,21 @@ for (const mode of MODES) {
     const file = profiles.recording();
     const expected = report(file, "--function", "app::checksum");
     const [{ self, total, callers, lines }] = expected.details;
-    const page = await open(t, mode, file, { hash: "#view=details" });
+    const page = await open(t, mode, file, { hash: "#view=functions&search=app::checksum" });
+    await page.getByRole("link", { name: "app::checksum" }).click();
     await shows(heading(page), "app::checksum");
     await shows(
       page.locator(".details-figure"),
       `Total ${figure(total, expected)} | Self ${figure(self, expected)}`,
     );
     await eventually(
-      () => texts(card(page, "Callers").getByRole("link")),
-      callers.map(
-        (each) =>
-          `${each.name.split("(")[0]} ${spell(each.total, "ns")} ${percent(each.total, total)}`,
-      ),
+      async () => (await texts(card(page, "Callers").getByRole("link"))).sort(),
+      callers
+        .map(
+          (each) =>
+            `${each.name.split("(")[0]} ${spell(each.total, "ns")} ${percent(each.total, total)}`,
+        )
+        .sort(),
     );
     await shows(label(page), String(markedLine("checksum")));
     await shows(
@@ -43,7 +46,10 @@ for (const mode of MODES) {
     const { instructions } = report(file, "--view", "asm", "--function", "app::checksum").asm[0];
     const most = Math.max(...instructions.map((each) => each.total));
     await shows(marked(page), new RegExp(`^${figure(most, expected)} `));
-    await shows(page.locator(".code-row.is-aside"), /value \^ value >> 15.*in app::mix/);
+    await shows(
+      page.locator(".code-row.is-aside"),
+      /value \^ value >> 15.*in app::mix from viewed/,
+    );
     const hottest = await label(page).innerText();
     const loop = page
       .locator(".code-row")
@@ -96,6 +102,16 @@ for (const mode of MODES) {
       true,
     );
 
+    await eventually(
+      async () => Number((await addressWord(page, "graph.camera"))?.split("_")[3]) > 1.2,
+      true,
+    );
+    await page.reload();
+    await eventually(
+      async () => (await box("main").boundingBox()).width > before.width * 1.2,
+      true,
+    );
+
     await button(page, "Treemap").click();
     const area = async (name) => {
       const { width, height } = await box(name).boundingBox();
@@ -116,6 +132,13 @@ for (const mode of MODES) {
     await shows(page.locator(".treemap-tile").first(), "walk 36.0%");
   });
 }
+
+test("the details of a library's function name the user's functions behind it", async (t) => {
+  const page = await open(t, "served", profiles.folded(), { hash: "#view=functions" });
+  await page.getByRole("link", { name: "std::vector::push_back" }).click();
+  await shows(page.locator(".details-own"), "From your code read_token 100.0%");
+  await shows(page.locator(".details-no-code p"), /lines/);
+});
 
 test("a file of arcs keeps its measured costs and counts in the call graph", async (t) => {
   const page = await open(t, "served", profiles.callgrind(), { hash: "#view=graph" });

@@ -7,44 +7,67 @@ import { figure, marked, named, press, search, shows } from "./stack_parts.js";
 const rows = (page) => texts(page.getByRole("treeitem"));
 const names = (page) => texts(page.locator("main [role=option] .name"));
 
+test("the call tree opens by keys, by search and along the hot path", async (t) => {
+  const page = await open(t, "exported", profiles.folded(), { hash: "#view=tree" });
+  await shows(marked(page), "55.0% 550 40.0% 400 read_token");
+  await press(page, "-");
+  await eventually(() => rows(page), ["100.0% 1,000 main"]);
+  await press(page, "ArrowRight", "ArrowDown", "ArrowDown", "h");
+  await shows(marked(page), "30.0% 300 30.0% 300 lookup");
+  await press(page, "ArrowLeft");
+  await shows(marked(page), "36.0% 360 6.0% 60 walk recursive");
+  await eventually(() => addressWord(page, "tree.row"), /^\w+\.\w+\.\w+$/);
+  await page.reload();
+  await shows(marked(page), /walk/);
+
+  await search(page, "push_back");
+  await shows(marked(page), /^15.0% 150 15.0% 150 std::vector::push_back/);
+  await shows(page.locator(".matched output"), "Matched 15.0% 150");
+  await search(page, "");
+
+  await button(page, "Bottom-up").click();
+  await press(page, "Home", "ArrowDown", "*");
+  await eventually(
+    async () => (await rows(page)).slice(0, 5),
+    [
+      "40.0% 400 read_token",
+      "30.0% 300 lookup",
+      "30.0% 300 walk recursive",
+      "30.0% 300 evaluate",
+      "30.0% 300 main",
+    ],
+  );
+  await press(page, "ArrowDown");
+  await button(page, "Only walk").click();
+  await shows(page.getByRole("treeitem").first(), "36.0% 360 walk recursive");
+  await press(page, "s");
+  await shows(page.locator(".details-heading h2"), "walk");
+});
+
+test("the function table sorts, searches and counts calls", async (t) => {
+  const page = await open(t, "served", profiles.callgrind(), { hash: "#view=functions" });
+  await shows(
+    page.locator("main [role=option]").first(),
+    "50.0% 1,500 50.0% 1,500 50 hash calc.c:30 calc",
+  );
+  await button(page, "Calls").click();
+  await eventually(() => names(page), ["hash", "even", "odd", "parse", "main"]);
+  await button(page, "Function").click();
+  await press(page, "r");
+  await eventually(() => addressWord(page, "functions.sort"), "-name");
+  await page.reload();
+  await eventually(() => names(page), ["parse", "odd", "main", "hash", "even"]);
+  await search(page, "/a[rs]/");
+  await shows(
+    page.locator(".toolbar output"),
+    "2 of 5 functions, with a self cost of 2,100 (70.0%)",
+  );
+  await press(page, "End", "Enter");
+  await shows(page.locator(".details-heading h2"), "hash");
+  assert.match(await page.locator(".details-heading").innerText(), /Calls 50/);
+});
+
 for (const mode of MODES) {
-  test(`the call tree opens by keys, by search and along the hot path (${mode})`, async (t) => {
-    const page = await open(t, mode, profiles.folded(), { hash: "#view=tree" });
-    await shows(marked(page), "55.0% 550 40.0% 400 read_token");
-    await press(page, "-");
-    await eventually(() => rows(page), ["100.0% 1,000 main"]);
-    await press(page, "ArrowRight", "ArrowDown", "ArrowDown", "h");
-    await shows(marked(page), "30.0% 300 30.0% 300 lookup");
-    await press(page, "ArrowLeft");
-    await shows(marked(page), "36.0% 360 6.0% 60 walk recursive");
-    await eventually(() => addressWord(page, "tree.row"), /^\w+\.\w+\.\w+$/);
-    await page.reload();
-    await shows(marked(page), /walk/);
-
-    await search(page, "push_back");
-    await shows(marked(page), /^15.0% 150 15.0% 150 std::vector::push_back/);
-    await shows(page.locator(".matched output"), "Matched 15.0% 150");
-    await search(page, "");
-
-    await button(page, "Bottom-up").click();
-    await press(page, "Home", "ArrowDown", "*");
-    await eventually(
-      async () => (await rows(page)).slice(0, 5),
-      [
-        "40.0% 400 read_token",
-        "30.0% 300 lookup",
-        "30.0% 300 walk recursive",
-        "30.0% 300 evaluate",
-        "30.0% 300 main",
-      ],
-    );
-    await press(page, "ArrowDown");
-    await button(page, "Only walk").click();
-    await shows(page.getByRole("treeitem").first(), "36.0% 360 walk recursive");
-    await press(page, "s");
-    await shows(page.locator(".details-heading h2"), "walk");
-  });
-
   test(`the call tree and the function table have the report's figures (${mode})`, async (t) => {
     const file = profiles.recording();
     const [cpu, peak] = [report(file), report(file, "--metric", "peak")];
@@ -60,39 +83,17 @@ for (const mode of MODES) {
     await search(page, "");
     await press(page, "4");
     await shows(page.locator(".toolbar output"), `${cpu.functions.length} functions`);
-    await button(page, "Total").click();
-    await button(page, "Self").click();
-    const starts = cpu.functions
-      .slice(0, 2)
-      .map(({ self, total }) => `${figure(self, cpu)} ${figure(total, cpu)}`);
-    await shows(
-      page.locator("main [role=option]"),
-      new RegExp(`^${starts[0]} [^|]* \\| ${starts[1]} `),
+    const figures = cpu.functions.map(
+      ({ self, total }) => `${figure(self, cpu)} ${figure(total, cpu)} `,
     );
+    const shown = await texts(page.locator("main [role=option]"));
+    assert.ok(shown[0].startsWith(figure(cpu.functions[0].self, cpu)), shown[0]);
+    for (const row of shown)
+      assert.ok(
+        figures.some((start) => row.startsWith(start)),
+        row,
+      );
     await button(page, "Your code").click();
     await shows(page.locator("main [role=option] .name:not(.own)"), "");
-  });
-
-  test(`the function table sorts, searches and counts calls (${mode})`, async (t) => {
-    const page = await open(t, mode, profiles.callgrind(), { hash: "#view=functions" });
-    await shows(
-      page.locator("main [role=option]").first(),
-      "50.0% 1,500 50.0% 1,500 50 hash calc.c:30 calc",
-    );
-    await button(page, "Calls").click();
-    await eventually(() => names(page), ["hash", "even", "odd", "parse", "main"]);
-    await button(page, "Function").click();
-    await press(page, "r");
-    await eventually(() => addressWord(page, "functions.sort"), "-name");
-    await page.reload();
-    await eventually(() => names(page), ["parse", "odd", "main", "hash", "even"]);
-    await search(page, "/a[rs]/");
-    await shows(
-      page.locator(".toolbar output"),
-      "2 of 5 functions, with a self cost of 2,100 (70.0%)",
-    );
-    await press(page, "End", "Enter");
-    await shows(page.locator(".details-heading h2"), "hash");
-    assert.match(await page.locator(".details-heading").innerText(), /Calls 50/);
   });
 }

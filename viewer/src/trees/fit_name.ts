@@ -2,7 +2,7 @@
 
 const LEAST_CHARACTERS = 3;
 
-/** Where each later scope of a C++ or Rust name begins, or the offset of code without a name. */
+/** Where each later scope or folder of a name begins, or the offset of code without a name. */
 function scopeStarts(name: string): number[] {
   const starts: number[] = [];
   let nesting = 0;
@@ -10,7 +10,8 @@ function scopeStarts(name: string): number[] {
     if ("<([{".includes(name[at])) nesting++;
     else if (">)]}".includes(name[at])) nesting--;
     else if (nesting === 0 && name.startsWith("::", at)) starts.push(at + 2);
-    else if (name.startsWith("+0x", at)) starts.push(at + 1);
+    else if (name.startsWith("+0x", at) || (nesting === 0 && /^\/\w/.test(name.slice(at, at + 2))))
+      starts.push(at + 1);
   }
   return starts;
 }

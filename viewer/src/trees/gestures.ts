@@ -1,4 +1,6 @@
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Own } from "../app/state.ts";
+import type { ViewProps } from "../app/view_props.ts";
 
 // Pixels that a press may move and still be a click, and that a wheel turns to double the zoom.
 const CLICK_SLACK = 4;
@@ -41,6 +43,38 @@ export function useDrag(onDrag: (x: number, y: number) => void) {
       Object.assign(press, { x: event.clientX, y: event.clientY, hasMoved: true });
       onDrag(x, y);
       return true;
+    },
+  };
+}
+
+// In milliseconds.
+const REST = 200;
+
+/** Holds a value while a gesture changes it, and puts it in the address once that has rested. */
+export function useGesture<T>(view: ViewProps) {
+  const held = useRef<{ value: T; timer: number } | null>(null);
+  const [, redraw] = useState({});
+  const latest = useRef(view);
+  latest.current = view;
+  const forget = () => {
+    clearTimeout(held.current?.timer);
+    held.current = null;
+  };
+  useLayoutEffect(() => forget, []);
+  return {
+    value: () => held.current?.value,
+    hold(value: T, own: Own) {
+      forget();
+      const timer = setTimeout(() => {
+        forget();
+        latest.current.go({ own, history: "merge" });
+      }, REST);
+      held.current = { value, timer };
+      redraw({});
+    },
+    drop() {
+      if (held.current) redraw({});
+      forget();
     },
   };
 }

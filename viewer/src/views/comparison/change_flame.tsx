@@ -69,7 +69,7 @@ function makePicture(
     figureOf(node) {
       const change = changeOf(node, "total");
       if (change.after === change.before) return "no change";
-      return `${formatGrowth(change, measure)}  ${directionOf(change) === "is-same" ? "noise" : formatRatio(change)}`;
+      return `${formatGrowth(change, measure)} · ${directionOf(change) === "is-same" ? "noise" : formatRatio(change)}`;
     },
     describe: (node) => (
       <>

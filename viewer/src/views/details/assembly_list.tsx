@@ -25,7 +25,7 @@ const plain = (address: string) => address.toLowerCase().replace(/^(0x)?0*/, "")
 
 /** The function's own line, if that is known. */
 function ownLine(instruction: Instruction) {
-  return instruction.outer?.line ? instruction.outer : instruction.source;
+  return instruction.outer.line ? instruction.outer : instruction.source;
 }
 
 function isSameLine(a: { file: string; line: number }, b: typeof a | undefined): boolean {
@@ -37,16 +37,18 @@ function sourceRow(instruction: Instruction, name: string): AssemblyRow {
   const own = ownLine(instruction);
   const content = () => (
     <>
-      {source.text?.trim()}
-      <span class="code-where">
-        {fileName(source.file)}:{source.line}
-        {source.function !== name && source.function && ` in ${source.function}`}
-        {!isSameLine(own, source) && (
-          <span class="code-own">
-            , from {fileName(own.file)}:{own.line}
-          </span>
-        )}
+      <span class="clip">
+        {source.text?.trim()}
+        <span class="code-where">
+          {fileName(source.file)}:{source.line}
+          {source.function !== name && source.function && ` in ${source.function}`}
+        </span>
       </span>
+      {!isSameLine(own, source) && (
+        <span class="code-own">
+          from {fileName(own.file)}:{own.line}
+        </span>
+      )}
     </>
   );
   return { ...NO_COST, kind: "aside", content };

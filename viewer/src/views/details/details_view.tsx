@@ -19,6 +19,7 @@ import { FunctionName, showFunctionMenu } from "../../ui/function_name.tsx";
 import { copyText } from "../../ui/toast.tsx";
 import { AssemblyList } from "./assembly_list.tsx";
 import { Blocks } from "./blocks.tsx";
+import { OwnCallers } from "./own_callers.tsx";
 import { hasLines, SourceList } from "./source_list.tsx";
 import "./details.css";
 
@@ -136,6 +137,7 @@ function Details({ subject }: { subject: Subject }) {
   // Code without lines still has instructions.
   const isBare = view.functions.file[index] === 0 && view.about.format === "sonde";
   const form = forms.find(([id]) => id === view.own.code)?.[0] ?? (isBare ? "assembly" : "source");
+  const isLibrary = view.functions.origin[index] !== 1 && view.functions.origin.includes(1);
   const show = (code: string) => view.go({ own: { code } });
   const follow = (from: "caller" | "callee", to: "caller" | "callee") => () => {
     const arc = calls.arcsWith(from, new Set([index])).find((each) => each[to] !== index);
@@ -157,6 +159,7 @@ function Details({ subject }: { subject: Subject }) {
     <div class="fill details" ref={whole}>
       <Heading subject={subject} />
       <Blocks subject={subject} />
+      {isLibrary && view.about.hasStacks && <OwnCallers subject={subject} />}
       <Code subject={subject} controls={controls} />
     </div>
   );

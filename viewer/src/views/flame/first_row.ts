@@ -3,7 +3,7 @@
 import { outlineOf, type Stacks } from "../../trees/stacks.ts";
 
 // The trunk ends where this much of the cost has ended or branched off.
-const TRUNK_LOSS = 0.1;
+const TRUNK_LOSS = 0.15;
 // The screen should reach down to where this much of it has ended.
 const WANTED_ENDS = 0.9;
 const CONTEXT_ROWS = 3;

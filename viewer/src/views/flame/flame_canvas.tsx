@@ -73,16 +73,18 @@ export function FlameCanvas<F extends Frame>(props: Props<F>) {
     frame.function === ALL ? picture.rootLabel(frame) : view.functions.shortName[frame.function];
 
   const ruler = useMemo(() => new Ruler(`${theme.get("--small")} ${theme.get("--sans")}`), []);
+  // What a search does not match is faded, and so are the callers of the frame that is zoomed to.
+  const zoomDepth = zoom.frame?.depth ?? 0;
   const colourOf = useMemo(() => {
-    if (!matches) return palette.colourOf;
     const faded = new Map<string, string>();
     return (frame: F) => {
-      if (matches[frame.function] === 1) return theme.get("--match");
+      if (matches?.[frame.function] === 1) return theme.get("--match");
       const colour = palette.colourOf(frame);
+      if (!matches && frame.depth >= zoomDepth) return colour;
       if (!faded.has(colour)) faded.set(colour, mix(colour, theme.get("--surface"), 0.55));
       return faded.get(colour) ?? colour;
     };
-  }, [palette, matches, theme]);
+  }, [palette, matches, theme, zoomDepth]);
   useLayoutEffect(() => {
     if (!canvas.current || width === 0 || height === 0) return;
     const { figureOf } = picture;

@@ -62,7 +62,7 @@ function ColouredFlame<F extends Frame>(
 
 function figureOf(tree: Tree) {
   return ({ total }: Frame) =>
-    `${formatValue(total, tree.measure)}  ${formatShare(total, tree.measure.total)}`;
+    `${formatValue(total, tree.measure)} · ${formatShare(total, tree.measure.total)}`;
 }
 
 /** Equal paths merged. Its zoom and colours are kept in the view's `zoom`, `span` and `colours`. */

@@ -114,7 +114,7 @@ export function paint<F extends Frame>(
   drawLabels(context, labelled, sight, style);
 
   context.resetTransform();
-  context.strokeStyle = style.theme.get("--muted");
+  context.strokeStyle = style.theme.get("--faint");
   context.lineWidth = gap;
   for (const { start, total, depth } of outlined) {
     const across = leftOf(start + total) - leftOf(start) - 2 * gap;

@@ -108,6 +108,7 @@ export function useCursor<F extends Frame>({
     scrollTo,
     scrollBy: (pixels: number) => scrollTo((scroller.current?.scrollTop ?? 0) + pixels),
     onScroll: () => setTop(scroller.current?.scrollTop ?? 0),
+    moveTo,
     mark: (next: F) => setMark({ layout, keyOf, frame: next }),
     step(arrow: string) {
       const next = frame

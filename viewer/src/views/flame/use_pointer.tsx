@@ -85,7 +85,7 @@ export function usePointer<F extends Frame>(scene: {
     const frame = frameUnder(event);
     if (!frame || frame.function === ALL) return;
     event.preventDefault();
-    cursor.mark(frame);
+    cursor.moveTo(frame);
     showFunctionMenu(event, view, frame.function, itemsOf(frame));
   };
 

@@ -1,12 +1,11 @@
 // A flame graph's zoom. The address has a frame as `zoom`, and as `span` any further zooming and
 // panning in parts of that frame's width, so that both keep their meaning under another metric.
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
+import { useGesture } from "../../trees/gestures.ts";
 import { shortKeys } from "../../trees/path_names.ts";
 import { type Frame, type Layout, lastAtMost, middleOf, type Span } from "./layout.ts";
 
-// A gesture goes into the address once it has rested for this many milliseconds.
-const REST = 200;
 // As a part of the total. Beyond it, a number's precision would show.
 const NARROWEST = 1e-9;
 
@@ -40,16 +39,12 @@ export function useZoom<F extends Frame>(view: ViewProps, layout: Layout<F>): Zo
       ? within(layout.total, start + from * total, (to - from) * total)
       : within(layout.total, start, total);
 
-  const gesture = useRef<{ layout: Layout<F>; span: Span; timer: number } | null>(null);
-  const [, redraw] = useState({});
-  const latest = useRef(view);
-  latest.current = view;
-  const endGesture = () => {
-    clearTimeout(gesture.current?.timer);
-    gesture.current = null;
+  const gesture = useGesture<{ layout: Layout<F>; span: Span }>(view);
+  useLayoutEffect(gesture.drop, [name]);
+  const current = () => {
+    const held = gesture.value();
+    return held?.layout === layout ? held.span : stored;
   };
-  useLayoutEffect(() => endGesture, [name]);
-  const current = () => (gesture.current?.layout === layout ? gesture.current.span : stored);
 
   const move = (left: number, width: number) => {
     const span = within(layout.total, left, width);
@@ -58,17 +53,10 @@ export function useZoom<F extends Frame>(view: ViewProps, layout: Layout<F>): Zo
     const own = isWhole
       ? { zoom: "", span: "" }
       : { zoom: name, span: `${part(span.left)}_${part(span.right)}` };
-    endGesture();
-    const timer = setTimeout(() => {
-      endGesture();
-      latest.current.go({ own, history: "merge" });
-    }, REST);
-    gesture.current = { layout, span, timer };
-    redraw({});
+    gesture.hold({ layout, span }, own);
   };
   const zoomTo = (target: F | null) => {
-    endGesture();
-    redraw({});
+    gesture.drop();
     const zoom = target && target.total < layout.total ? layout.nameOf(target, keyOf) : "";
     const chosen = target && target.function >= 0 ? { chosen: target.function } : {};
     view.go({ ...chosen, own: { zoom, span: "" } });
@@ -81,8 +69,9 @@ export function useZoom<F extends Frame>(view: ViewProps, layout: Layout<F>): Zo
     isZoomed: span.right - span.left < layout.total,
     to: zoomTo,
     out() {
-      if (!frame || parts)
+      if (!frame || parts) {
         return zoomTo(frame && frame.total > span.right - span.left ? frame : null);
+      }
       // Widths only grow towards the root, so the row can be found by halving.
       const callerAt = (depth: number) => layout.frameAt(middleOf(frame), depth);
       const depth = lastAtMost(

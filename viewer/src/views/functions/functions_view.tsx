@@ -18,7 +18,7 @@ function costColumn({ nodes, measure }: Graph, id: "self" | "total", title: stri
   return {
     id,
     title,
-    widths: [id === "self" ? "48px" : "64px", "48px", valueWidth(measure.total, measure)],
+    widths: [id === "self" ? "48px" : "64px", "52px", valueWidth(measure.total, measure)],
     valueOf: (row) => values[row],
     cells(row) {
       const style = `number ${values[row] === 0 ? "muted" : ""}`;

@@ -81,7 +81,7 @@ export function CallGraph(props: {
   const stage = useRef<HTMLDivElement>(null);
   const size = useSize(stage);
   const { shown, drawing, nameOf, figureOf, labelOf } = useDrawing(subject, size);
-  const camera = useCamera(drawing, size, shown.functions.join());
+  const camera = useCamera(view, drawing, size);
   const matches = useMatches(view);
   const [hovered, setHovered] = useState<number | null>(null);
   const [mark, setMark] = useState({ around: -1, function: -1 });

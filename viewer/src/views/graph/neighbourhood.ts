@@ -46,15 +46,20 @@ function takeHeaviest(candidates: Candidate[]): Candidate {
 export function neighbourhood(calls: Calls, chosen: number, reach: Reach): Neighbourhood {
   const total = Math.abs(calls.costOf(chosen).total);
   const least = total * reach.threshold;
+  // gprof's calls within a cycle have only counts, though they may lead to most of the cost.
+  const weightOf = (arc: Arc) =>
+    Math.abs(
+      arc.value === 0 && calls.graph.sharesByCalls ? calls.costOf(arc.callee).total : arc.value,
+    );
   const shown = new Set([chosen]);
   const joining: Arc[] = [];
   const candidates: Candidate[] = [];
   const offer = (from: number, far: Candidate["far"], distance: number, flow: number) => {
     if (distance > (far === "caller" ? reach.callers : reach.callees)) return;
-    const whole = Math.abs(calls.costOf(from).total) || 1;
+    const whole = Math.abs(calls.costOf(from).total) || Number.MIN_VALUE;
     for (const arc of calls.arcsWith(far === "caller" ? "callee" : "caller", new Set([from]))) {
-      const part = flow * Math.min(1, Math.abs(arc.value) / whole);
-      if (part >= least) candidates.push({ arc, far, distance, flow: part });
+      const part = weightOf(arc) * Math.min(1, flow / whole);
+      if (part >= least) candidates.push({ arc, far, distance, flow: Math.min(part, flow) });
     }
   };
 
@@ -68,7 +73,7 @@ export function neighbourhood(calls: Calls, chosen: number, reach: Reach): Neigh
     offer(arc[far], far, distance + 1, flow);
   }
 
-  const isWorthy = (arc: Arc) => Math.abs(arc.value) >= least;
+  const isWorthy = (arc: Arc) => weightOf(arc) >= least;
   const outward = calls.arcsWith("caller", shown).filter(isWorthy);
   const inward = calls.arcsWith("callee", shown).filter(isWorthy);
   const others = outward.filter(

@@ -58,6 +58,8 @@ export function layTiles(
     const rest = callees.reduce((sum, node) => sum - node.total, outer.node.total);
     const children: Piece[] = callees.map((node) => ({ node, value: node.total }));
     if (rest > 0) children.push({ value: rest });
+    // Tiles come out squarest in order of size.
+    children.sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
     const pieces = hierarchy<Piece>({ children }).sum((piece) => piece.value ?? 0);
     const laid = treemap<Piece>().size([width, height]).paddingInner(GAP).round(true)(pieces);
 

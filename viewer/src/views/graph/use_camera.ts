@@ -1,6 +1,9 @@
 // Panning and zooming over a drawing.
-import { useRef, useState } from "preact/hooks";
-import { useDrag, wheelFactor } from "../../trees/gestures.ts";
+import { useMemo } from "preact/hooks";
+import { hashText } from "../../app/function_key.ts";
+import type { ViewProps } from "../../app/view_props.ts";
+import { useDrag, useGesture, wheelFactor } from "../../trees/gestures.ts";
+import { shortKeys } from "../../trees/path_names.ts";
 import type { Box, Drawing } from "./drawing.ts";
 
 // A drawing that would have to be smaller than this to fit starts at this scale, around its centre.
@@ -33,15 +36,22 @@ function fitting(drawing: Drawing, size: Size, least: number): Camera {
   };
 }
 
-/** It starts anew whenever `scene` changes. */
-export function useCamera(drawing: Drawing, size: Size, scene: string) {
-  const moved = useRef<{ scene: string; camera: Camera } | null>(null);
-  const [, redraw] = useState({});
-  const current = () =>
-    moved.current?.scene === scene ? moved.current.camera : fitting(drawing, size, LEAST_LEGIBLE);
-  const set = (camera: Camera) => {
-    moved.current = { scene, camera };
-    redraw({});
+/** The address keeps it as `camera`, which holds only while the same functions are drawn. */
+export function useCamera(view: ViewProps, drawing: Drawing, size: Size) {
+  const scene = useMemo(() => {
+    const [centre, ...others] = drawing.boxes.map((box) => shortKeys(view.functions)(box.function));
+    return hashText(`${centre} ${others.sort()}`);
+  }, [drawing]);
+  const gesture = useGesture<string>(view);
+  const current = (): Camera => {
+    const [ofScene, ...words] = (gesture.value() ?? view.own.camera ?? "").split("_");
+    const [x, y, scale] = words.map(Number);
+    const isValid = ofScene === scene && Number.isFinite(x + y + scale) && scale >= LEAST_SCALE;
+    return isValid ? { x, y, scale } : fitting(drawing, size, LEAST_LEGIBLE);
+  };
+  const set = ({ x, y, scale }: Camera) => {
+    const camera = [scene, x.toFixed(1), y.toFixed(1), scale.toFixed(4)].join("_");
+    gesture.hold(camera, { camera });
   };
   const pan = (right: number, down: number) => {
     const { x, y, scale } = current();

@@ -38,7 +38,8 @@ function lay({ view, calls, index }: Subject, reach: Reach, theme: Theme) {
     return parts.filter(Boolean).join(" · ");
   };
   const labelOf = ({ value, calls }: Arc) => {
-    const cost = (sharesByCalls ? "~" : "") + amount(value);
+    if (sharesByCalls && value === 0) return `${formatCount(calls ?? 0)}×`;
+    const cost = sharesByCalls ? amount(value).replace(/^\d/, "~$&") : amount(value);
     return calls === null ? cost : `${cost} · ${formatCount(calls)}×`;
   };
   const drawing = draw(shown, {
