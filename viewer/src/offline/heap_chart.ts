@@ -126,7 +126,7 @@ export async function heapChart(selection: Selection, name: string): Promise<Hea
   const points = selected.run.hasOnlySnapshots ? all : thin(all, peak);
   const { isDetailed } = selected.heap.steps;
   return {
-    measure: (await selection.costs(metric.measure.name)).measure,
+    measure: await selection.measure(metric),
     process,
     time: Float64Array.from(points, (point) => point.time),
     total: Float64Array.from(points, (point) => point.bytes),

@@ -61,10 +61,11 @@ function heaviestStack(stacks: Stacks, paths: Paths, costs: Costs): Overview["he
   const lines = nodes.map(() => new Tally());
   const totals = stacks.totals(costs.own);
   // How many of the path's functions a stack has matched, or NONE once it has left the path.
-  const matched = new Int32Array(stacks.count);
+  const matched = new Int32Array(stacks.count).fill(NONE, 1);
   for (let stack = 1; stack < stacks.count; stack++) {
     const caller = stacks.caller[stack];
-    let depth = totals[stack] === 0 ? NONE : matched[caller];
+    let depth = matched[caller];
+    if (depth === NONE || totals[stack] === 0) continue;
     const first = stacks.firstLine[stacks.frame[stack]];
     let site = caller === 0 ? NONE : stacks.leaf(caller);
     for (let i = stacks.firstLine[stacks.frame[stack] + 1]; depth !== NONE && i-- > first; ) {
@@ -96,10 +97,9 @@ export async function overview(
   const { threads, from, to } = selection.filter;
   const costs = await selection.costs(name);
   const metrics = await selection.metrics();
-  const all = await Promise.all(metrics.map(({ measure }) => selection.costs(measure.name)));
   return {
     measure: costs.measure,
-    measures: all.map(({ measure }) => measure),
+    measures: await Promise.all(metrics.map((metric) => selection.measure(metric))),
     warnings: run.warnings,
     advice: whole.advice,
     isAdviceUnfiltered: true,

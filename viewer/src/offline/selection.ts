@@ -28,6 +28,17 @@ export function sumOf(values: Float64Array): number {
   return sum;
 }
 
+/** In a sorted range of a column, or else the range's end. */
+function firstAbove(column: ArrayLike<number>, limit: number, first: number, end: number): number {
+  let [low, high] = [first, end];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (column[middle] > limit) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 function costsOf(metric: Metric, own: Float64Array, unattributed = 0): Costs {
   const total = sumOf(own) + unattributed;
   const divisor = 10 ** metric.decimals;
@@ -78,10 +89,13 @@ export class Selection {
     const isPart = new Uint8Array(this.data.run.metrics.length);
     for (const id of metric.stored) isPart[id] = 1;
     const values = metric.countsSamples ? samples.count : samples.value;
-    const { time, thread } = samples;
-    for (let i = 0; i < values.length; i++) {
-      if (isPart[samples.metric[i]] && threads[thread[i]] && from < time[i] && time[i] <= to) {
-        visit(i, values[i]);
+    const { time, thread, metric: metrics } = samples;
+    for (let first = 0, end = 0; first < time.length; first = end) {
+      end = firstAbove(thread, thread[first], first, time.length);
+      if (!threads[thread[first]]) continue;
+      const last = firstAbove(time, to, first, end);
+      for (let i = firstAbove(time, from, first, end); i < last; i++) {
+        if (isPart[metrics[i]]) visit(i, values[i]);
       }
     }
   }
@@ -98,6 +112,13 @@ export class Selection {
     const costs = this.known.get(metric) ?? (await this.addUp(metric));
     this.known.set(metric, costs);
     return costs;
+  }
+
+  /** The heap's totals are far quicker to add up by site than by stack. */
+  async measure(metric: Metric): Promise<Measure> {
+    const { name } = metric.measure;
+    if (metric.stored.length > 0) return (await this.costs(name)).measure;
+    return { ...metric.measure, total: sumOf((await this.heap()).values(name)) };
   }
 
   private async addUp(metric: Metric): Promise<Costs> {
