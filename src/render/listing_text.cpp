@@ -53,8 +53,9 @@ std::string target_name(const profile::Profile& profile,
 std::string describe_doubt(const profile::Profile& profile, const profile::SourceLine& line,
                            SourceCheck check) {
     const std::string& path = profile.files[line.file];
-    const std::string_view module =
+    std::string_view module =
         base::file_name(profile.modules[profile.functions[line.function].module].path);
+    if (module.empty()) module = "the program";
     if (check == SourceCheck::differs) {
         return fmt::format("{} has changed since {} was built.", path, module);
     }
