@@ -181,6 +181,13 @@ void check_diff_page(const FilesBySide& files) {
             "a comparison as a page cannot come from standard input. Name the file, or use "
             "`sonde export NEW --baseline OLD`.");
     }
+    const size_t before = group_into_runs(files[Side::before]).size();
+    const size_t after = group_into_runs(files[Side::after]).size();
+    if (before == after) return;
+    base::fail(
+        "a page shows each side's sum, so it needs equally many runs on both, not {} and {}. The "
+        "other formats compare any numbers of runs.",
+        before, after);
 }
 
 void write_diff(render::DiffReport report, const FilesBySide& files, const DiffOptions& options,

@@ -88,6 +88,7 @@ class HtmlTest(harness.TestCase):
             (["export", "old.folded", "--view", "flat"], "not for --format html"),
             (["export", "old.folded", "--no-source", "--format", "folded"], "--no-source is for --format html"),
             (["diff", "old.folded", "-"], "standard input"),
+            (["diff", "--old", "old.folded", "new.folded", "--new", "new.folded"], "equally many runs"),
         ]:
             self.assertIn(cause, self.sonde(*words, "-o", "page.html", status=2).stderr)
 
