@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "analysis/arithmetic.h"
-#include "analysis/components.h"
 #include "analysis/metric_samples.h"
 #include "base/error.h"
 
@@ -112,23 +111,25 @@ bool has_time_order(const profile::Profile& profile) {
 std::vector<TimedPath> timed_paths(const Selection& selection, const Costs& costs,
                                    FunctionPaths& paths) {
     const auto path_of = paths.add_stacks(selection.profile(), costs.charges);
-    std::vector<TimedPath> found;
-    found.reserve(selection.profile().samples.size());
+    base::Table<profile::ThreadId, size_t> places(selection.profile().threads.size());
     for_each_sample(selection, costs.measure.name, [&](const profile::Sample& row, int64_t value) {
-        if (value > 0) found.push_back({row.thread, path_of[row.stack], row.time, value});
+        if (value > 0) ++places[row.thread];
+    });
+    size_t count = 0;
+    for (size_t& place : places) count += std::exchange(place, count);
+    std::vector<TimedPath> samples(count);
+    for_each_sample(selection, costs.measure.name, [&](const profile::Sample& row, int64_t value) {
+        if (value > 0)
+            samples[places[row.thread]++] = {row.thread, path_of[row.stack], row.time, value};
     });
     // A thread's samples are nearly always in order already.
-    const Buckets by_thread(selection.profile().threads.size(), found.size(),
-                            [&](uint32_t i) { return base::index(found[i].thread); });
-    std::vector<TimedPath> samples;
-    samples.reserve(found.size());
-    for (const profile::ThreadId thread : selection.profile().threads.ids()) {
-        const size_t first = samples.size();
-        for (const uint32_t i : by_thread[base::index(thread)]) samples.push_back(found[i]);
-        const auto own = std::span(samples).subspan(first);
+    size_t first = 0;
+    for (const size_t end : places) {
+        const auto own = std::span(samples).subspan(first, end - first);
         if (!std::ranges::is_sorted(own, {}, &TimedPath::time)) {
             std::ranges::stable_sort(own, {}, &TimedPath::time);
         }
+        first = end;
     }
     return samples;
 }

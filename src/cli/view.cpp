@@ -65,12 +65,12 @@ uint16_t parse_port(const std::string& text) {
     base::fail("--port takes a number from 1 to 65535, or 0 for a free port, not '{}'", text);
 }
 
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
+bool has_display() {
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* name) {
+        const char* value = std::getenv(name);
+        return value != nullptr && *value != '\0';
+    });
 }
-
-bool has_display() { return !(variable("DISPLAY") + variable("WAYLAND_DISPLAY")).empty(); }
 
 // The browser gets a session of its own, so that Ctrl-C here leaves it running.
 void open_browser(std::string address) {
