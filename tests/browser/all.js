@@ -3,6 +3,9 @@ import { readdirSync } from "node:fs";
 import { describe } from "node:test";
 import "./harness.js";
 
-for (const name of readdirSync(new URL(".", import.meta.url)).sort()) {
-  if (name.endsWith(".test.js")) await describe(name, () => import(`./${name}`));
-}
+// One suite holds them all, since the harness cleans up as soon as no test is waiting.
+describe("the viewer", async () => {
+  for (const name of readdirSync(new URL(".", import.meta.url)).sort()) {
+    if (name.endsWith(".test.js")) await import(`./${name}`);
+  }
+});

@@ -167,3 +167,4 @@ process.on("exit", () => {
   for (const server of servers) server.kill();
   rmSync(folder, { recursive: true, force: true });
 });
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
