@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import type { Measure } from "../../data/answers.ts";
+import { keptRows } from "../../trees/kept_rows.ts";
 import { focusWithin, useFirstFocus, valueWidth } from "../../trees/parts.tsx";
 import { formatShare, formatValue } from "../../ui/format.ts";
 import { VirtualList } from "../../ui/virtual_list.tsx";
@@ -152,7 +153,8 @@ export function CodeList(props: {
           data-main
           count={rows.length}
           height={LINE_HEIGHT}
-          {...{ cursor, row }}
+          cursor={cursor}
+          row={keptRows(row)}
           onCursor={moveTowards}
           onKeyDown={({ key, target, currentTarget }) =>
             key === "Enter" && target === currentTarget && props.onEnter?.(cursor)

@@ -4,6 +4,7 @@ import { useMemo, useRef } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import type { ViewProps } from "../../app/view_props.ts";
 import { openDetails, toFunction, useFunctionKeys } from "../../trees/function_keys.ts";
+import { keptRows } from "../../trees/kept_rows.ts";
 import { focusWithin, useFirstFocus } from "../../trees/parts.tsx";
 import { Empty } from "../../ui/controls.tsx";
 import { fileName, formatPlace, placeOf } from "../../ui/format.ts";
@@ -184,7 +185,8 @@ export function SortedTable(props: {
           aria-label={props.label}
           data-main
           count={rows.length}
-          {...{ cursor, header, row }}
+          {...{ cursor, header }}
+          row={keptRows(row)}
           onCursor={choose}
           onKeyDown={({ key, target, currentTarget }) =>
             key === "Enter" && target === currentTarget && marked >= 0 && openDetails(view, marked)

@@ -6,6 +6,9 @@ import { ALL, type OpenNode, type OpenTree, pathTo } from "../../trees/open_tree
 import { findPath, pathName, shortKeys } from "../../trees/path_names.ts";
 import { Rows } from "./rows.ts";
 
+// A tree around one function has a row for its root, whose path is empty.
+const ROOT_NAME = ".";
+
 interface Place {
   rows: Rows;
   /** The address's `row` when the cursor was put here. */
@@ -34,14 +37,12 @@ function locate(rows: Rows, view: ViewProps, last: Place | null): OpenNode | und
   if (node === tree.root && view.own.row === ROOT_NAME) return rows.list[0];
   if (node === tree.root) {
     if (!isKept) return openUsually(rows, view) ?? rows.list[0];
-    if (last.node)
-      node = findPath(tree, pathName(last.rows.tree, last.node, last.rows.keyOf), rows.keyOf);
+    const lastName = last.node ? pathName(last.rows.tree, last.node, last.rows.keyOf) : "";
+    node = findPath(tree, lastName, rows.keyOf);
   }
   rows.reveal(node);
   return node === tree.root ? rows.list[0] : node;
 }
-
-const ROOT_NAME = ".";
 
 export function useRows(view: ViewProps, tree: OpenTree, matches: Uint8Array | null) {
   const rows = useMemo(() => new Rows(tree, shortKeys(view.functions)), [tree]);
