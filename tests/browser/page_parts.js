@@ -5,7 +5,8 @@ import { TIMEOUT } from "./harness.js";
 
 /** Waits until `read` gives `expected`, or text that matches it. */
 export async function eventually(read, expected) {
-  for (const deadline = Date.now() + TIMEOUT; ; ) {
+  const deadline = Date.now() + TIMEOUT;
+  for (let pause = 20; ; pause = Math.min(2 * pause, 250)) {
     const actual = await read();
     try {
       if (expected instanceof RegExp) return assert.match(actual, expected);
@@ -13,11 +14,11 @@ export async function eventually(read, expected) {
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
-    await new Promise((wake) => setTimeout(wake, 25));
+    await new Promise((wake) => setTimeout(wake, pause));
   }
 }
 
-export const card = (page, name) => page.getByRole("region", { name, exact: true });
+export const card = (page, name) => page.locator(`section[aria-label="${name}"]`);
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 
 /** Each element's text, with single spaces. */
