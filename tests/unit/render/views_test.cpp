@@ -164,6 +164,11 @@ Allocations: 1
 
 Not freed by the end: 2.00 kB
   100.0%  2.00 kB  load  app.c:7  via strdup
+
+Heaviest stack by cpu, from the outermost call
+  100.0%  main    app.c:1
+   75.0%  copy    app.c:12
+   75.0%  memcpy  libc.so.6
 )");
 }
 
