@@ -138,13 +138,15 @@ Verdict judge_hashing(const Facts& facts, Earlier earlier) {
         "Hash tables' lookups take {}: {} of that in hashing keys, and the rest in finding and "
         "comparing them.",
         facts.describe_time(finding.cost), percent(share(hashing, finding.cost)));
-    if (hashing < finding.cost / 3) {
+    // Much of Rust's hasher is inlined without a name, and its default one does not collide.
+    const bool is_rust = facts.language_of(finding) == Language::rust;
+    if (hashing < finding.cost / (is_rust ? 8 : 3)) {
         finding.title = "Costly hash lookups";
         finding.remedy =
             "Check that the hash spreads your keys: colliding ones are searched one by one. If it "
             "does, look up less often, or use an array for small keys, or a flat table.";
         finding.hint = "check for collisions";
-    } else if (facts.language_of(finding) == Language::rust) {
+    } else if (is_rust) {
         finding.remedy =
             "The default hasher is slow so as to withstand chosen keys. Where keys are trusted, "
             "use a faster one, such as FxHash or foldhash. Use `entry` to look a key up only once.";
