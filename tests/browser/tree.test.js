@@ -83,16 +83,24 @@ for (const mode of MODES) {
     await search(page, "");
     await press(page, "4");
     await shows(page.locator(".toolbar output"), `${cpu.functions.length} functions`);
+    await shows(marked(page), /app::build_index/);
+    await press(page, "Home");
+    await shows(
+      page.locator("main [role=option]").first(),
+      new RegExp(`^${figure(cpu.functions[0].self, cpu)} `),
+    );
     const figures = cpu.functions.map(
       ({ self, total }) => `${figure(self, cpu)} ${figure(total, cpu)} `,
     );
     const shown = await texts(page.locator("main [role=option]"));
-    assert.ok(shown[0].startsWith(figure(cpu.functions[0].self, cpu)), shown[0]);
-    for (const row of shown)
-      assert.ok(
-        figures.some((start) => row.startsWith(start)),
-        row,
-      );
+    const isUnknown = (row) => !figures.some((start) => row.startsWith(start));
+    assert.deepEqual(shown.filter(isUnknown), []);
+    await page.setViewportSize({ width: 1280, height: 500 });
+    const firstRow = async () => (await texts(page.locator("main [role=option]")))[0];
+    for (const top of [10_000, 0]) {
+      await page.locator("[data-main]").evaluate((list, y) => list.scrollTo(0, y), top);
+      await eventually(async () => (await firstRow()) === shown[0], top === 0);
+    }
     await button(page, "Your code").click();
     await shows(page.locator("main [role=option] .name:not(.own)"), "");
   });
