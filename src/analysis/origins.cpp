@@ -6,6 +6,7 @@
 #include <cctype>
 #include <tuple>
 
+#include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
 #include "analysis/own_code.h"
 
@@ -77,13 +78,6 @@ private:
     absl::flat_hash_map<PlaceKey, int64_t> sums_;
 };
 
-// Callgrind gives the lines of inlined library code to the user's function.
-base::Table<profile::FileId, bool> find_library_files(const Profile& profile) {
-    base::Table<profile::FileId, bool> files;
-    for (const std::string& path : profile.files) files.add(is_library_source(path));
-    return files;
-}
-
 void find_callees(const Origins& origins, const Costs& costs,
                   const std::vector<uint32_t>& row_of_line, std::vector<OriginCost>& rows) {
     const Profile& profile = origins.profile();
@@ -117,6 +111,7 @@ Origins::Origins(const Profile& profile)
         uint32_t outermost = 0;
         Rank rank = Rank::runtime;
     };
+    for (const std::string& path : profile.files) library_files_.add(is_library_source(path));
     const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
     base::Table<profile::FrameId, Best> frames;
     absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size());
@@ -179,17 +174,21 @@ std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, 
     return rows;
 }
 
-std::vector<OriginCost> top_origins_of_arcs(const Origins& origins, const Costs& costs,
-                                            size_t limit) {
+bool has_measured_arcs(const Profile& profile, const Measure& measure) {
+    return profile.import.callers == profile::Callers::arcs && !profile.arcs.empty() &&
+           measure.name != "calls" && !is_shared_by_calls(profile, measure.name);
+}
+
+std::vector<OriginCost> top_lines(const Origins& origins, const Costs& costs, size_t limit) {
     const Profile& profile = origins.profile();
-    const auto library_files = find_library_files(profile);
+    if (!has_measured_arcs(profile, costs.measure)) return top_origins(origins, costs, limit);
     PlaceSums sums;
     const auto charge_to = [&](profile::FrameId frame, int64_t value) {
         const SourceLine& line = profile.lines_of(frame).front();
         if (!origins.is_own(line.function)) return;
         const profile::Function& function = profile.functions[line.function];
         const SourceLine start{line.function, function.file, function.line};
-        sums.add_cost(library_files[line.file] ? start : line, value);
+        sums.add_cost(origins.is_own(line) ? line : start, value);
     };
     for (const Charge& charge : costs.charges) {
         if (charge.stack != StackId::empty)
@@ -217,7 +216,6 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
     std::vector<PlaceSums> lines(rows.size());
     std::vector<PlaceSums> own_lines(rows.size());
     std::vector<PlaceSums> sources(rows.size());
-    const auto library_files = find_library_files(profile);
     for (const Charge& charge : costs.charges) {
         if (charge.stack == StackId::empty) continue;
         const profile::Stack& stack = profile.stacks[charge.stack];
@@ -226,8 +224,7 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
         if (row == Origins::none) continue;
         lines[row].add_cost(leaf, charge.value);
         if (origins.is_own(leaf.function)) {
-            if (leaf.line != 0 && !library_files[leaf.file])
-                own_lines[row].add_cost(leaf, charge.value);
+            if (origins.is_own(leaf)) own_lines[row].add_cost(leaf, charge.value);
             continue;
         }
         // A library function can be its own origin, which says nothing new: try its caller's.

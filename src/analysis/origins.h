@@ -30,10 +30,16 @@ public:
     // Where in a stack its origin is.
     StackLines position_of(profile::StackId stack) const;
     bool is_own(profile::FunctionId function) const { return own_[function]; }
+    // Not so for code without a line, or for the library lines that Callgrind gives to the function
+    // into which they are inlined.
+    bool is_own(const profile::SourceLine& line) const {
+        return own_[line.function] && line.line != 0 && !library_files_[line.file];
+    }
 
 private:
     const profile::Profile& profile_;
     base::Table<profile::FunctionId, bool> own_;
+    base::Table<profile::FileId, bool> library_files_;
     base::Table<profile::StackId, Origin> origins_;
 };
 
@@ -49,10 +55,12 @@ struct OriginCost {
 // The costliest origins, by cost descending.
 std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit);
 
-// The same where the source has only arcs: the user's lines, with their calls into libraries.
-// Inlined library code counts at its function's first line, since its own is unknown.
-std::vector<OriginCost> top_origins_of_arcs(const Origins& origins, const Costs& costs,
-                                            size_t limit);
+// Whether the source has only arcs, but knows what each call cost.
+bool has_measured_arcs(const profile::Profile& profile, const Measure& measure);
+
+// `top_origins` or, from measured arcs, the user's lines with their calls into libraries. Inlined
+// library code then counts at its function's first line, since its own is unknown.
+std::vector<OriginCost> top_lines(const Origins& origins, const Costs& costs, size_t limit);
 
 struct HotFunction {
     FunctionCost cost;

@@ -113,7 +113,8 @@ public:
     void add_metric(std::string_view metric, size_t most_functions, size_t most_origins) {
         const Costs costs = selection_.costs(metric);
         add_functions(costs, most_functions);
-        if (most_origins > 0 && (worth_tracing(costs) || has_measured_arcs(costs))) {
+        if (most_origins > 0 &&
+            (worth_tracing(costs) || analysis::has_measured_arcs(profile_, costs.measure))) {
             add_origins("Your lines, with the library calls that they make", costs, most_origins,
                         /*only_own=*/true);
         }
@@ -167,11 +168,6 @@ private:
             }
         }
         return share(traced, costs.measure.total) >= library_share;
-    }
-
-    bool has_measured_arcs(const Costs& costs) const {
-        return profile_.import.callers == profile::Callers::arcs &&
-               has_totals(profile_, costs.measure) && !has_shared_totals(profile_, costs.measure);
     }
 
     // Such as "build_tree containers.cpp:18 (62%)". The line is given only where it is the user's.
@@ -232,9 +228,7 @@ private:
 
     void add_origins(std::string title, const Costs& costs, size_t limit, bool only_own) {
         Section section = origins_section(std::move(title));
-        const std::vector<OriginCost> top =
-            has_measured_arcs(costs) ? analysis::top_origins_of_arcs(origins_, costs, limit)
-                                     : analysis::top_origins(origins_, costs, limit);
+        const std::vector<OriginCost> top = analysis::top_lines(origins_, costs, limit);
         for (const OriginCost& origin : top) {
             if (!matters(origin.value, top.front().value, costs.measure)) break;
             if (only_own && !origins_.is_own(origin.place.function)) continue;

@@ -119,6 +119,7 @@ void PageStacks::write_places(Reply& reply) const {
         pack_changes(reply, "line", places, [&](uint32_t i) { return lines[i].line; });
         pack(reply, "isOwn", places,
              [&](uint32_t i) { return origins_.is_own(lines[i].function); });
+        pack(reply, "isOwnLine", places, [&](uint32_t i) { return origins_.is_own(lines[i]); });
     });
     reply.key("frames").object([&] {
         pack(reply, "size", frames_, [&](auto& row) { return profile_.frames[row.id].line_count; });

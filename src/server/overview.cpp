@@ -81,7 +81,7 @@ void answer_overview(Session& session, const Question& question, Reply& reply) {
         write_faults(reply.key("faults"), selection);
         write_hottest(reply.key("hottest"), origins, costs);
         write_place_costs(reply.key("ownLines"),
-                          analysis::top_origins(origins, costs, most_own_lines), in_unit);
+                          analysis::top_lines(origins, costs, most_own_lines), in_unit);
         reply.key("heaviestStack")
             .objects(analysis::heaviest_stack(selected.profile(), costs),
                      [&](const analysis::HeavyCall& call) {

@@ -11,7 +11,9 @@ function hottest(stacks: Stacks, tree: Merged, functionCount: number, { own, inU
   const { self, total } = sumByFunction(tree, functionCount);
   const ids = ranked(self).sort((a, b) => self[b] - self[a] || total[b] - total[a]);
   const rows = new Map(
-    ids.slice(0, MOST_ROWS).map((id) => [id, { lines: new Tally(), sources: new Tally() }]),
+    ids
+      .slice(0, MOST_ROWS)
+      .map((id) => [id, { lines: new Tally(), ownLines: new Tally(), sources: new Tally() }]),
   );
   const { places } = stacks;
   for (let stack = 1; stack < stacks.count; stack++) {
@@ -19,6 +21,7 @@ function hottest(stacks: Stacks, tree: Merged, functionCount: number, { own, inU
     const leaf = stacks.leaf(stack);
     const row = rows.get(places.function[leaf]);
     row?.lines.add(leaf, own[stack]);
+    if (places.isOwnLine[leaf]) row?.ownLines.add(leaf, own[stack]);
     if (!row || places.isOwn[leaf]) continue;
     // A library function can be its own origin, which says nothing new: try its caller's.
     const source = [stacks.origin[stack], stacks.origin[stacks.caller[stack]]].find(
@@ -26,12 +29,13 @@ function hottest(stacks: Stacks, tree: Merged, functionCount: number, { own, inU
     );
     if (source !== undefined) row.sources.add(source, own[stack]);
   }
-  return [...rows].map(([id, { lines, sources }]) => {
+  return [...rows].map(([id, { lines, ownLines, sources }]) => {
+    const line = ownLines.heaviest(comparePlaces(stacks)) ?? lines.heaviest(comparePlaces(stacks));
     const source = sources.heaviest(comparePlaces(stacks));
     return {
       self: inUnit(self[id]),
       total: inUnit(total[id]),
-      line: stacks.place(lines.heaviest(comparePlaces(stacks))?.[0] ?? 0),
+      line: stacks.place(line?.[0] ?? 0),
       origin: source && { ...stacks.place(source[0]), value: inUnit(source[1]), via: null },
     };
   });

@@ -16,7 +16,7 @@ export interface StacksPart {
 
 /** Stack 0 is empty, and the others follow in preorder. A place is a line of source. */
 export class Stacks {
-  readonly places: Record<"function" | "file" | "line" | "isOwn", Int32Array>;
+  readonly places: Record<"function" | "file" | "line" | "isOwn" | "isOwnLine", Int32Array>;
   /** A frame's places, innermost first, are those of `lines` from its `firstLine` to the next's. */
   readonly lines: Int32Array;
   readonly firstLine: Int32Array;
@@ -36,6 +36,7 @@ export class Stacks {
       file: unpackIds(part.places.file),
       line: unpackIdSums(part.places.line),
       isOwn: unpackIds(part.places.isOwn),
+      isOwnLine: unpackIds(part.places.isOwnLine),
     };
     this.starts = new Set(part.starts.map(String));
     this.lines = unpackIdSums(part.frames.places);
