@@ -279,11 +279,12 @@ extern "C" {
 
 [[gnu::visibility("default")]] int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
     ensure_started();
-    const int result = next.sigaltstack(stack, old);
-    if (result == 0 && stack != nullptr && (stack->ss_flags & SS_DISABLE) == 0 &&
+    // First, since a sample can come as the call returns.
+    if (stack != nullptr && (stack->ss_flags & SS_DISABLE) == 0 &&
         stack->ss_size < small_stack_bytes) {
         keep_samples_off_signal_stacks();
     }
+    const int result = next.sigaltstack(stack, old);
     if (result != 0 || own_stack == nullptr) return result;
     if (old != nullptr && old->ss_sp == own_stack->memory) *old = {.ss_flags = SS_DISABLE};
     if (stack != nullptr && (stack->ss_flags & SS_DISABLE) != 0) use_own_stack();

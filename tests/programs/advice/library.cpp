@@ -16,7 +16,7 @@ NOINLINE void fill() {
         if (mended) squares.reserve(100);
         for (int i = 0; i < 100; ++i) squares.push_back(i * i);  // <- reserve
         sink += squares.back();
-        work(1000);
+        work(400);
     }
 }
 
