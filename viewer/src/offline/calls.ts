@@ -1,9 +1,9 @@
 // The samples in order, and the graph, as src/server/calls.cpp answers them.
 import type { Graph, Order } from "../data/answers.ts";
-import { Pairs } from "./pairs.ts";
-import { type Merged, type Paths, sumByFunction, sumByKey } from "./paths.ts";
+import { Pairs } from "../trees/pairs.ts";
+import { NONE, sumByKey } from "../trees/sums.ts";
+import { type Merged, type Paths, sumByFunction } from "./paths.ts";
 import type { Selection } from "./selection.ts";
-import { NONE } from "./stacks.ts";
 
 export async function order(selection: Selection, paths: Paths, name: string): Promise<Order> {
   const metric = await selection.metric(name);

@@ -1,10 +1,11 @@
 // The heap over time, by the rules of src/analysis/timeline.cpp and site_history.cpp.
 import type { HeapChart } from "../data/answers.ts";
+import { NONE } from "../trees/sums.ts";
 import { POOLS } from "./costs.ts";
 import type { HeapSelection } from "./heap_selection.ts";
 import { ranked } from "./origins.ts";
 import type { Costs, Selection } from "./selection.ts";
-import { NONE, type Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 
 const STRETCHES = 200;
 const MOST_SITES = 8;

@@ -1,10 +1,10 @@
 // Gives costs to what src/server/offline_listings.h writes: the hottest source and instructions.
 import type { Assembly, Functions, Instruction, LineRow, Listing } from "../data/answers.ts";
+import { NONE, sumByKey } from "../trees/sums.ts";
 import { Tally } from "./origins.ts";
 import { type Packed, unpack, unpackIdSums, unpackIds, unpackSums } from "./parts.ts";
-import { sumByKey } from "./paths.ts";
 import type { Costs } from "./selection.ts";
-import { NONE, type Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 
 const CONTEXT_LINES = 2;
 const LONGEST_FUNCTION = 5000;

@@ -1,7 +1,8 @@
 // Costs by the lines that they come from, by the rules of src/analysis/origins.cpp.
 import type { PlaceCost } from "../data/answers.ts";
+import { NONE } from "../trees/sums.ts";
 import type { Costs } from "./selection.ts";
-import { NONE, type Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 
 /** Sums by key, for when few of the keys have any. */
 export class Tally extends Map<number, number> {

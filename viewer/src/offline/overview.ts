@@ -1,9 +1,10 @@
 // The first page under a filter, as src/server/overview.cpp answers it.
 import type { Overview } from "../data/answers.ts";
+import { NONE } from "../trees/sums.ts";
 import { comparePlaces, ranked, Tally, topOrigins } from "./origins.ts";
 import { type Merged, type Paths, sumByFunction } from "./paths.ts";
 import type { Costs, Selection } from "./selection.ts";
-import { NONE, type Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 
 const MOST_ROWS = 15;
 

@@ -1,8 +1,9 @@
 // Stacks merged by function, and their sums, by the rules of src/analysis/call_tree.cpp.
 import type { Tree } from "../data/answers.ts";
-import { Pairs } from "./pairs.ts";
+import { Pairs } from "../trees/pairs.ts";
+import { NONE, sumByKey } from "../trees/sums.ts";
 import type { Costs } from "./selection.ts";
-import { NONE, type Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 
 /** A tree whose costs are still whole numbers. */
 export interface Merged extends Omit<Tree, "measure"> {
@@ -107,23 +108,6 @@ export class Paths {
     const { names } = this;
     return names[a] === names[b] ? a - b : names[a] < names[b] ? -1 : 1;
   }
-}
-
-/** Adds up a tree's nodes by their keys. A key that comes again within itself counts once. */
-export function sumByKey(
-  tree: { parent: ArrayLike<number>; total: Float64Array },
-  keys: ArrayLike<number>,
-  keyCount: number,
-): Float64Array {
-  const sums = new Float64Array(keyCount);
-  const open = new Int32Array(keyCount);
-  for (let node = 1; node < keys.length; node++) {
-    for (let left = node - 1; left !== tree.parent[node]; left = tree.parent[left]) {
-      if (keys[left] !== NONE) open[keys[left]]--;
-    }
-    if (keys[node] !== NONE && open[keys[node]]++ === 0) sums[keys[node]] += tree.total[node];
-  }
-  return sums;
 }
 
 /** Each function's cost, by itself and with its callees. */

@@ -1,8 +1,7 @@
 // Reads what src/server/offline_stacks.h writes: the tree of stacks.
 import type { Place } from "../data/answers.ts";
+import { NONE } from "../trees/sums.ts";
 import { type Packed, unpackIdSums, unpackIds, unpackStarts } from "./parts.ts";
-
-export const NONE = -1;
 
 export interface StacksPart {
   places: Record<string, Packed>;

@@ -1,8 +1,7 @@
 import type { Graph, Tree } from "../../data/answers.ts";
-import { Pairs } from "../../offline/pairs.ts";
-import { sumByKey } from "../../offline/paths.ts";
-import { NONE } from "../../offline/stacks.ts";
+import { Pairs } from "../../trees/pairs.ts";
 import { outermost, outlineOf, withSelfCosts } from "../../trees/stacks.ts";
+import { NONE, sumByKey } from "../../trees/sums.ts";
 
 /** The graph of the stacks that hold one function, as `--focus` gives. Its total stays the whole. */
 export function graphThrough(tree: Tree, functionCount: number, chosen: number): Graph {
