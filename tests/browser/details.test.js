@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MODES, markedLine, open, profiles, report } from "./harness.js";
 import { addressWord, button, card, drag, eventually, spell, texts } from "./page_parts.js";
-import { figure, marked, percent, press, shows } from "./stack_parts.js";
+import { figure, marked, negativeProfile, percent, press, shows } from "./stack_parts.js";
 
 const heading = (page) => page.locator(".details-heading h2");
 const label = (page) => marked(page).locator(".code-label");
@@ -147,4 +147,15 @@ test("a file of arcs keeps its measured costs and counts in the call graph", asy
   await press(page, "ArrowUp", "s");
   await shows(heading(page), /^(parse|odd)$/);
   await shows(page.locator(".details .note"), /calc\.c/);
+});
+
+test("the treemap and the flame graph say that they leave out negative costs", async (t) => {
+  const page = await open(t, "served", negativeProfile(), {
+    hash: "#view=graph&graph.form=treemap",
+  });
+  await shows(page.locator(".treemap-tile").last(), /^grew/);
+  await shows(page.locator("main .note"), /negative cost are not drawn/);
+  await press(page, "2");
+  await page.locator(".flame canvas").waitFor();
+  await shows(page.locator("main .note"), /negative cost are not drawn/);
 });

@@ -63,3 +63,25 @@ export function deepProfile() {
   const frames = Array.from({ length: DEPTH }, (_, at) => ["ping", "pong"][at % 2]);
   return scratchFile("deep_stack.folded", `main;${frames.join(";")};bottom 95\nmain;other 5\n`);
 }
+
+/** A pprof file of differences: under `main`, `grew` costs 30 and `shrank` -20. */
+export function negativeProfile() {
+  const varint = (value) => {
+    const bytes = [];
+    let rest = BigInt.asUintN(64, BigInt(value));
+    for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
+    return [...bytes, Number(rest)];
+  };
+  const number = (field, value) => [field * 8, ...varint(value)];
+  const message = (field, ...parts) => [field * 8 + 2, parts.flat().length, ...parts.flat()];
+  const strings = ["", "main", "grew", "shrank", "space", "bytes"];
+  const fields = [
+    message(1, number(1, 4), number(2, 5)),
+    message(2, number(1, 2), number(1, 1), number(2, 30)),
+    message(2, number(1, 3), number(1, 1), number(2, -20)),
+    ...[1, 2, 3].map((id) => message(4, number(1, id), message(4, number(1, id)))),
+    ...[1, 2, 3].map((id) => message(5, number(1, id), number(2, id))),
+    ...strings.map((text) => message(6, [...Buffer.from(text)])),
+  ];
+  return scratchFile("negative.pb", Buffer.from(fields.flat()));
+}

@@ -80,6 +80,8 @@ export function EstimateMark({ view }: { view: ViewProps }) {
   );
 }
 
+export const negativesNote = "Stacks with a negative cost are not drawn. The call tree has them.";
+
 export function NoCost({ measure }: { measure: Measure }) {
   return (
     <Empty title="Nothing to show" text={`No stack has any cost here under \`${measure.name}\`.`} />

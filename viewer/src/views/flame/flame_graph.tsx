@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { Order, Tree } from "../../data/answers.ts";
 import { ALL, MOST_CALLERS, type OpenNode, OpenTree } from "../../trees/open_tree.ts";
-import { Figure, NoCost } from "../../trees/parts.tsx";
+import { Figure, NoCost, negativesNote } from "../../trees/parts.tsx";
 import { withoutNegatives } from "../../trees/stacks.ts";
 import { formatCount, formatShare, formatTime, formatValue } from "../../ui/format.ts";
 import type { MenuItem } from "../../ui/menu.tsx";
@@ -102,7 +102,7 @@ export function FlameGraph(
     };
   }, [tree, inverted, around]);
   const notes = [
-    picture.stacks !== tree && "Stacks with a negative cost are not drawn. The call tree has them.",
+    picture.stacks !== tree && negativesNote,
     inverted &&
       picture.layout.rows > MOST_CALLERS &&
       `Only the ${formatCount(MOST_CALLERS)} nearest callers are drawn.`,

@@ -11,6 +11,7 @@ import {
   Figure,
   focusWithin,
   Legend,
+  negativesNote,
   useFirstFocus,
   useMatches,
 } from "../../trees/parts.tsx";
@@ -46,7 +47,8 @@ export function Treemap(props: { subject: Subject; tree: Tree; controls: Compone
   const size = useSize(stage);
   const matches = useMatches(view);
   const ruler = useMemo(() => new Ruler(`${theme.get("--small")} ${theme.get("--sans")}`), []);
-  const folded = useMemo(() => foldSelfCalls(withoutNegatives(tree)), [tree]);
+  const drawn = useMemo(() => withoutNegatives(tree), [tree]);
+  const folded = useMemo(() => foldSelfCalls(drawn), [drawn]);
   const open = useMemo(
     () => new OpenTree(folded, { towards: "callees", around: index }),
     [folded, index],
@@ -160,6 +162,7 @@ export function Treemap(props: { subject: Subject; tree: Tree; controls: Compone
           </button>
         )}
       </div>
+      {drawn !== tree && <p class="note">{negativesNote}</p>}
       <div
         class="treemap"
         ref={stage}
