@@ -1,4 +1,6 @@
 import type { About, Query } from "../data/answers.ts";
+import { Prose } from "../ui/controls.tsx";
+import { toSentence } from "../ui/format.ts";
 import { isSame } from "./state.ts";
 import type { Move } from "./view_props.ts";
 
@@ -8,7 +10,9 @@ export function Failure(props: { error: Error; query: Query; about: About; go(mo
   return (
     <div class="empty failure" role="alert">
       <h2>This cannot be shown</h2>
-      <p>{error.message}</p>
+      <p>
+        <Prose text={toSentence(error.message)} />
+      </p>
       <div class="actions">
         {history.state?.hasBack && (
           <button type="button" onClick={() => history.back()}>

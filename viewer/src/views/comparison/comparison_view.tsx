@@ -3,7 +3,7 @@ import type { ViewProps } from "../../app/view_props.ts";
 import type { Comparison } from "../../data/answers.ts";
 import { NO_PLACE } from "../../trees/around.tsx";
 import { Empty, Prose, Segmented } from "../../ui/controls.tsx";
-import { fileName, formatCommand } from "../../ui/format.ts";
+import { fileName, formatCommand, toSentence } from "../../ui/format.ts";
 import { tip } from "../../ui/tooltip.tsx";
 import { ChangeText } from "./change.tsx";
 import { ChangeFlame } from "./change_flame.tsx";
@@ -44,7 +44,7 @@ function Totals({ view: { about }, comparison }: { view: ViewProps; comparison: 
         <ul class="note comparison-warnings">
           {comparison.warnings.map(({ text, remedy }) => (
             <li key={text}>
-              <Prose text={`${text.charAt(0).toUpperCase()}${text.slice(1)} ${remedy}`} />
+              <Prose text={`${toSentence(text)} ${remedy}`} />
             </li>
           ))}
         </ul>

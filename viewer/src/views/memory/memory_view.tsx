@@ -13,7 +13,7 @@ const pages = [
     id: "",
     lack: "heap",
     title: "Over time",
-    absence: "The heap was not recorded",
+    absence: "No heap over time is known",
     Page: HeapPage,
   },
   { id: "sizes", lack: "sizes", title: "Sizes", absence: "No sizes are known", Page: SizesPage },
