@@ -53,8 +53,11 @@ private:
         constexpr size_t listed = 12;
         std::string text;
         for (size_t i = 0; i < std::min(rows_.size(), listed); ++i) {
-            text += fmt::format("{}{} ({})", i == 0 ? "" : ", ", rows_[i].id, rows_[i].name);
+            // The images before and after an `exec` can have one id and name.
+            const std::string entry = fmt::format(", {} ({})", rows_[i].id, rows_[i].name);
+            if (text.find(entry) == text.npos) text += entry;
         }
+        text.erase(0, 2);
         base::fail("no {} matches '{}'. There are: {}{}.", kind_, pattern,
                    text.empty() ? "none" : text,
                    rows_.size() > listed ? fmt::format(" and {} more", rows_.size() - listed) : "");

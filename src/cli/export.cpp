@@ -130,7 +130,7 @@ int export_profile(const ExportOptions& options) {
     OutputFile output(options.output);
     if (format.write) {
         format.write(selection, view_options, [&](std::string_view piece) { output.write(piece); });
-    } else {
+    } else if (view) {
         output.write(view->csv(selection, view_options));
     }
     output.commit();

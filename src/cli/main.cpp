@@ -2,8 +2,8 @@
 #include <new>
 
 #include "base/error.h"
-#include "cli/flags/command_line.h"
 #include "cli/console.h"
+#include "cli/flags/command_line.h"
 
 int main(int argc, char** argv) {
     using namespace sonde;

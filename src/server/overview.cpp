@@ -82,6 +82,9 @@ void answer_overview(Session& session, const Question& question, Reply& reply) {
         write_hottest(reply.key("hottest"), origins, costs);
         write_place_costs(reply.key("ownLines"),
                           analysis::top_lines(origins, costs, most_own_lines), in_unit);
+        reply.field("linesHaveCalls",
+                    selected.profile().import.callers != profile::Callers::arcs ||
+                        analysis::has_measured_arcs(selected.profile(), costs.measure));
         reply.key("heaviestStack")
             .objects(analysis::heaviest_stack(selected.profile(), costs),
                      [&](const analysis::HeavyCall& call) {

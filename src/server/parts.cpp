@@ -62,6 +62,7 @@ void write_place_cost(Reply& reply, const analysis::OriginCost& cost, const InUn
         write_place_keys(reply, cost.place);
         reply.field("value", in_unit(cost.value));
         cost.callee ? reply.field("via", index(*cost.callee)) : reply.key("via").null();
+        reply.field("viaValue", in_unit(cost.callee ? cost.callee_value : 0));
     });
 }
 

@@ -9,6 +9,8 @@
 #include "tui/menus.h"
 #include "tui/pages.h"
 
+// Version 14 of the analyzer loses a unique_ptr that is returned in braces.
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
 namespace sonde::tui {
 
 Browser::Browser(Session& session, std::string_view view, Size size)
@@ -239,3 +241,4 @@ Picture Browser::draw() {
 }
 
 }  // namespace sonde::tui
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

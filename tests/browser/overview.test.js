@@ -81,7 +81,7 @@ test("a crash leads the overview, and shows from other views with the warnings",
 test("a file without stacks or a heap says so", async (t) => {
   const page = await open(t, "served", profiles.callgrind());
   await showsTotal(page, report(profiles.callgrind()));
-  assert.match(await card(page, "Your lines").innerText(), /without their calls/);
+  assert.match(await card(page, "Your lines").innerText(), /with the library calls/);
   await page.getByRole("link", { name: "Memory" }).click();
   await eventually(() => page.getByRole("main").innerText(), /sonde record --heap/);
   assert.ok(await page.getByRole("button", { name: "Trees are estimates" }).isVisible());

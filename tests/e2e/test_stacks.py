@@ -223,6 +223,7 @@ class Cores(StacksCase):
         text = self.stacks(self.gcore(*build(CYCLES), "mutexes")).stdout
         self.assertRegex(text, r"(?s)^Deadlock.*bank::accounts")
         self.assertNotIn("SIG", text)
+        self.assertIn("deadlock", self.read("out.sonde").warnings)
 
     @needs_gdb
     def test_a_changed_program_is_refused(self):

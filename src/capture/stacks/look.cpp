@@ -1,5 +1,8 @@
 // The forms that look at every thread: of a running process, of a command, or in a core.
+#include <fmt/format.h>
 #include <unistd.h>
+
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -55,6 +58,7 @@ public:
             for (const std::string& note : image.notes) request_.target.say(note, true);
             dumps.push_back(describer_.describe(image));
         }
+        for (const ProcessDump& dump : dumps) note_deadlocks(dump);
         ++looks_;
         request_.show(dumps, when);
     }
@@ -62,10 +66,20 @@ public:
     void finish(const std::optional<profile::ExitStatus>& status) { log_.finish(status); }
 
 private:
+    void note_deadlocks(const ProcessDump& dump) {
+        for (const std::vector<pid_t>& cycle : dump.deadlocks) {
+            if (!deadlocks_.insert(cycle).second) continue;
+            log_.warn(
+                {"deadlock", fmt::format("there is a deadlock, of thread{} {}.",
+                                         cycle.size() == 1 ? "" : "s", fmt::join(cycle, ", "))});
+        }
+    }
+
     const Request& request_;
     const Clock& clock_;
     ModuleCatalog catalog_;
     TimedWaits waits_;
+    std::set<std::vector<pid_t>> deadlocks_;
     Describer describer_;
     HitLog log_;
     uint64_t looks_ = 0;

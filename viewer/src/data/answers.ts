@@ -123,6 +123,7 @@ export interface PlaceCost extends Place {
   value: number;
   /** The library function through which most of the value came. */
   via: number | null;
+  viaValue: number;
 }
 
 export interface Finding {
@@ -161,6 +162,8 @@ export interface Overview {
    * the nearest named function outside the C runtime stands in.
    */
   ownLines: PlaceCost[];
+  /** False where the source does not tell what each line's calls cost. */
+  linesHaveCalls: boolean;
   /** Outermost first. */
   heaviestStack: (Place & { total: number })[];
 }

@@ -65,8 +65,10 @@ export function topOrigins(stacks: Stacks, { own, inUnit }: Costs, limit: number
     places,
     costs: places.map((place) => {
       // What arose in place comes first, and so wins a tie.
-      const via = callees[place]?.heaviest()?.[0] ?? NONE;
-      return { ...stacks.place(place), value: inUnit(sums[place]), via: via === NONE ? null : via };
+      const [via, viaValue] = callees[place]?.heaviest() ?? [NONE, 0];
+      const callee =
+        via === NONE ? { via: null, viaValue: 0 } : { via, viaValue: inUnit(viaValue) };
+      return { ...stacks.place(place), value: inUnit(sums[place]), ...callee };
     }),
     others: { count: rest.length, value: inUnit(rest.reduce((sum, each) => sum + sums[each], 0)) },
   };

@@ -37,7 +37,12 @@ function hottest(stacks: Stacks, tree: Merged, functionCount: number, { own, inU
       self: inUnit(self[id]),
       total: inUnit(total[id]),
       line: stacks.place(line?.[0] ?? 0),
-      origin: source && { ...stacks.place(source[0]), value: inUnit(source[1]), via: null },
+      origin: source && {
+        ...stacks.place(source[0]),
+        value: inUnit(source[1]),
+        via: null,
+        viaValue: 0,
+      },
     };
   });
 }
@@ -114,6 +119,7 @@ export async function overview(
     }),
     hottest: hottest(stacks, paths.merge(costs), functionCount, costs),
     ownLines: topOrigins(stacks, costs, MOST_ROWS).costs,
+    linesHaveCalls: true,
     heaviestStack: about.hasStacks ? heaviestStack(stacks, paths, costs) : [],
   };
 }

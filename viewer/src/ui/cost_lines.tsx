@@ -8,6 +8,9 @@ import { Bar } from "./controls.tsx";
 import { formatPlural, formatShare, formatValue } from "./format.ts";
 import { FunctionName, PlaceLink } from "./function_name.tsx";
 
+/** As in the terminal, a larger share goes without saying. */
+const nearlyAll = 0.95;
+
 export function isOwn(functions: Functions, place: Place): boolean {
   return functions.origin[place.function] === 1;
 }
@@ -32,6 +35,8 @@ export function LineAndVia(props: {
       {note === undefined && line.via !== null && (
         <span class="via clip">
           via <FunctionName view={view} index={line.via} />
+          {line.viaValue < nearlyAll * line.value &&
+            ` (${Math.round((100 * line.viaValue) / line.value)}%)`}
         </span>
       )}
       {note && <span class="via clip">{note}</span>}

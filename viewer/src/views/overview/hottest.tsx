@@ -16,8 +16,7 @@ export function OwnLines({ view, overview }: PartProps) {
     .slice(0, 6);
   // Without lines or libraries, this would only repeat the top functions.
   if (!lines.some((line) => line.line > 0 || line.via !== null)) return null;
-  // Only a stack tells which of the user's lines a library's cost belongs to.
-  const counted = view.about.hasStacks
+  const counted = overview.linesHaveCalls
     ? "with the library calls that they make"
     : "without their calls: this file has no stacks";
   return (
