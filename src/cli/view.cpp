@@ -45,6 +45,22 @@ std::optional<server::Summed> read_baseline(const InputOptions& input,
     return summed(viewer.baseline, read_unshaped(viewer.baseline, input, Names::demangled));
 }
 
+std::vector<std::string> reading_words(const InputOptions& input) {
+    std::vector<std::string> words;
+    const auto add = [&](const char* option, const std::vector<std::string>& values) {
+        for (const std::string& value : values) {
+            if (!value.empty()) words.push_back(fmt::format("{}={}", option, value));
+        }
+    };
+    add("--alloc-fn", input.allocators.allocators);
+    add("--ignore-fn", input.allocators.ignored);
+    add("--suppressions", input.suppression_files);
+    add("--debug-dir", input.debug_directories);
+    add("--sysroot", {input.sysroot});
+    add("--exe", {input.executable});
+    return words;
+}
+
 server::Opened open_shown(const InputOptions& input, const ViewerOptions& viewer,
                           std::optional<server::Summed> baseline) {
     formats::SourceFolders folders(viewer.source_map, viewer.source_directories);
@@ -54,7 +70,8 @@ server::Opened open_shown(const InputOptions& input, const ViewerOptions& viewer
     return {summed(files, std::move(read)),
             std::move(baseline),
             {input.metric, input.filter},
-            std::move(places)};
+            std::move(places),
+            reading_words(input)};
 }
 
 uint16_t parse_port(const std::string& text) {

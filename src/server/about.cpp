@@ -167,6 +167,7 @@ void answer_about(Session& session, const Question&, Reply& reply) {
         reply.key("files").array(opened.shown.files);
         reply.key("baseline")
             .array(opened.baseline ? opened.baseline->files : std::vector<std::string>());
+        reply.key("options").array(opened.options);
         reply.key("command").array(profile.run.command);
         reply.key("facts").objects(facts_of(whole.selection()), [&](const render::Note& fact) {
             reply.field("label", fact.label);

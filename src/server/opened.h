@@ -29,6 +29,8 @@ struct Opened {
     std::optional<Summed> baseline;
     Query start;
     formats::ListingPlaces places;
+    // The command line's options that change figures but are no part of a query, as words.
+    std::vector<std::string> options;
 };
 
 }  // namespace sonde::server

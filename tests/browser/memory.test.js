@@ -73,6 +73,16 @@ for (const mode of MODES) {
   });
 }
 
+test("the heap's tree starts at the user's function, not in the library", async (t) => {
+  const page = await open(t, "served", profiles.recording(), { hash: "#view=memory" });
+  await eventually(topRow(page), /app::spike/);
+  const rows = await texts(page.getByRole("treeitem"));
+  assert.deepEqual(
+    rows.filter((row) => /allocat/.test(row) && /std::/.test(row)),
+    [],
+  );
+});
+
 test("a Massif file's chart steps between the snapshots that have stacks", async (t) => {
   const file = profiles.massif();
   const page = await open(t, "served", file, { hash: "#view=memory" });

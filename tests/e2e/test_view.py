@@ -135,6 +135,11 @@ class Recorded(ViewCase):
         self.assertEqual((start["thread"], start["metric"], start["shape"]["hide"]), ("parser", "allocations", ["std::*"]))
         self.assertLessEqual({"Recording", "Leaks", "Resident"}, {fact["label"] for fact in about["facts"]})
 
+    def test_about_has_the_options_that_change_figures(self):
+        self.assertEqual(self.server.ask("about")["options"], [])
+        about = Server(self, self.path, "--ignore-fn", "app::spike").ask("about")
+        self.assertEqual(about["options"], ["--ignore-fn=app::spike"])
+
     def test_origins_of_functions(self):
         origins = dict(zip(map(plain_name, self.names), self.server.ask("functions")["origin"]))
         self.assertEqual([origins[name] for name in ("app::checksum", "operator new", "_start")], [1, 0, 3])

@@ -52,6 +52,7 @@ export function reportCommand(about: About, state: State, chosen: string | undef
     "sonde",
     ...start,
     ...paths(about.files),
+    ...about.options,
     ...viewWords(state, chosen),
     ...queryWords({ ...state.query, metric: metricOf(state) }),
   ]);

@@ -41,6 +41,8 @@ export interface About {
   files: string[];
   /** The older side's files, if there is one to compare with. */
   baseline: string[];
+  /** The command line's options that change figures but are no part of a `Query`. */
+  options: string[];
   command: string[];
   /** How the run ended or which tool's file this is, the host, the sampler and so on. */
   facts: { label: string; text: string }[];

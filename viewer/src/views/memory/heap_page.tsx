@@ -1,7 +1,9 @@
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
 import { Answered, useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
-import type { HeapChart } from "../../data/answers.ts";
+import type { HeapChart, Tree } from "../../data/answers.ts";
 import { toWord } from "../../timeline/moments.ts";
 import { NO_PLACE } from "../../trees/around.tsx";
 import { Empty, Segmented } from "../../ui/controls.tsx";
@@ -15,6 +17,7 @@ import { FlameGraph } from "../flame/flame_graph.tsx";
 import { TreeTable } from "../tree/tree_table.tsx";
 import { HeapPlot } from "./heap_plot.tsx";
 import { chosenMoment, detailedMoments, toOwn } from "./heap_series.ts";
+import { endAtOwnCode } from "./own_frames.ts";
 
 interface Props {
   view: ViewProps;
@@ -87,6 +90,12 @@ const forms = [
   ["flame", "Flame graph"],
 ] as const;
 
+function FromOwnCode(props: { view: ViewProps; tree: Tree; controls: ComponentChildren }) {
+  const { view, tree, controls } = props;
+  const trimmed = useMemo(() => endAtOwnCode(tree, view.functions), [tree, view.functions]);
+  return <TreeTable view={view} tree={trimmed} inverted controls={controls} />;
+}
+
 function MomentTree({ view, chart, at }: Props) {
   const moment = chart.moment[at];
   const reply = useAnswer(view, (source, query) => source.heapAt(query, moment), [moment]);
@@ -104,8 +113,10 @@ function MomentTree({ view, chart, at }: Props) {
       {(tree, view) =>
         form === "flame" ? (
           <FlameGraph view={view} tree={tree} controls={controls} />
+        ) : form === "" ? (
+          <FromOwnCode view={view} tree={tree} controls={controls} />
         ) : (
-          <TreeTable view={view} tree={tree} inverted={form === ""} controls={controls} />
+          <TreeTable view={view} tree={tree} controls={controls} />
         )
       }
     </Answered>
