@@ -20,7 +20,7 @@ def import_time(plan: Plan) -> Table:
     for name in plan.workloads:
         seconds_for([*PERF, *workload(name)])
         table.append(["`perf.data`, DWARF", name, *against_peer(plan, "perf.data", PERF_REPORT)])
-    for name in set(plan.workloads) & {"sqlite", "containers"}:
+    for name in set(plan.workloads) & {"sqlite"}:
         repeated = ["sh", "-c", 'for run in $(seq 20); do "$@"; done', "sh", *workload(name)]
         for label, stacks in ("DWARF", "dwarf"), ("frame pointers", "fp"):
             seconds_for([*({"dwarf": stacks, "999": "4000"}.get(word, word) for word in PERF), *repeated])
