@@ -72,6 +72,9 @@ void merge_code(Profile& sum, Profile& other) {
         line.file = files[line.file];
     };
     for (SourceLine& line : other.lines) renumber(line);
+    for (SourceLine& line : other.span_lines) renumber(line);
+    for (CodeSpan& span : other.code_spans) span.module = modules[span.module];
+    for (CodeRun& run : other.code_runs) run.module = modules[run.module];
     for (CodeBlock& block : other.code_blocks) {
         block.module = modules[block.module];
         for (CodeBlock::Position& position : block.positions) renumber(position.line);
@@ -217,6 +220,30 @@ void merge_memory(Profile& sum, Profile& other, Time start) {
     append(sum.leak_rows, other.leak_rows);
 }
 
+// Call this before `sum` gets the other's threads, and with the number of frames that it had.
+void merge_counts(Profile& sum, Profile& other, Time start, size_t frames,
+                  const base::Table<MetricId, MetricId>& metrics) {
+    const auto move_on = [&](auto& rows, auto& added) {
+        for (auto& row : added) {
+            row.time += start;
+            shift(row.thread, sum.threads.size());
+            if constexpr (requires { row.run; }) shift(row.run, sum.code_runs.size());
+            if constexpr (requires { row.site; }) shift(row.site, frames);
+            if constexpr (requires { row.callee; }) shift(row.callee, frames);
+            if constexpr (requires { row.metric; }) row.metric = metrics[row.metric];
+        }
+        append(rows, added);
+    };
+    move_on(sum.executions, other.executions);
+    move_on(sum.instruction_events, other.instruction_events);
+    move_on(sum.leftover_arcs, other.leftover_arcs);
+    move_on(sum.call_times, other.call_times);
+    append(sum.instructions, other.instructions);
+    append(sum.code_runs, other.code_runs);
+    append(sum.code_spans, other.code_spans);
+    append(sum.span_lines, other.span_lines);
+}
+
 }  // namespace
 
 void merge(Profile& sum, Profile other) {
@@ -233,6 +260,7 @@ void merge(Profile& sum, Profile other) {
     merge_run(sum, other);
     merge_code(sum, other);
     merge_memory(sum, other, start);
+    merge_counts(sum, other, start, frames, metrics);
 
     other.stacks.erase(other.stacks.begin());
     for (Stack& stack : other.stacks) {

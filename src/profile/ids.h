@@ -14,6 +14,7 @@ enum class ThreadId : uint32_t {};
 enum class MetricId : uint32_t {};
 enum class SiteId : uint32_t {};
 enum class RootId : uint32_t {};
+enum class CodeRunId : uint32_t {};
 
 // Nanoseconds since the recording began.
 using Time = int64_t;

@@ -8,6 +8,7 @@
 #include "base/table.h"
 #include "profile/code.h"
 #include "profile/cost.h"
+#include "profile/counts.h"
 #include "profile/heap.h"
 #include "profile/leaks.h"
 #include "profile/listing.h"
@@ -40,6 +41,16 @@ struct Profile {
     std::vector<Sample> samples;
     std::vector<Arc> arcs;
     std::vector<Error> errors;
+
+    std::vector<CountedInstruction> instructions;
+    base::Table<CodeRunId, CodeRun> code_runs;
+    std::vector<Execution> executions;
+    std::vector<InstructionEvent> instruction_events;
+    std::vector<LeftoverArc> leftover_arcs;
+    std::vector<CallTimes> call_times;
+    std::vector<Zeroing> zeroings;
+    std::vector<CodeSpan> code_spans;
+    std::vector<SourceLine> span_lines;
 
     base::Table<SiteId, HeapSite> heap_sites;
     std::vector<HeapStep> heap_steps;

@@ -16,6 +16,11 @@ void renumber_measurements(auto& tables, auto&& new_id) {
         change(row.thread, row.stack);
         for (Error::Related& related : row.related) change(related.stack);
     }
+    for (Execution& row : tables.executions) change(row.thread);
+    for (InstructionEvent& row : tables.instruction_events) change(row.thread);
+    for (LeftoverArc& row : tables.leftover_arcs) change(row.thread);
+    for (CallTimes& row : tables.call_times) change(row.thread);
+    for (Zeroing& row : tables.zeroings) change(row.process);
     for (HeapStep& row : tables.heap_steps) change(row.process);
     for (HeapRow& row : tables.heap_rows) change(row.site);
     for (LifetimeRow& row : tables.lifetime_rows) change(row.site);

@@ -63,7 +63,9 @@ struct Run {
     // estimates. They then have no temporaries, and there is no leak scan.
     uint64_t heap_sample = 0;
     bool is_attached =
-        false;  // The first process was running already. Its older blocks are unseen.
+        false;                // The first process was running already. Its older blocks are unseen.
+    bool is_counted = false;  // It was made by `sonde count`: see counts.h.
+    std::vector<std::string> only;  // Counting was on only inside these functions.
     // A run that is rotated has a file for each part, numbered from 1. Times in all of them count
     // from the start of the run: a part lasts from `begin` to `duration`.
     uint64_t id = 0;  // Random.

@@ -100,6 +100,33 @@ public:
     const char* invalid_field(const LifetimeRow& row, size_t /*id*/) const {
         return row.lifetime_class >= lifetime_classes ? "lifetime class" : missing(row.site);
     }
+    static const char* invalid_field(const CountedInstruction& row, size_t /*id*/) {
+        return row.size == 0 ? "size" : nullptr;
+    }
+    const char* invalid_field(const CodeRun& row, size_t /*id*/) const {
+        if (row.instruction_count == 0) return "length";
+        return row.jump > Jump::indirect ? "jump" : missing(row.module);
+    }
+    const char* invalid_field(const Execution& row, size_t /*id*/) const {
+        return first_missing(row.thread, row.run);
+    }
+    const char* invalid_field(const InstructionEvent& row, size_t /*id*/) const {
+        if (const char* field = first_missing(row.thread, row.run, row.metric)) return field;
+        return row.instruction >= profile_.code_runs[row.run].instruction_count ? "instruction"
+                                                                                : nullptr;
+    }
+    const char* invalid_field(const LeftoverArc& row, size_t /*id*/) const {
+        return first_missing(row.thread, row.site, row.callee, row.metric);
+    }
+    const char* invalid_field(const CallTimes& row, size_t /*id*/) const {
+        return first_missing(row.thread, row.callee);
+    }
+    const char* invalid_field(const Zeroing& row, size_t /*id*/) const {
+        return missing(row.process);
+    }
+    const char* invalid_field(const CodeSpan& row, size_t /*id*/) const {
+        return row.line_count == 0 ? "line count" : missing(row.module);
+    }
 
 private:
     template <class Id, class... Ids>
@@ -116,6 +143,7 @@ private:
     const char* missing(ThreadId id) const { return profile_.threads.has(id) ? nullptr : "thread"; }
     const char* missing(MetricId id) const { return profile_.metrics.has(id) ? nullptr : "metric"; }
     const char* missing(SiteId id) const { return profile_.heap_sites.has(id) ? nullptr : "site"; }
+    const char* missing(CodeRunId id) const { return profile_.code_runs.has(id) ? nullptr : "run"; }
     const char* missing(FunctionId id) const {
         return profile_.functions.has(id) ? nullptr : "function";
     }
@@ -146,6 +174,21 @@ std::optional<std::string> find_unclaimed_rows(const Profile& profile, const Che
     }
     if (leaks != profile.leak_rows.size()) {
         return fmt::format("the leak scans take {} rows of {}", leaks, profile.leak_rows.size());
+    }
+    size_t instructions = checked.instructions;
+    for (const CodeRun& run : std::span(profile.code_runs).subspan(checked.code_runs)) {
+        instructions += run.instruction_count;
+    }
+    if (instructions != profile.instructions.size()) {
+        return fmt::format("the runs take {} instructions of {}", instructions,
+                           profile.instructions.size());
+    }
+    size_t lines = checked.span_lines;
+    for (const CodeSpan& span : std::span(profile.code_spans).subspan(checked.code_spans)) {
+        lines += span.line_count;
+    }
+    if (lines != profile.span_lines.size()) {
+        return fmt::format("the spans take {} lines of {}", lines, profile.span_lines.size());
     }
     return std::nullopt;
 }
@@ -198,6 +241,15 @@ std::optional<std::string> find_fault(const Profile& profile, CheckedRows& check
     check("root", profile.roots, checked.roots);
     check("leak scan", profile.leak_scans, checked.leak_scans);
     check("leak row", profile.leak_rows, checked.leak_rows);
+    check("instruction", profile.instructions, checked.instructions);
+    check("code run", profile.code_runs, checked.code_runs);
+    check("execution", profile.executions, checked.executions);
+    check("instruction event", profile.instruction_events, checked.instruction_events);
+    check("leftover arc", profile.leftover_arcs, checked.leftover_arcs);
+    check("row of call times", profile.call_times, checked.call_times);
+    check("zeroing", profile.zeroings, checked.zeroings);
+    check("code span", profile.code_spans, checked.code_spans);
+    check("span's line", profile.span_lines, checked.span_lines);
     return fault;
 }
 

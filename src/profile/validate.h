@@ -34,12 +34,21 @@ struct CheckedRows {
     size_t roots = 0;
     size_t leak_scans = 0;
     size_t leak_rows = 0;
+    size_t instructions = 0;
+    size_t code_runs = 0;
+    size_t executions = 0;
+    size_t instruction_events = 0;
+    size_t leftover_arcs = 0;
+    size_t call_times = 0;
+    size_t zeroings = 0;
+    size_t code_spans = 0;
+    size_t span_lines = 0;
 };
 
 // The first broken rule, as a clause such as "sample 7 has an invalid thread", or nothing.
 // The rules: every id, class and enumerator is in range; a stack follows its caller and a process
-// its parent; a code block's spans take its bytes; and the heap's steps and scans take exactly the
-// rows that there are.
+// its parent; a code block's spans take its bytes; and steps, scans, runs and spans take exactly
+// the rows that there are.
 std::optional<std::string> find_fault(const Profile& profile);
 
 // The same for a growing profile. Looks only at the rows past `checked`, and advances it.

@@ -37,6 +37,13 @@ struct Batch {
     std::vector<profile::Root> roots;
     std::vector<profile::LeakScan> leak_scans;
     std::vector<profile::LeakRow> leak_rows;
+    std::vector<profile::CountedInstruction> instructions;
+    std::vector<profile::CodeRun> code_runs;
+    std::vector<profile::Execution> executions;
+    std::vector<profile::InstructionEvent> instruction_events;
+    std::vector<profile::LeftoverArc> leftover_arcs;
+    std::vector<profile::CallTimes> call_times;
+    std::vector<profile::Zeroing> zeroings;
 };
 
 // Names for frames of earlier batches. They are apart so that slow symbols never hold data back.
@@ -53,6 +60,8 @@ struct Names {
     std::vector<profile::SourceLine> lines;
     std::vector<profile::CodeBlock> code_blocks;
     std::vector<profile::SourceText> source_texts;
+    std::vector<profile::CodeSpan> code_spans;  // For the code of `code_runs`.
+    std::vector<profile::SourceLine> span_lines;
 };
 
 }  // namespace sonde::store

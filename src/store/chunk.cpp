@@ -67,9 +67,10 @@ void check_file_header(std::string_view file, const std::string& path) {
     if (header.checksum != checksum(header) || header.major == 0) {
         base::fail("{} has a damaged header", path);
     }
-    if (header.major > major_version) {
-        base::fail("{} has format version {}.{}, and this Sonde reads only {}.x: use a newer Sonde",
-                   path, header.major, header.minor, major_version);
+    if (header.major > counted_major_version) {
+        base::fail(
+            "{} has format version {}.{}, and this Sonde reads up to {}.x: use a newer Sonde", path,
+            header.major, header.minor, counted_major_version);
     }
 }
 

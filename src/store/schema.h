@@ -42,6 +42,15 @@ enum class TableNumber : uint32_t {
     code_blocks = 27,
     source_texts = 28,
     progress = 29,
+    instructions = 30,
+    code_runs = 31,
+    executions = 32,
+    instruction_events = 33,
+    leftover_arcs = 34,
+    call_times = 35,
+    zeroings = 36,
+    code_spans = 37,
+    span_lines = 38,
 };
 
 // Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
@@ -63,6 +72,13 @@ void for_each_growing_table(auto& tables, auto&& visit) {
     visit(TableNumber::roots, tables.roots);
     visit(TableNumber::leak_scans, tables.leak_scans);
     visit(TableNumber::leak_rows, tables.leak_rows);
+    visit(TableNumber::instructions, tables.instructions);
+    visit(TableNumber::code_runs, tables.code_runs);
+    visit(TableNumber::executions, tables.executions);
+    visit(TableNumber::instruction_events, tables.instruction_events);
+    visit(TableNumber::leftover_arcs, tables.leftover_arcs);
+    visit(TableNumber::call_times, tables.call_times);
+    visit(TableNumber::zeroings, tables.zeroings);
 }
 
 // The same for Names or a Profile.
@@ -72,6 +88,8 @@ void for_each_name_table(auto& tables, auto&& visit) {
     visit(TableNumber::lines, tables.lines);
     visit(TableNumber::code_blocks, tables.code_blocks);
     visit(TableNumber::source_texts, tables.source_texts);
+    visit(TableNumber::code_spans, tables.code_spans);
+    visit(TableNumber::span_lines, tables.span_lines);
 }
 
 // A slice's fields before its columns.
@@ -113,6 +131,9 @@ struct Columns<profile::Run> {
         column(20, &Row::part, plain);
         column(21, &Row::begin, plain);
         column(22, &Row::paused, plain);
+        column(23, &Row::is_counted, plain);
+        column(24, &Row::only, plain);
+        column(25, &Row::caches, plain);
     }
 };
 
@@ -448,6 +469,105 @@ struct Columns<profile::SourceText> {
         column(8, &Row::is_compilers_checksum, plain);
         column(9, &Row::built_unix_ns, delta);
         column(10, &Row::excerpts, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CountedInstruction> {
+    static void each(auto&& column) {
+        using Row = profile::CountedInstruction;
+        column(4, &Row::size, plain);
+        column(5, &Row::instructions, plain);
+        column(6, &Row::reads, plain);
+        column(7, &Row::writes, plain);
+        column(8, &Row::conditional_branches, plain);
+        column(9, &Row::indirect_branches, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CodeRun> {
+    static void each(auto&& column) {
+        using Row = profile::CodeRun;
+        column(4, &Row::module, plain);
+        column(5, &Row::offset, delta);
+        column(6, &Row::instruction_count, plain);
+        column(7, &Row::jump, plain);
+        column(8, &Row::jump_distance, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Execution> {
+    static void each(auto&& column) {
+        using Row = profile::Execution;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::run, delta);
+        column(7, &Row::count, plain);
+        column(8, &Row::jumps, plain);
+    }
+};
+
+template <>
+struct Columns<profile::InstructionEvent> {
+    static void each(auto&& column) {
+        using Row = profile::InstructionEvent;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::run, delta);
+        column(7, &Row::instruction, plain);
+        column(8, &Row::metric, plain);
+        column(9, &Row::value, plain);
+    }
+};
+
+template <>
+struct Columns<profile::LeftoverArc> {
+    static void each(auto&& column) {
+        using Row = profile::LeftoverArc;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::site, delta);
+        column(7, &Row::callee, delta);
+        column(8, &Row::metric, plain);
+        column(9, &Row::self, plain);
+        column(10, &Row::total, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CallTimes> {
+    static void each(auto&& column) {
+        using Row = profile::CallTimes;
+        column(4, &Row::time, delta);
+        column(5, &Row::thread, plain);
+        column(6, &Row::callee, delta);
+        column(7, &Row::returns, plain);
+        column(8, &Row::sum, plain);
+        column(9, &Row::shortest, plain);
+        column(10, &Row::longest, plain);
+    }
+};
+
+template <>
+struct Columns<profile::Zeroing> {
+    static void each(auto&& column) {
+        using Row = profile::Zeroing;
+        column(4, &Row::process, plain);
+        column(5, &Row::from, plain);
+        column(6, &Row::to, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CodeSpan> {
+    static void each(auto&& column) {
+        using Row = profile::CodeSpan;
+        column(4, &Row::module, plain);
+        column(5, &Row::offset, delta);
+        column(6, &Row::size, plain);
+        column(7, &Row::line_count, plain);
     }
 };
 

@@ -110,9 +110,9 @@ struct Writer::State {
     }
 };
 
-Writer::Writer(base::Descriptor file, std::string path)
+Writer::Writer(base::Descriptor file, std::string path, bool is_counted)
     : state_(std::make_unique<State>(State{.file = std::move(file), .path = std::move(path)})) {
-    state_->write(file_header());
+    state_->write(file_header(is_counted ? counted_major_version : major_version));
 }
 
 Writer::~Writer() = default;

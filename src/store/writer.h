@@ -12,8 +12,8 @@ namespace sonde::store {
 // A failed write throws base::Error with `status_recording_failed`. For one thread at a time.
 class Writer {
 public:
-    // Writes the header. `path` is for messages.
-    Writer(base::Descriptor file, std::string path);
+    // Writes the header. `path` is for messages. `is_counted` is as the run will have it.
+    Writer(base::Descriptor file, std::string path, bool is_counted = false);
     ~Writer();
 
     void append(const Batch& batch);

@@ -81,8 +81,8 @@ TEST(Reader, SaysWhyAHeaderIsOfNoUse) {
     header[9] = 1;
     EXPECT_EQ(refusal(header), "test.sonde has a damaged header");
     EXPECT_EQ(
-        refusal(file_header(2, 3)),
-        "test.sonde has format version 2.3, and this Sonde reads only 1.x: use a newer Sonde");
+        refusal(file_header(3, 3)),
+        "test.sonde has format version 3.3, and this Sonde reads up to 2.x: use a newer Sonde");
 }
 
 TEST(Reader, OpensEveryPrefixAsIncomplete) {
