@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace sonde::base {
@@ -10,7 +11,7 @@ class Mapping {
 public:
     Mapping() = default;
     // The arguments are mmap's. On failure the mapping is empty and errno says why.
-    Mapping(size_t size, int protection, int flags, int descriptor = -1);
+    Mapping(size_t size, int protection, int flags, int descriptor = -1, uint64_t offset = 0);
     Mapping(Mapping&& other) noexcept
         : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
     Mapping& operator=(Mapping&& other) noexcept {

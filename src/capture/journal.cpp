@@ -4,17 +4,21 @@
 
 namespace sonde::capture {
 
+profile::ModuleId Journal::module_id(Module& module) {
+    if (!module.id) {
+        module.id = profile::ModuleId{module_count_++};
+        batch_.modules.push_back(module.row);
+    }
+    return *module.id;
+}
+
 profile::FrameId Journal::frame(Place place) {
     Module& module = *place.module;
     const auto [entry, is_new] =
         module.frames.try_emplace(place.offset, profile::FrameId{frame_count_});
     if (!is_new) return entry->second;
     ++frame_count_;
-    if (!module.id) {
-        module.id = profile::ModuleId{module_count_++};
-        batch_.modules.push_back(module.row);
-    }
-    batch_.frames.push_back({*module.id, place.offset});
+    batch_.frames.push_back({module_id(module), place.offset});
     const bool is_kernel_code = module.row.kind == profile::ModuleKind::kernel && place.offset != 0;
     if (module.file || is_kernel_code || !module.jit_map.empty()) {
         work_.frames.push_back({entry->second, &module, place.offset});
@@ -44,7 +48,13 @@ profile::SiteId Journal::add_site(const profile::HeapSite& site) {
     return profile::SiteId{site_count_++};
 }
 
+void Journal::want_spans(Place place, uint32_t size) {
+    module_id(*place.module);
+    if (place.module->functions) work_.code.push_back({place.module, place.offset, size});
+}
+
 void Journal::copy_new_costs() {
+    if (heat_ != Heat::from_stacks) return;
     size_t table = 0;
     for_each_cost_table(
         [&](auto& copies, const auto& rows) {

@@ -16,10 +16,19 @@ namespace sonde::capture {
 
 class Journal {
 public:
+    // What tells the namer which code is hot: the rows of costs, or calls of `note_hot`.
+    enum class Heat : bool { from_stacks, as_noted };
+    explicit Journal(Heat heat = Heat::from_stacks) : heat_(heat) {}
+
+    profile::ModuleId module_id(Module& module);
     profile::FrameId frame(Place place);
     profile::StackId stack(profile::StackId caller, profile::FrameId frame);
     profile::MetricId metric(std::string_view name, std::string_view unit);
     profile::SiteId add_site(const profile::HeapSite& site);
+
+    // Asks for the spans of some code. A size of 0 only says that the module will soon need names.
+    void want_spans(Place place, uint32_t size);
+    void note_hot(const HotCode& code) { work_.hot_code.push_back(code); }
 
     // For the rows that need no number from the journal.
     store::Batch& batch() { return batch_; }
@@ -31,6 +40,7 @@ public:
 private:
     void copy_new_costs();
 
+    Heat heat_;
     store::Batch batch_;
     NamingWork work_;
     std::array<size_t, cost_table_count> copied_{};  // How many of the batch's rows of each.

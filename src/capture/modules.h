@@ -11,7 +11,7 @@
 #include <string>
 
 #include "profile/code.h"
-#include "symbols/elf_file.h"
+#include "symbols/function_ranges.h"
 
 namespace sonde::capture {
 
@@ -21,6 +21,8 @@ struct Module {
     bool is_agent = false;
     std::string jit_map;        // For one process's anonymous code: the path of its perf-PID.map.
     int64_t jit_map_since = 0;  // Unix time. An older file is from an earlier process of that id.
+    // Where a translator runs it. Set before the module has an id.
+    std::shared_ptr<const symbols::FunctionRanges> functions;
     // Kept by the journal.
     std::optional<profile::ModuleId> id;
     absl::flat_hash_map<uint64_t, profile::FrameId> frames;

@@ -9,7 +9,8 @@ constexpr size_t longest_queue = 16;
 
 }  // namespace
 
-Output::Output(OutputFile& file, Parts parts) : parts_(std::move(parts)), paths_{file.path()} {
+Output::Output(OutputFile& file, Parts parts, bool is_counted)
+    : parts_(std::move(parts)), is_counted_(is_counted), paths_{file.path()} {
     thread_ = std::thread([this, &file] {
         try {
             run(file);
@@ -56,7 +57,7 @@ void Output::stop() {
 }
 
 void Output::run(OutputFile& file) {
-    writer_.emplace(file.claim(), file.path());
+    writer_.emplace(file.claim(), file.path(), is_counted_);
     std::unique_lock lock(mutex_);
     while (true) {
         changed_.wait(lock, [&] { return is_stopping_ || !queue_.empty(); });
@@ -88,7 +89,7 @@ void Output::finish_file() {
 
 void Output::open_next_part() {
     OutputFile file(paths_.emplace_back(parts_.path_of(++part_)));
-    writer_.emplace(file.claim(), file.path());
+    writer_.emplace(file.claim(), file.path(), is_counted_);
     writer_->append(rotation_.open_next_part());
     writer_->append(rotation_.names());
 }

@@ -23,7 +23,7 @@ public:
         uint32_t kept;  // How many finished files stay, or 0 for all.
     };
 
-    explicit Output(OutputFile& file, Parts parts = {nullptr, 0});
+    explicit Output(OutputFile& file, Parts parts = {nullptr, 0}, bool is_counted = false);
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
     ~Output();
@@ -55,6 +55,7 @@ private:
 
     // The thread's own.
     Parts parts_;
+    bool is_counted_;
     uint32_t part_ = 1;
     std::deque<std::string> paths_;
     std::optional<store::Writer> writer_;

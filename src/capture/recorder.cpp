@@ -1,13 +1,11 @@
 #include "capture/recorder.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <random>
 
 #include "base/text.h"
-#include "capture/process/proc.h"
+#include "capture/surroundings.h"
 #include "capture/usage.h"
 
 namespace sonde::capture {
@@ -15,39 +13,21 @@ namespace {
 
 constexpr profile::Time flush_interval = 400 * millisecond;
 
-std::string cpu_model() {
-    // Only the first processor: the whole file is slow to make on a large machine.
-    std::array<char, 1024> start{};
-    const ssize_t size =
-        read(base::open_for_reading("/proc/cpuinfo").get(), start.data(), start.size());
-    return std::string(
-        field_text({start.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}, "model name"));
-}
-
 profile::Run describe_run(const Options& options, const Sources& sources, const Clock& clock) {
-    utsname system{};
-    uname(&system);
-    std::error_code error;
-    return {
-        .command = options.pid != 0 ? read_command(options.pid) : options.command,
-        .directory = std::filesystem::read_symlink(
-            proc_path(options.pid != 0 ? options.pid : getpid(), "cwd"), error),
-        .host = system.nodename,
-        .cpu_model = cpu_model(),
-        .sonde_version = options.version,
-        .start_unix_ns = clock.to_unix(0),
-        .sampler = sources.samples_with_perf()     ? "perf"
-                   : sources.samples_with_timers() ? "timer"
-                                                   : "",
-        .frequency =
-            sources.samples_with_perf() || sources.samples_with_timers() ? options.frequency : 0,
-        .tracks_heap = options.heap,
-        .tracks_pages = options.pages,
-        .heap_sample = options.heap_sample,
-        .is_attached = options.pid != 0,
-        .id = options.rotation != 0
-                  ? static_cast<uint64_t>(clock.to_unix(0)) ^ uint64_t{std::random_device()()} << 32
-                  : 0};
+    profile::Run run = describe_surroundings(options, clock);
+    run.sampler = sources.samples_with_perf()     ? "perf"
+                  : sources.samples_with_timers() ? "timer"
+                                                  : "";
+    run.frequency = run.sampler.empty() ? 0 : options.frequency;
+    run.tracks_heap = options.heap;
+    run.tracks_pages = options.pages;
+    run.heap_sample = options.heap_sample;
+    run.is_attached = options.pid != 0;
+    if (options.rotation != 0) {
+        run.id = static_cast<uint64_t>(clock.to_unix(0)) ^ uint64_t { std::random_device()() }
+                                                               << 32;
+    }
+    return run;
 }
 
 }  // namespace

@@ -130,6 +130,16 @@ std::vector<Symbol> DebugInfo::resolve(uint64_t address, Scopes* scopes) {
     return frames;
 }
 
+uint64_t DebugInfo::same_until(uint64_t address) {
+    Unit* const in_module = unit_at(address);
+    uint64_t end = listed_.same_until(address);
+    if (unlisted_) end = std::min(end, unlisted_->same_until(address));
+    if (in_module == nullptr) return end;
+    const Unit& unit = with_entries(*in_module);
+    return std::min(
+        {end, cache_.lines(unit).same_until(address), cache_.index(unit).same_until(address)});
+}
+
 Node DebugInfo::function_at(uint64_t address) {
     Scopes scopes;
     resolve(address, &scopes);

@@ -33,6 +33,8 @@ public:
 
     // The frames at an address, innermost first: at least one. What is not known is left empty.
     std::vector<Symbol> resolve(uint64_t address, Scopes* scopes = nullptr);
+    // The first address after this one at which `resolve` can give another answer.
+    uint64_t same_until(uint64_t address);
 
     // The out-of-line function at an address, or an empty node.
     Node function_at(uint64_t address);

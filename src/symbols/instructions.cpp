@@ -1,6 +1,7 @@
 #include "symbols/instructions.h"
 
 #include <Zydis/Zydis.h>
+#include <dlfcn.h>
 
 #include <array>
 
@@ -57,6 +58,33 @@ std::vector<Decoded> decode(Region code) {
         }
     }
     return result;
+}
+
+DecodedJump decode_jump(Region code) {
+    static const ZydisDecoder decoder = [] {
+        ZydisDecoder minimal = make_decoder();
+        ZydisDecoderEnableMode(&minimal, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+        return minimal;
+    }();
+    ZydisDecodedInstruction instruction;
+    if (!ZYAN_SUCCESS(
+            ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data, code.size, &instruction))) {
+        return {};
+    }
+    const auto& operand = instruction.raw.imm[0];
+    const auto distance = static_cast<int32_t>(operand.value.s);
+    if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR) {
+        return {profile::Jump::conditional, distance};
+    }
+    if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP) return {};
+    return operand.size != 0 ? DecodedJump{profile::Jump::direct, distance}
+                             : DecodedJump{profile::Jump::indirect};
+}
+
+std::string decoder_path() {
+    Dl_info library{};
+    const bool is_found = dladdr(dlsym(RTLD_NEXT, "ZydisDecoderInit"), &library) != 0;
+    return is_found ? library.dli_fname : "";
 }
 
 std::string format_instruction(Region code) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/counts.h"
 #include "symbols/bytes.h"
 
 namespace sonde::symbols {
@@ -23,6 +24,17 @@ struct Decoded {
 
 // One instruction after another, from the first byte. A byte that starts none stands alone.
 std::vector<Decoded> decode(Region code);
+
+struct DecodedJump {
+    profile::Jump kind = profile::Jump::none;
+    int32_t distance = 0;  // From the instruction's end, if it says.
+};
+
+// What jump the one instruction in `code` is. Calls and returns are none.
+DecodedJump decode_jump(Region code);
+
+// The file of the decoder's library, as it is loaded here.
+std::string decoder_path();
 
 // The first instruction in Intel's syntax, or "(bad)".
 std::string format_instruction(Region code);

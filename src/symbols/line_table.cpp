@@ -234,4 +234,15 @@ LineTable::Position LineTable::find(uint64_t address) {
     return row.line == 0 ? Position{} : Position{file(row.file), row.line};
 }
 
+uint64_t LineTable::same_until(uint64_t address) {
+    if (!sequence_map_) read_rows();
+    const uint64_t limit = sequence_map_->same_until(address);
+    const auto number = sequence_map_->find(address);
+    if (!number) return limit;
+    const auto [first, end] = sequences_[*number];
+    const std::span rows(rows_.data() + first, end - first);
+    const auto next = std::ranges::upper_bound(rows, address, {}, &Row::address);
+    return next != rows.end() ? std::min(next->address, limit) : limit;
+}
+
 }  // namespace sonde::symbols

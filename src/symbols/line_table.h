@@ -38,6 +38,7 @@ public:
 
     // The first call of each runs the line program.
     Position find(uint64_t address);             // Empty for code that has no line.
+    uint64_t same_until(uint64_t address);       // Where `find` can next give another answer.
     const std::vector<Statement>& statements();  // By address.
 
 private:

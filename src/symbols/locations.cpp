@@ -19,15 +19,6 @@ namespace {
 using base::FunctionName;
 using Scope = UnitIndex::Scope;
 
-// glibc's names for the versions among which an indirect function chooses: __strlen_avx2.
-bool is_version_of(std::string_view symbol, const std::string& name) {
-    if (!symbol.starts_with("__" + name + '_')) return false;
-    symbol.remove_prefix(name.size() + 3);
-    return std::ranges::any_of(
-        std::initializer_list<std::string_view>{"sse", "ssse", "avx", "evex", "erms", "fma"},
-        [&](std::string_view processor) { return symbol.starts_with(processor); });
-}
-
 // The addresses that run exactly as often as `start` does, from it on: up to a jump or its target.
 std::vector<uint64_t> straight_run(const ModuleTables& tables, uint64_t start) {
     const std::vector<Decoded> code = decode(tables.code_around(start));

@@ -7,7 +7,8 @@ namespace sonde::symbols {
 
 using profile::SymbolLevel;
 
-ModuleTables::ModuleTables(std::shared_ptr<const ElfFile> file, DebugSearch& search)
+ModuleTables::ModuleTables(std::shared_ptr<const ElfFile> file, DebugSearch& search,
+                           SymbolLevel most)
     : module(std::move(file)), dynamic(find_dynamic_tables(module->image())) {
     const ElfImage& image = module->image();
     DebugFile debug{{module, &image}, module->path()};
@@ -18,6 +19,7 @@ ModuleTables::ModuleTables(std::shared_ptr<const ElfFile> file, DebugSearch& sea
     symbols.emplace(*module, full, dynamic);
     stubs.emplace(image, dynamic, *symbols);
     if (full.symbols.size != 0) level = SymbolLevel::functions;
+    if (most < SymbolLevel::lines) return;
     if (debug.image && has_dwarf(*debug.image)) {
         const DebugFile supplement = find_supplement(debug, search);
         note(supplement.problem);

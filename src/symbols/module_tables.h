@@ -7,7 +7,9 @@
 namespace sonde::symbols {
 
 struct ModuleTables {
-    ModuleTables(std::shared_ptr<const ElfFile> file, DebugSearch& search);
+    // It reads no more than `most` needs.
+    ModuleTables(std::shared_ptr<const ElfFile> file, DebugSearch& search,
+                 profile::SymbolLevel most = profile::SymbolLevel::lines);
 
     std::vector<Symbol> look_up(uint64_t address);
     Symbol unnamed(uint64_t address);

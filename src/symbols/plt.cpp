@@ -20,11 +20,12 @@ bool accept(ByteReader& code, std::string_view instruction) {
 
 }  // namespace
 
+bool is_stub_section(std::string_view name) { return name.starts_with(".plt") || name == ".iplt"; }
+
 std::string PltStubs::name_at(uint64_t address) {
     const Elf64_Shdr* section = image_.code_section_at(address);
     const std::string_view section_name = section != nullptr ? image_.name_of(*section) : "";
-    const bool is_in_plt =
-        section != nullptr && (section_name.starts_with(".plt") || section_name == ".iplt");
+    const bool is_in_plt = section != nullptr && is_stub_section(section_name);
     if (!is_in_plt && (section != nullptr || !symbols_.name_at(address).empty())) return {};
 
     const uint64_t base = is_in_plt ? section->sh_addr : 0;

@@ -7,6 +7,8 @@
 
 namespace sonde::symbols {
 
+bool is_stub_section(std::string_view name);
+
 // Names the linker's stubs, by following each one's jump to a slot of the global offset table and
 // finding the relocation that fills that slot. Linkers differ too much to count entries instead.
 class PltStubs {

@@ -30,4 +30,17 @@ std::optional<uint32_t> RangeMap::find(uint64_t address) const {
     return values_[after - 1];
 }
 
+uint64_t RangeMap::same_until(uint64_t address) const {
+    const auto next = std::ranges::upper_bound(starts_, address);
+    return next != starts_.end() ? *next : UINT64_MAX;
+}
+
+std::vector<RangeMap::Entry> RangeMap::entries() const {
+    std::vector<Entry> entries;
+    for (size_t i = 0; i + 1 < starts_.size(); ++i) {
+        if (values_[i] != gap) entries.push_back({{starts_[i], starts_[i + 1]}, values_[i]});
+    }
+    return entries;
+}
+
 }  // namespace sonde::symbols

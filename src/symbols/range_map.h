@@ -25,6 +25,11 @@ public:
     explicit RangeMap(std::vector<Entry> entries);
 
     std::optional<uint32_t> find(uint64_t address) const;
+    // The first address after this one at which `find` can give another answer.
+    uint64_t same_until(uint64_t address) const;
+
+    // What is left of the entries, in order and without overlap.
+    std::vector<Entry> entries() const;
 
 private:
     static constexpr uint32_t gap = UINT32_MAX;

@@ -50,6 +50,14 @@ std::string_view fragment_suffix(std::string_view symbol) {
     return symbol.find(".part.") != npos ? ".part" : "";
 }
 
+bool is_version_of(std::string_view symbol, const std::string& name) {
+    if (!symbol.starts_with("__" + name + '_')) return false;
+    symbol.remove_prefix(name.size() + 3);
+    return std::ranges::any_of(
+        std::initializer_list<std::string_view>{"sse", "ssse", "avx", "evex", "erms", "fma"},
+        [&](std::string_view processor) { return symbol.starts_with(processor); });
+}
+
 SymbolTable::SymbolTable(const ElfFile& module, SymbolSection full, const DynamicTables& dynamic)
     : module_(module), full_names_(full.names), exported_names_(dynamic.exported.names) {
     entries_.reserve((full.symbols.size + dynamic.exported.symbols.size) / sizeof(Elf64_Sym));
@@ -134,7 +142,7 @@ std::vector<SymbolTable::Listed> SymbolTable::list() const {
     std::vector<Listed> functions;
     functions.reserve(entries_.size());
     for (const Entry& entry : entries_) {
-        functions.push_back({raw_name(entry), entry.start, entry.is_indirect});
+        functions.push_back({raw_name(entry), entry.start, entry.size, entry.is_indirect});
     }
     return functions;
 }

@@ -17,6 +17,10 @@ std::string_view source_name(std::string_view symbol);
 // ".cold" or ".part" for one of GCC's pieces of a function, which are entered from its first piece.
 std::string_view fragment_suffix(std::string_view symbol);
 
+// Whether the symbol is glibc's name for one of the versions among which the indirect function
+// `name` chooses: __strlen_avx2.
+bool is_version_of(std::string_view symbol, const std::string& name);
+
 // A module's functions by address. Names are source names, and are views of the files.
 class SymbolTable {
 public:
@@ -39,9 +43,13 @@ public:
     struct Listed {
         std::string_view symbol;  // As the file has it.
         uint64_t start;
+        uint64_t size;
         bool is_indirect;  // Its code only chooses which other function the name stands for.
     };
-    std::vector<Listed> list() const;
+    std::vector<Listed> list() const;  // By start. Aliases end with the longest.
+
+    // Whether it lists every function, and not only those that are exported.
+    bool is_full() const { return full_names_.size != 0; }
 
 private:
     struct Entry {

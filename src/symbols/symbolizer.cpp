@@ -1,5 +1,7 @@
 #include "symbols/symbolizer.h"
 
+#include <algorithm>
+
 #include "symbols/module_tables.h"
 
 namespace sonde::symbols {
@@ -20,6 +22,13 @@ std::vector<Symbol> Symbolizer::resolve(uint64_t file_offset) {
         if (tables_->is_readable()) return frames;
     }
     return {tables_->unnamed(file_offset)};
+}
+
+uint32_t Symbolizer::same_for(uint64_t file_offset) {
+    const auto address = tables_->module->address_of(file_offset);
+    if (!address || tables_->level != SymbolLevel::lines) return UINT32_MAX;
+    return std::clamp<uint64_t>(tables_->debug_info->same_until(*address) - *address, 1,
+                                UINT32_MAX);
 }
 
 void Symbolizer::warm_up() {

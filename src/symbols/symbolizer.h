@@ -45,6 +45,9 @@ public:
 
     // The functions at a file offset, innermost first: at least one.
     std::vector<Symbol> resolve(uint64_t file_offset);
+    // How many bytes from there on the debug information says the same of: at least one, and
+    // UINT32_MAX where it says nothing.
+    uint32_t same_for(uint64_t file_offset);
 
     // Does now the decompression that `resolve` would do on demand. For a caller with time to
     // spare, who wants later answers to be quick.

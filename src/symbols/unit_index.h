@@ -32,6 +32,7 @@ public:
     const std::vector<Scope>& scopes() const { return scopes_; }
     // The innermost scope at an address, or `none`.
     uint32_t scope_at(uint64_t address) const { return map_.find(address).value_or(none); }
+    uint64_t same_until(uint64_t address) const { return map_.same_until(address); }
 
     // What encloses the declaration at an offset. Null at the top level.
     const Declaration* parent_of(uint64_t entry) const;

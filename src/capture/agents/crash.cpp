@@ -75,4 +75,15 @@ profile::Error describe_crash(const wire::Request& crash) {
             .address = crash.fault_address};
 }
 
+profile::Error describe_crash(int signal, int code, uint64_t address, uint64_t stack_pointer) {
+    wire::Request crash{};
+    crash.signal = signal;
+    crash.signal_code = code;
+    crash.fault_address = address;
+    crash.registers[unwind::sp_register] = stack_pointer;
+    return describe_crash(crash);
+}
+
+bool is_fault(int signal) { return name_of(signal).starts_with("SIG"); }
+
 }  // namespace sonde::capture

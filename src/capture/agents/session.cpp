@@ -2,23 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "base/error.h"
-#include "capture/process/proc.h"
 
 namespace sonde::capture {
 namespace {
-
-std::string own_descriptor_path(const base::Descriptor& file) {
-    return proc_path(getpid(), fmt::format("fd/{}", file.get()));
-}
 
 // The loader splits LD_PRELOAD on spaces and colons and expands $; `system` passes it to a shell.
 bool is_plain(std::string_view path) {
@@ -28,43 +21,14 @@ bool is_plain(std::string_view path) {
     });
 }
 
-// The limit on file size applies to shared memory too, and breaking it raises SIGXFSZ.
-void set_size(const base::Descriptor& file, size_t size) {
-    rlimit limit{};
-    getrlimit(RLIMIT_FSIZE, &limit);
-    if (limit.rlim_max < size) base::fail("the limit on file size (ulimit -f) is too low");
-    const rlimit raised{limit.rlim_max, limit.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &raised);
-    const int error = ftruncate(file.get(), static_cast<off_t>(size)) == 0 ? 0 : errno;
-    setrlimit(RLIMIT_FSIZE, &limit);
-    if (error != 0) base::fail("shared memory cannot be made: {}", base::describe_errno(error));
-}
-
 }  // namespace
 
 std::string find_agent(AgentKind kind) {
-    std::error_code error;
-    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-    std::string path = program.parent_path().parent_path() / "lib/sonde" /
-                       (kind == AgentKind::light ? "libsonde-agent-light.so" : "libsonde-agent.so");
-    if (access(path.c_str(), R_OK) != 0) {
-        throw base::Error(
-            fmt::format("cannot read {}: {}. Keep Sonde's bin and lib folders together.", path,
-                        base::describe_errno(errno)),
-            base::status_recording_failed);
-    }
-    return path;
-}
-
-// The list is in the recorder's own memory, unlike a robust mutex's links. It replaces libc's list,
-// which is empty: Sonde uses no robust mutexes.
-Session::Session(const wire::Settings& settings) : settings_(settings), owner_(gettid()) {
-    held_locks_.list.next = held_lock_.next = &held_locks_.list;
-    syscall(SYS_set_robust_list, &held_locks_, sizeof held_locks_);
+    return find_own_file(kind == AgentKind::light ? "libsonde-agent-light.so"
+                                                  : "libsonde-agent.so");
 }
 
 Session::~Session() {
-    syscall(SYS_set_robust_list, nullptr, sizeof held_locks_);
     if (!memory_) return;
     close();
     // A process that lives on keeps its mapping, but need not keep the pages.
@@ -74,19 +38,13 @@ Session::~Session() {
 
 void Session::open(base::Descriptor file) {
     file_ = std::move(file);
-    if (!file_) base::fail("shared memory cannot be made: {}", base::describe_errno(errno));
-    set_size(file_, wire::session_bytes);
-    // Otherwise a target could shrink it, and the recorder would die of SIGBUS.
-    fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    size_and_seal(file_, wire::session_bytes);
     memory_ = base::Mapping(wire::session_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get());
     if (!memory_) base::fail("shared memory cannot be mapped: {}", base::describe_errno(errno));
 
     control().settings = settings_;
     control().attach_result = wire::Obstacle::unknown;
-    control().recorder = owner_;
-    held_locks_.futex_offset =
-        reinterpret_cast<long>(&control().recorder) - reinterpret_cast<long>(&held_lock_);
-    held_locks_.list.next = &held_lock_;
+    life_sign_.show_at(control().recorder);
     control().magic = wire::session_magic;
 }
 

@@ -1,13 +1,12 @@
 // The recorder's end of the memory that it shares with the agent.
 #pragma once
 
-#include <linux/futex.h>
-
 #include <span>
 #include <string>
 
 #include "base/descriptor.h"
 #include "base/mapping.h"
+#include "capture/shared_memory.h"
 #include "wire/session.h"
 
 namespace sonde::capture {
@@ -21,7 +20,7 @@ inline constexpr const char* session_name = "sonde-session";
 // The thread that makes a session must destroy it: the agent takes its life for the recorder's.
 class Session {
 public:
-    explicit Session(const wire::Settings& settings);
+    explicit Session(const wire::Settings& settings) : settings_(settings) {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();
@@ -45,9 +44,7 @@ private:
     base::Mapping memory_;
     wire::Preload preload_{};
     wire::Settings settings_;
-    pid_t owner_;
-    robust_list_head held_locks_{};
-    robust_list held_lock_{};
+    LifeSign life_sign_;
 };
 
 // Lets the slot's thread go on if it waits for its ring to be read.

@@ -9,7 +9,9 @@ namespace {
 constexpr size_t least_budget = 8'000;
 constexpr size_t budget_for_sample = 6;
 constexpr size_t budget_for_heap = 24'000;
+constexpr size_t budget_for_own_counts = 48'000;
 constexpr size_t most_budget = 1'000'000;
+constexpr double instructions_for_sample = 1e6;
 
 constexpr double least_early_share = 0.02;
 constexpr double least_share = 0.002;
@@ -31,16 +33,34 @@ void CodeKeeper::add(const UnnamedFrame& frame, symbols::Symbolizer& symbolizer,
     }
 }
 
+void CodeKeeper::add(const HotCode& code, symbols::Symbolizer& symbolizer) {
+    const uint32_t number = piece_at({&symbolizer, code.offset, code.module->id.value()});
+    if (number == none || code.weight <= 0) return;
+    Piece& piece = pieces_[number];
+    if (piece.counted == 0) {
+        piece.is_own = std::ranges::any_of(symbolizer.resolve(code.offset), is_own_source,
+                                           &symbols::Symbol::file);
+    }
+    const auto weight = static_cast<double>(code.weight);
+    piece.counted += weight;
+    counted_ += weight;
+    if (piece.is_own) counted_own_ += weight;
+}
+
 uint32_t CodeKeeper::piece_of(profile::FrameId id) {
     if (!frames_.has(id) || frames_[id].symbolizer == nullptr) return none;
     Frame& frame = frames_[id];
-    if (frame.piece != unsought) return frame.piece;
+    if (frame.piece == unsought) frame.piece = piece_at(frame);
+    return frame.piece;
+}
+
+uint32_t CodeKeeper::piece_at(const Frame& frame) {
     const auto place = symbols::find_piece(*frame.symbolizer, frame.offset);
-    if (!place) return frame.piece = none;
+    if (!place) return none;
     const auto [entry, is_new] =
         piece_numbers_.try_emplace({frame.module, place->window.start}, pieces_.size());
     if (is_new) pieces_.push_back({*place, frame.offset, frame.symbolizer, frame.module});
-    return frame.piece = entry->second;
+    return entry->second;
 }
 
 // Each piece's largest share of any metric.
@@ -56,11 +76,21 @@ std::vector<double> CodeKeeper::weigh_pieces() {
         weights.resize(sums.size());
         for (size_t i = 0; i < sums.size(); ++i) weights[i] = std::max(weights[i], sums[i]);
     }
+    weights.resize(pieces_.size());
+    for (size_t i = 0; i < pieces_.size(); ++i) {
+        // In a short run, the loader's code would crowd out the user's.
+        const Piece& piece = pieces_[i];
+        if (piece.counted != 0)
+            weights[i] = piece.counted / (piece.is_own ? counted_own_ : counted_);
+    }
     return weights;
 }
 
 void CodeKeeper::keep_hottest(Pass pass) {
-    size_t budget = std::min(least_budget + budget_for_sample * heat_.sample_count() +
+    const size_t samples = heat_.sample_count() +
+                           static_cast<size_t>(std::min(counted_ / instructions_for_sample, 1e9));
+    size_t budget = std::min(least_budget + budget_for_sample * samples +
+                                 (counted_own_ != 0 ? budget_for_own_counts : 0) +
                                  (heat_.site_count() != 0 ? budget_for_heap : 0),
                              most_budget);
     if (pass == Pass::early) budget = budget * 2 / 3;

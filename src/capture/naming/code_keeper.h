@@ -18,6 +18,7 @@ public:
     void add(const UnnamedFrame& frame, symbols::Symbolizer& symbolizer,
              std::span<const symbols::Symbol> symbols);
     void add(const CostRows& rows) { heat_.add(rows); }
+    void add(const HotCode& code, symbols::Symbolizer& symbolizer);
 
     // An early pass leaves room for code that has yet to become hot.
     enum class Pass : bool { early, last };
@@ -39,9 +40,12 @@ private:
         symbols::Symbolizer* symbolizer = nullptr;
         profile::ModuleId module{};
         bool is_kept = false;
+        double counted = 0;   // The weight of its `HotCode`.
+        bool is_own = false;  // Known only if it has some.
     };
 
     uint32_t piece_of(profile::FrameId id);
+    uint32_t piece_at(const Frame& frame);
     std::vector<double> weigh_pieces();
     void keep(Piece& piece);
 
@@ -51,6 +55,8 @@ private:
     base::Table<profile::FrameId, Frame> frames_;
     std::vector<Piece> pieces_;
     absl::flat_hash_map<std::pair<profile::ModuleId, uint64_t>, uint32_t> piece_numbers_;
+    double counted_ = 0;
+    double counted_own_ = 0;
     size_t spent_ = 0;
 };
 

@@ -9,6 +9,15 @@ void NameBook::name(profile::FrameId frame, profile::ModuleId module,
     names_.frames.push_back({frame, static_cast<uint32_t>(symbols.size())});
 }
 
+void NameBook::name(profile::CodeSpan span, std::span<const symbols::Symbol> symbols) {
+    const std::lock_guard lock(mutex_);
+    for (const symbols::Symbol& symbol : symbols) {
+        names_.span_lines.push_back(find_line(span.module, symbol));
+    }
+    span.line_count = symbols.size();
+    names_.code_spans.push_back(span);
+}
+
 profile::SourceLine NameBook::line_of(profile::ModuleId module, const symbols::Symbol& symbol) {
     const std::lock_guard lock(mutex_);
     return find_line(module, symbol);

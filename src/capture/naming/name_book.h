@@ -18,6 +18,7 @@ public:
     // Replaces any earlier name.
     void name(profile::FrameId frame, profile::ModuleId module,
               std::span<const symbols::Symbol> symbols);
+    void name(profile::CodeSpan span, std::span<const symbols::Symbol> symbols);
     profile::SourceLine line_of(profile::ModuleId module, const symbols::Symbol& symbol);
     void update(profile::ModuleId id, const profile::Module& module);
     void add(profile::CodeBlock block);

@@ -9,6 +9,7 @@
 #include "capture/naming/code_keeper.h"
 #include "capture/naming/jit_names.h"
 #include "capture/naming/kernel_names.h"
+#include "capture/naming/span_names.h"
 
 namespace sonde::capture {
 namespace {
@@ -30,6 +31,7 @@ public:
           search_(std::move(search)),
           kernel_(book),
           jit_(book),
+          spans_(book),
           code_(book, keeps_source) {}
 
     void name(const UnnamedFrame& frame) {
@@ -42,9 +44,18 @@ public:
         }
     }
 
-    void weigh(const CostRows& costs) {
-        code_.add(costs);
-        kernel_.add(costs);
+    void name(const UnnamedCode& code) {
+        Source& source = source_of(*code.module);
+        spans_.name(code, *source.symbolizer);
+        update_row(*code.module, source);
+    }
+
+    void weigh(const NamingWork& work) {
+        code_.add(work.costs);
+        kernel_.add(work.costs);
+        for (const HotCode& code : work.hot_code) {
+            code_.add(code, *source_of(*code.module).symbolizer);
+        }
     }
 
     // Does a little of what is due, and returns how long there will be nothing more.
@@ -81,21 +92,30 @@ private:
         std::unique_ptr<symbols::Symbolizer> symbolizer;
     };
 
+    Source& source_of(const Module& module) {
+        Source& source = sources_[module.id.value()];
+        if (!source.symbolizer) {
+            source.row = module.row;
+            source.symbolizer = std::make_unique<symbols::Symbolizer>(module.file, search_);
+        }
+        return source;
+    }
+
+    void update_row(const Module& module, Source& source) {
+        auto& [row, symbolizer] = source;
+        if (row.symbols == symbolizer->level() && row.problem == symbolizer->problem()) return;
+        row.symbols = symbolizer->level();
+        row.problem = symbolizer->problem();
+        book_.update(module.id.value(), row);
+    }
+
     void name_from_file(const UnnamedFrame& frame) {
-        const profile::ModuleId module = frame.module->id.value();
-        auto& [row, symbolizer] = sources_[module];
-        if (!symbolizer) {
-            row = frame.module->row;
-            symbolizer = std::make_unique<symbols::Symbolizer>(frame.module->file, search_);
-        }
-        const std::vector<symbols::Symbol> symbols = symbolizer->resolve(frame.offset);
-        book_.name(frame.frame, module, symbols);
-        code_.add(frame, *symbolizer, symbols);
-        if (row.symbols != symbolizer->level() || row.problem != symbolizer->problem()) {
-            row.symbols = symbolizer->level();
-            row.problem = symbolizer->problem();
-            book_.update(module, row);
-        }
+        Source& source = source_of(*frame.module);
+        const std::vector<symbols::Symbol> symbols =
+            resolve_in(*frame.module, *source.symbolizer, frame.offset);
+        book_.name(frame.frame, frame.module->id.value(), symbols);
+        code_.add(frame, *source.symbolizer, symbols);
+        update_row(*frame.module, source);
     }
 
     NameBook& book_;
@@ -103,6 +123,7 @@ private:
     absl::flat_hash_map<profile::ModuleId, Source> sources_;
     KernelNames kernel_;
     JitNames jit_;
+    SpanNames spans_;
     CodeKeeper code_;
     Clock clock_;
     profile::Time next_refresh_ = 0;
@@ -143,7 +164,7 @@ void Namer::submit(NamingWork work) {
     if (work.empty()) return;
     const std::lock_guard lock(mutex_);
     // Costs alone can wait for the next tick.
-    if (!work.frames.empty()) changed_.notify_all();
+    if (!work.frames.empty() || !work.code.empty()) changed_.notify_all();
     waiting_.push_back(std::move(work));
     ++submitted_;
 }
@@ -176,7 +197,10 @@ void Namer::run(Worker& worker) {
             for (const UnnamedFrame& frame : work.frames) {
                 if (!is_stopping_) worker.name(frame);
             }
-            worker.weigh(work.costs);
+            for (const UnnamedCode& code : work.code) {
+                if (!is_stopping_) worker.name(code);
+            }
+            worker.weigh(work);
         }
         if (is_stopping_) return;
         if (settles) {

@@ -17,6 +17,20 @@ struct UnnamedFrame {
     uint64_t offset = 0;
 };
 
+// Code that waits for its spans.
+struct UnnamedCode {
+    const Module* module = nullptr;
+    uint64_t offset = 0;
+    uint32_t size = 0;
+};
+
+// Code that was counted, and about how many instructions it has cost since it was last noted.
+struct HotCode {
+    const Module* module = nullptr;
+    uint64_t offset = 0;
+    int64_t weight = 0;
+};
+
 // Copies of the rows that tell which code is hot.
 struct CostRows {
     std::vector<profile::Stack> stacks;
@@ -42,9 +56,11 @@ void for_each_cost_table(auto&& visit, auto&... owners) {
 struct NamingWork {
     std::vector<UnnamedFrame> frames;
     CostRows costs;  // They refer only to these frames and earlier ones.
+    std::vector<UnnamedCode> code;
+    std::vector<HotCode> hot_code;
 
     bool empty() const {
-        size_t rows = frames.size();
+        size_t rows = frames.size() + code.size() + hot_code.size();
         for_each_cost_table([&](const auto& table) { rows += table.size(); }, costs);
         return rows == 0;
     }

@@ -18,7 +18,42 @@
 namespace sonde::capture {
 namespace {
 
-[[noreturn]] void fail_to_run(const std::string& name, int error) {
+[[noreturn]] void fail_to_fork(const std::string& name) {
+    throw base::Error(fmt::format("cannot start {}: {}", name, base::describe_errno(errno)),
+                      base::status_recording_failed);
+}
+
+[[noreturn]] void run_when_told(int channel, const std::vector<std::string>& command,
+                                const wire::Preload* preload, const Launch::Host* host) {
+    std::vector<char*> arguments;
+    arguments.reserve(command.size() + 1);
+    for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+    arguments.push_back(nullptr);
+    std::vector<char*> memory;
+    char** environment = environ;
+    if (preload != nullptr) {
+        memory.resize(wire::extended_environment_bytes(*preload, environ) / sizeof(char*) + 1);
+        environment = wire::extend_environment(*preload, environ, memory.data());
+    }
+    if (host != nullptr) {
+        for (char** variable = environ; *variable != nullptr; ++variable) {
+            memory.push_back(*variable);
+        }
+        memory.insert(memory.end(), {const_cast<char*>(host->variable.c_str()), nullptr});
+        environment = memory.data();
+    }
+    char go = 0;
+    if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+        execvpe(host != nullptr ? host->path.c_str() : arguments[0], arguments.data(), environment);
+        const int error = errno;
+        send(channel, &error, sizeof error, MSG_NOSIGNAL);
+    }
+    _exit(base::status_cannot_run);
+}
+
+}  // namespace
+
+void fail_to_run(const std::string& name, int error) {
     std::string cause = base::describe_errno(error);
     const bool is_here = access(name.c_str(), F_OK) == 0;
     if (error == ENOENT && name.find('/') == std::string::npos) {
@@ -31,34 +66,6 @@ namespace {
                       error == ENOENT ? base::status_not_found : base::status_cannot_run);
 }
 
-[[noreturn]] void fail_to_fork(const std::string& name) {
-    throw base::Error(fmt::format("cannot start {}: {}", name, base::describe_errno(errno)),
-                      base::status_recording_failed);
-}
-
-[[noreturn]] void run_when_told(int channel, const std::vector<std::string>& command,
-                                const wire::Preload* preload) {
-    std::vector<char*> arguments;
-    arguments.reserve(command.size() + 1);
-    for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-    arguments.push_back(nullptr);
-    std::vector<char*> memory;
-    char** environment = environ;
-    if (preload != nullptr) {
-        memory.resize(wire::extended_environment_bytes(*preload, environ) / sizeof(char*) + 1);
-        environment = wire::extend_environment(*preload, environ, memory.data());
-    }
-    char go = 0;
-    if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
-        execvpe(arguments[0], arguments.data(), environment);
-        const int error = errno;
-        send(channel, &error, sizeof error, MSG_NOSIGNAL);
-    }
-    _exit(base::status_cannot_run);
-}
-
-}  // namespace
-
 std::string find_program(const std::string& name) {
     std::array<char, PATH_MAX> buffer{};
     const char* path = wire::find_executable(name.c_str(), getenv("PATH"), buffer);
@@ -66,8 +73,8 @@ std::string find_program(const std::string& name) {
 }
 
 Launch::Launch(const std::vector<std::string>& command, const wire::Preload* preload,
-               const std::function<void()>& prepare)
-    : name_(command.front()) {
+               const std::function<void()>& prepare, const Host* host)
+    : name_(host != nullptr ? host->path : command.front()) {
     siginfo_t child{};
     if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0) {
         strangers_ = read_children(getpid());
@@ -82,7 +89,7 @@ Launch::Launch(const std::vector<std::string>& command, const wire::Preload* pre
     if (pid_ != 0) return;
     channel_.close();
     prepare();
-    run_when_told(far_end.get(), command, preload);
+    run_when_told(far_end.get(), command, preload, host);
 }
 
 Launch::~Launch() {

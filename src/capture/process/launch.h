@@ -18,12 +18,21 @@ namespace sonde::capture {
 // The file that a command's first word names, or the word itself if there is none.
 std::string find_program(const std::string& name);
 
+// Throws base::Error, with status 126 or 127, for an error number of execve.
+[[noreturn]] void fail_to_run(const std::string& name, int error);
+
 class Launch {
 public:
+    // A program that is executed in the command's place, with its arguments and one more variable.
+    struct Host {
+        std::string path;
+        std::string variable;
+    };
+
     // Forks a child that waits for `start`. It runs `prepare` first, and gets the agent unless
     // `preload` is null. No other thread may be running.
     Launch(const std::vector<std::string>& command, const wire::Preload* preload,
-           const std::function<void()>& prepare);
+           const std::function<void()>& prepare, const Host* host = nullptr);
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
     // A child that was never started exits.

@@ -1,0 +1,40 @@
+// What the sessions with the agent and with the translator have in common.
+#pragma once
+
+#include <linux/futex.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.h"
+
+namespace sonde::capture {
+
+// A file in this executable's lib/sonde, wherever the two have been moved. Throws base::Error.
+std::string find_own_file(std::string_view name);
+
+// The path by which another process opens one of this one's descriptors.
+std::string own_descriptor_path(const base::Descriptor& file);
+
+// For a new memory file that allows seals. Throws base::Error, with a clause that names the cause.
+void size_and_seal(const base::Descriptor& file, uint64_t size);
+
+// A robust futex, in which the kernel sets FUTEX_OWNER_DIED if this thread dies. A thread can have
+// one at a time.
+class LifeSign {
+public:
+    LifeSign();
+    LifeSign(const LifeSign&) = delete;
+    LifeSign& operator=(const LifeSign&) = delete;
+    ~LifeSign();
+
+    void show_at(std::atomic<uint32_t>& word);
+
+private:
+    robust_list_head held_locks_{};
+    robust_list held_lock_{};
+};
+
+}  // namespace sonde::capture

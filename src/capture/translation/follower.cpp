@@ -1,0 +1,417 @@
+#include "capture/translation/follower.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "capture/agents/crash.h"
+#include "capture/agents/pid_namespaces.h"
+#include "capture/clock.h"
+#include "capture/process/proc.h"
+#include "capture/translation/refusals.h"
+#include "capture/usage.h"
+
+namespace sonde::capture {
+namespace {
+
+using wire::AreaState;
+using wire::MessageKind;
+
+constexpr size_t longest_task_name = 15;
+
+// Sonde is a subreaper, so all that the command starts stays below it.
+bool is_below_recorder(pid_t pid) {
+    while (pid > 0 && pid != getpid()) pid = read_task_stat(pid, pid).value_or(TaskStat()).parent;
+    return pid > 0;
+}
+
+Module* find_file(ModuleCatalog& catalog, pid_t pid, const wire::CodeMessage& code,
+                  const std::string& path) {
+    if (code.inode == 0 && path != "[vdso]") return nullptr;
+    Module& module = catalog.find({.pid = pid,
+                                   .address = code.start,
+                                   .path = std::string(without_deleted_mark(path)),
+                                   .inode = path.empty() ? 0 : code.inode,
+                                   .unix_time = read_clock(CLOCK_REALTIME),
+                                   .is_live = true});
+    // Compilers at run time map their code from these.
+    const std::string& found = module.row.path;
+    const bool is_memory = found.empty() || found.starts_with("/memfd:") ||
+                           found.starts_with("/dev/") || found.starts_with("/SYSV");
+    return module.file || !is_memory ? &module : nullptr;
+}
+
+}  // namespace
+
+Follower::Follower(const ToolContext& context, Tool& tool, std::vector<std::string> selected_names,
+                   pid_t command, const std::string& program)
+    : context_(context), tool_(tool), functions_(std::move(selected_names)) {
+    partings_[command] = {program};
+}
+
+void Follower::follow() {
+    find_images();
+    for (auto& [area, image] : images_) read_messages(image);
+    find_threads();
+    tool_.keep_up();
+    std::vector<uint32_t> ended;
+    for (const auto& [area, thread] : threads_) {
+        if (context_.session.control().threads[area] == AreaState::ended) ended.push_back(area);
+    }
+    for (const uint32_t area : ended) end_thread(area);
+    std::vector<pid_t> exiting;
+    for (const auto& [pid, parting] : partings_) {
+        if (parting.program.empty()) exiting.push_back(pid);
+    }
+    for (const pid_t pid : exiting) end_if_gone(pid);
+    end_unused_images();
+}
+
+void Follower::poll() {
+    for (const ProcessPointer& process : context_.processes.running()) end_if_gone(process->pid());
+    end_unused_images();
+    for (const auto& [area, thread] : threads_) read_name(thread);
+}
+
+void Follower::finish() {
+    is_finishing_ = true;
+    follow();
+    poll();
+    while (!threads_.empty()) end_thread(threads_.begin()->first);
+}
+
+TranslatedImage& Follower::add_image(uint32_t area, const Image* parent) {
+    Image& image =
+        images_
+            .try_emplace(area, Image{.area = area,
+                                     .messages = MessageReader(context_.session.image(area)),
+                                     .code = parent != nullptr ? parent->code : AddressSpace()})
+            .first->second;
+    tool_.begin(image, parent);
+    return image;
+}
+
+// The image of a fork is claimed before its parent tells of it, and says hello only after that. So
+// an image that has something to say and is not known yet is a new program's.
+void Follower::find_images() {
+    wire::TranslationControl& control = context_.session.control();
+    const uint32_t used = std::min(control.images_used.load(), wire::image_area_count);
+    for (uint32_t area = 0; area < used; ++area) {
+        if (control.images[area] == AreaState::free || images_.contains(area)) continue;
+        if (context_.session.image(area).written != 0) add_image(area, nullptr);
+    }
+}
+
+void Follower::find_threads() {
+    wire::TranslationControl& control = context_.session.control();
+    const uint32_t used = std::min(control.threads_used.load(), wire::thread_area_count);
+    for (uint32_t area = 0; area < used; ++area) {
+        const AreaState state = control.threads[area];
+        if ((state != AreaState::in_use && state != AreaState::ended) || threads_.contains(area) ||
+            finished_threads_.contains(area)) {
+            continue;
+        }
+        const wire::ThreadIdentity identity = context_.session.thread(area).identity;
+        if (identity.pid <= 0 || identity.tid <= 0) {
+            // It was never started.
+            if (state == AreaState::ended && !is_finishing_) context_.session.free_thread(area);
+            continue;
+        }
+        const auto found = images_.find(identity.image_area);
+        if (found == images_.end() || !found->second.process) continue;
+        Image& image = found->second;
+        ProcessPointer process = sender(image, identity.pid);
+        if (!process) {
+            const pid_t pid = outer_pid(identity.pid, true);
+            if (const ProcessPointer earlier = context_.processes.find(pid)) retire(earlier);
+            context_.processes.on_fork(image.process->pid(), image.process->pid(), pid, pid,
+                                       context_.now());
+            process = context_.processes.find(pid);
+        }
+        const pid_t tid = process->pid() == identity.pid
+                              ? identity.tid
+                              : find_thread(process->pid(), identity.tid);
+        const Thread& thread =
+            threads_.try_emplace(area, Thread{area, image, process, identity.pid, tid})
+                .first->second;
+        read_name(thread);
+        tool_.begin(thread);
+    }
+}
+
+void Follower::read_messages(Image& image) {
+    if (!image.messages.fetch()) return;
+    while (const std::optional<Message> message = image.messages.next()) {
+        if (!read(image, *message)) is_damaged_ = true;
+    }
+    is_damaged_ |= image.messages.is_damaged();
+    image.messages.release();
+}
+
+bool Follower::read(Image& image, Message message) {
+    if (message.kind == MessageKind::hello) return read_hello(image, message);
+    if (message.kind == MessageKind::failure) {
+        if (!failure_) failure_ = message.text();
+        return true;
+    }
+    if (!image.process) return false;
+    if (message.kind == MessageKind::block || message.kind == MessageKind::call) {
+        return tool_.read(image, message);
+    }
+    find_threads();
+    switch (message.kind) {
+        case MessageKind::forking:
+            return read_forking(image, message);
+        case MessageKind::code:
+            return read_code(image, message);
+        case MessageKind::crash:
+            return read_crash(image, message);
+        case MessageKind::exiting:
+        case MessageKind::executing:
+            return read_parting(image, message);
+        case MessageKind::exec_failed:
+            return read_failed_exec(image, message);
+        default:
+            return tool_.read(image, message);
+    }
+}
+
+bool Follower::read_hello(Image& image, Message message) {
+    const auto hello = message.take<wire::HelloMessage>();
+    if (!hello || hello->pid <= 0 || image.process) return false;
+    find_threads();
+    const bool is_fork = hello->is_fork != 0;
+    const pid_t pid = outer_pid(hello->pid, is_fork);
+    const pid_t parent = pid == hello->pid ? hello->parent_pid
+                                           : read_task_stat(pid, pid).value_or(TaskStat()).parent;
+    const std::string program = partings_[pid].program;
+    if (const ProcessPointer earlier = context_.processes.find(pid)) retire(earlier);
+    partings_.erase(pid);
+
+    image.inner_pid = hello->pid;
+    image.anonymous = &context_.catalog.code_made_by(pid);
+    image.process = context_.processes.on_hello(pid, parent, is_fork, context_.now(), false);
+    if (!is_fork && !program.empty()) {
+        image.process->row.name = base::file_name(program).substr(0, longest_task_name);
+        context_.processes.update(*image.process);
+    }
+    return true;
+}
+
+bool Follower::read_forking(const Image& image, Message message) {
+    const auto forking = message.take<wire::ForkingMessage>();
+    if (!forking || forking->image_area >= wire::image_area_count ||
+        images_.contains(forking->image_area)) {
+        return false;
+    }
+    add_image(forking->image_area, &image);
+    return true;
+}
+
+bool Follower::read_code(Image& image, Message message) {
+    wire::ImageArea& area = context_.session.image(image.area);
+    area.piece_count = 0;
+    const auto code = message.take<wire::CodeMessage>();
+    if (!code || code->start >= code->end || code->file_offset > INT64_MAX) return false;
+    const ProcessPointer process = sender(image, code->pid);
+    const pid_t pid = live_thread((process ? process : image.process)->pid());
+    Module* module = find_file(context_.catalog, pid, *code, message.text());
+    if (module == nullptr) {
+        image.code.unmap(code->start, code->end);
+        return true;
+    }
+    functions_.read(*module);
+    functions_.answer(*module, *code, area);
+    image.code.map(code->start, code->end, *module, code->file_offset);
+    context_.journal.want_spans({module}, 0);
+    return true;
+}
+
+bool Follower::read_crash(const Image& image, Message message) {
+    const auto crash = message.take<wire::CrashMessage>();
+    if (!crash) return false;
+    const auto found = threads_.find(crash->thread_area);
+    if (found == threads_.end() || &found->second.image != &image) return true;
+    const Thread& thread = found->second;
+    const profile::Time now = context_.now();
+    note_end(*thread.process, now);
+    partings_[thread.process->pid()] = {};
+    // A process dies once, however many threads fault meanwhile.
+    if (!is_fault(crash->signal) || !crashed_.insert(thread.process.get()).second) return true;
+    profile::Error error = describe_crash(crash->signal, crash->code, crash->address, crash->sp);
+    error.time = now;
+    error.thread = context_.processes.thread_id(*thread.process, thread.tid);
+    error.stack = tool_.stack_at(thread, crash->pc);
+    context_.journal.batch().errors.push_back(std::move(error));
+    return true;
+}
+
+bool Follower::read_parting(const Image& image, Message message) {
+    Parting parting;
+    pid_t inner_pid = 0;
+    if (message.kind == MessageKind::exiting) {
+        inner_pid = message.take<wire::TaskMessage>().value_or(wire::TaskMessage()).pid;
+    } else if (const auto executing = message.take<wire::ExecutingMessage>()) {
+        inner_pid = executing->pid;
+        parting = {message.text(), std::min(executing->obstacle, wire::Obstacle::unknown)};
+        if (parting.program.empty()) parting.program = "a program";
+    }
+    const ProcessPointer process = sender(image, inner_pid);
+    if (!process) return inner_pid > 0;  // A child of vfork that got no area.
+    const profile::Time now = context_.now();
+    note_end(*process, now);
+    if (process == image.process) {
+        poll_usage(context_.journal, context_.processes, *process, now, Totals::now);
+    }
+    if (parting.obstacle != wire::Obstacle::none) {
+        ++process->execs_begun;
+        ++untranslated_[parting.obstacle][std::string(base::file_name(parting.program))];
+    }
+    partings_[process->pid()] = std::move(parting);
+    return true;
+}
+
+bool Follower::read_failed_exec(const Image& image, Message message) {
+    const auto task = message.take<wire::TaskMessage>();
+    const ProcessPointer process = task ? sender(image, task->pid) : nullptr;
+    if (!process) return task.has_value();
+    note_end(*process, std::nullopt);
+    const auto parting = partings_.extract(process->pid());
+    if (parting && parting.mapped().obstacle != wire::Obstacle::none) {
+        --process->execs_begun;
+        --untranslated_[parting.mapped().obstacle]
+                       [std::string(base::file_name(parting.mapped().program))];
+    }
+    return true;
+}
+
+// In a sandbox or a container, a process's id for itself is not Sonde's for it.
+pid_t Follower::outer_pid(pid_t inner_pid, bool is_new) const {
+    const auto fits = [&](pid_t pid) {
+        const bool is_expected = is_new ? !context_.processes.find(pid) : partings_.contains(pid);
+        return is_expected && read_inner_id(pid, pid) == inner_pid;
+    };
+    if (fits(inner_pid) && (!is_new || is_below_recorder(inner_pid))) return inner_pid;
+    for (const pid_t pid : read_descendants(read_children(getpid()))) {
+        if (fits(pid)) return pid;
+    }
+    return inner_pid;
+}
+
+ProcessPointer Follower::sender(const Image& image, pid_t inner_pid) const {
+    if (inner_pid == image.inner_pid) return image.process;
+    for (const auto& [area, thread] : threads_) {
+        if (&thread.image == &image && thread.inner_pid == inner_pid) return thread.process;
+    }
+    return nullptr;
+}
+
+void Follower::note_end(const Process& process, std::optional<profile::Time> time) {
+    for (auto& [area, thread] : threads_) {
+        if (thread.process.get() == &process) thread.end = time;
+    }
+}
+
+void Follower::read_name(const Thread& thread) {
+    const auto name = context_.session.thread(thread.area).identity.name;
+    const std::string text(name.begin(), std::ranges::find(name, '\0'));
+    if (!text.empty() && !thread.process->has_ended()) {
+        context_.processes.on_rename(thread.process->pid(), thread.tid, text);
+    }
+}
+
+void Follower::end_thread(uint32_t area) {
+    // Its last counts can be of blocks that it has only just described.
+    if (const auto found = threads_.find(area); found != threads_.end()) {
+        Image& image = found->second.image;
+        if (!image.messages.is_being_read()) read_messages(image);
+    }
+    auto node = threads_.extract(area);
+    if (!node) return;
+    Thread& thread = node.mapped();
+    const bool has_ended = context_.session.control().threads[area] == AreaState::ended;
+    if (has_ended) thread.end = 0;
+    read_name(thread);
+    tool_.end(thread);
+    if (is_finishing_) {
+        finished_threads_.insert(area);
+    } else {
+        context_.session.free_thread(area);
+    }
+}
+
+// Ends the threads of a process that has died, or has replaced its image.
+void Follower::retire(const ProcessPointer& process) {
+    std::vector<uint32_t> areas;
+    for (auto& [area, thread] : threads_) {
+        if (thread.process != process) continue;
+        if (!thread.end) thread.end = 0;
+        areas.push_back(area);
+    }
+    for (const uint32_t area : areas) end_thread(area);
+    crashed_.erase(process.get());
+}
+
+void Follower::end_if_gone(pid_t pid) {
+    if (is_running(pid)) return;
+    find_threads();
+    if (const ProcessPointer process = context_.processes.find(pid)) retire(process);
+    context_.processes.end(pid, profile::Ending::exit, context_.now());
+    partings_.erase(pid);
+}
+
+void Follower::end_unused_images() {
+    wire::TranslationControl& control = context_.session.control();
+    for (auto next = images_.begin(); next != images_.end();) {
+        const Image& image = next->second;
+        const auto uses_it = [&](const auto& entry) { return &entry.second.image == &image; };
+        const bool has_ended = image.process ? image.process->has_ended()
+                                             : control.images[image.area] == AreaState::ended;
+        if (!has_ended || std::ranges::any_of(threads_, uses_it)) {
+            ++next;
+            continue;
+        }
+        if (is_finishing_) return;
+        tool_.end(image);
+        context_.session.free_image(image.area);
+        next = images_.erase(next);
+    }
+}
+
+std::vector<profile::Warning> Follower::warnings() const {
+    std::vector<profile::Warning> warnings;
+    if (failure_) {
+        const std::string_view line = std::string_view(*failure_).substr(0, failure_->find('\n'));
+        warnings.push_back({"translator-failed",
+                            fmt::format("a fault in Sonde ended a process early: {}", line),
+                            "The program is not at fault. `sonde record` does not translate it."});
+    }
+    for (const auto& [obstacle, runs] : untranslated_) {
+        if (auto warning = warn_of_untranslated(obstacle, runs)) warnings.push_back(*warning);
+    }
+    if (const uint32_t lost = context_.session.control().threads_without_area; lost != 0) {
+        warnings.push_back(
+            {"lost-events",
+             fmt::format("{} threads are not in this recording: Sonde follows {} at once.", lost,
+                         wire::thread_area_count)});
+    }
+    if (is_damaged_) {
+        warnings.push_back({"lost-events",
+                            "some of what the program did is missing: the memory that it shares "
+                            "with Sonde was overwritten.",
+                            "Look for a write through a stray pointer."});
+    }
+    for (const std::string& name :
+         is_finishing_ ? functions_.missing_names() : std::vector<std::string>()) {
+        warnings.push_back(
+            {"only-not-found",
+             fmt::format("--only {}: neither the program nor its libraries have such a function.",
+                         name),
+             "Check the name. An inlined function cannot be selected: name its caller."});
+    }
+    return warnings;
+}
+
+}  // namespace sonde::capture

@@ -1,0 +1,203 @@
+#include "capture/translation/translated_run.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "capture/agents/doorbell.h"
+#include "capture/agents/pid_namespaces.h"
+#include "capture/naming/namer.h"
+#include "capture/output.h"
+#include "capture/process/inheritance.h"
+#include "capture/process/supervisor.h"
+#include "capture/surroundings.h"
+#include "capture/translation/follower.h"
+#include "capture/translation/refusals.h"
+#include "capture/usage.h"
+#include "symbols/instructions.h"
+
+namespace sonde::capture {
+namespace {
+
+constexpr profile::Time collection_interval = 500 * millisecond;
+
+void copy_path(const std::string& path, std::span<char> field) {
+    std::error_code error;
+    const std::string whole = std::filesystem::absolute(path, error);
+    if (error || whole.size() >= field.size()) base::fail("cannot use the path \"{}\"", path);
+    std::ranges::copy(whole, field.begin());
+}
+
+// Returns the translator's path.
+std::string open_session(std::optional<TranslationSession>& session,
+                         const Translation& translation) {
+    std::string translator = find_own_file("sonde-translator");
+    try {
+        wire::TranslationControl& control = session.emplace().control();
+        copy_path(translator, control.translator_path);
+        copy_path(symbols::decoder_path(), control.decoder_path);
+        control.code_cache_bytes = translation.code_cache_bytes;
+    } catch (const base::Error& error) {
+        throw base::Error(fmt::format("cannot start the translator: {}", error.what()),
+                          base::status_recording_failed);
+    }
+    return translator;
+}
+
+// Moves what the follower and the tool report into the file.
+class TranslationRecorder {
+public:
+    struct Target {
+        TranslationSession& session;
+        pid_t pid;
+        const std::string& program;
+    };
+
+    TranslationRecorder(const Options& options, const Translation& translation, Target target,
+                        const Clock& clock, profile::Run run, OutputFile& file, int wake_on)
+        : options_(options),
+          clock_(clock),
+          run_(std::move(run)),
+          processes_(journal_, [](const Process&) {}),
+          context_{target.session, journal_, catalog_, processes_, [this] { return next_time(); }},
+          tool_(translation.make_tool(context_)),
+          follower_(context_, *tool_, translation.selected_names, target.pid, target.program),
+          namer_([&options](std::string_view line) { options.say(line, true); },
+                 options.keeps_source),
+          output_(file, {nullptr, 0}, run_.is_counted),
+          doorbell_(&target.session.control().doorbell) {
+        doorbell_.watch(wake_on);
+        write_progress();
+    }
+
+    // Throws base::Error if the file cannot be written.
+    void collect() {
+        follower_.follow();
+        namer_.submit(journal_.take_unnamed());
+        const profile::Time now = clock_.now();
+        if (now >= next_poll_) next_poll_ = poll_usage_if_due(journal_, processes_, now);
+        if (now < next_collection_) return;
+        next_collection_ = now + collection_interval;
+        follower_.poll();
+        tool_->collect();
+        write_progress();
+    }
+
+    // A young program's code is named as it comes, or a short run would wait for it at the end.
+    void wait() {
+        const profile::Time now = clock_.now();
+        doorbell_.wait(std::min(next_poll_ - now, millisecond + now / 20));
+    }
+
+    // Reads what is left, and lets any process that still runs go.
+    void stop(const std::optional<profile::ExitStatus>& status) {
+        run_.status = status;
+        follower_.finish();
+        context_.session.close();
+        write_progress();
+    }
+
+    // Completes the file once all is named, and returns its path.
+    std::string finish(const std::function<bool()>& is_hurried) {
+        const profile::Time start = clock_.now();
+        bool has_spoken = false;
+        while (!namer_.wait_until_done(100 * millisecond)) {
+            if (is_hurried()) namer_.give_up_downloads();
+            if (clock_.now() - start > 2 * second && !std::exchange(has_spoken, true)) {
+                options_.say("still reading debug information", false);
+            }
+            write();
+        }
+        write();
+        output_.finish();
+        return output_.last_path();
+    }
+
+private:
+    profile::Time next_time() { return latest_ = std::max(clock_.now(), latest_ + 1); }
+
+    void write_progress() {
+        run_.duration = next_time();
+        journal_.batch().run = run_;
+        std::vector<profile::Warning> warnings = follower_.warnings();
+        for (profile::Warning& warning : tool_->warnings()) warnings.push_back(std::move(warning));
+        if (warnings != warnings_) journal_.batch().warnings = warnings_ = warnings;
+        write();
+    }
+
+    void write() {
+        // The names first, so that they refer to no frame beyond the batch.
+        store::Names names = namer_.take_names();
+        namer_.submit(journal_.take_unnamed());
+        output_.append(journal_.take_batch(), std::move(names));
+    }
+
+    const Options& options_;
+    const Clock& clock_;
+    profile::Run run_;
+    ModuleCatalog catalog_;
+    Journal journal_{Journal::Heat::as_noted};
+    ProcessTable processes_;
+    ToolContext context_;
+    std::unique_ptr<Tool> tool_;
+    Follower follower_;
+    Namer namer_;
+    Output output_;
+    Doorbell doorbell_;
+    std::vector<profile::Warning> warnings_;  // As last written.
+    profile::Time latest_ = 0;
+    profile::Time next_poll_ = 0;
+    profile::Time next_collection_ = collection_interval;
+};
+
+}  // namespace
+
+Outcome run_translated(const Options& options, const Translation& translation) {
+    output_path(options.output, {}, 0, 0);  // Rejects a bad pattern before anything has started.
+    check_proc();
+    const Inheritance inheritance;
+    const Program program = find_translatable(options.command);
+    Signals signals;
+    const Witness witness;
+    std::optional<TranslationSession> session;
+    const Launch::Host host{open_session(session, translation), session->variable(program.path)};
+    const auto prepare_child = [&] {
+        inheritance.restore();
+        signals.restore();
+        if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
+    };
+    Launch launch(program.arguments, nullptr, prepare_child, &host);
+    OutputFile file(output_path(options.output, options.command[0], launch.pid(), time(nullptr)));
+    const Clock clock;
+    profile::Run run = describe_surroundings(options, clock);
+    translation.prepare(session->control(), run);
+    launch.start();
+    Inheritance::let_go();
+
+    std::string path;
+    Supervisor supervisor(options, launch, signals, witness, clock);
+    try {
+        TranslationRecorder recorder(options, translation, {*session, launch.pid(), program.path},
+                                     clock, std::move(run), file, signals.descriptor());
+        for (; supervisor.goes_on(); recorder.wait()) {
+            recorder.collect();
+            if (!supervisor.take_orders().empty()) {
+                options.say("only `sonde record` pauses, resumes and scans on a signal", true);
+            }
+        }
+        recorder.stop(launch.status());
+        supervisor.end_program_if_due();
+        path = recorder.finish([&] { return supervisor.is_hurried(); });
+    } catch (const std::exception& error) {
+        session->close();
+        supervisor.go_on_without_recording(error);
+        return {base::status_recording_failed};
+    }
+    supervisor.await_ended_program();
+    return {supervisor.exit_status(), supervisor.was_ended_from_terminal(),
+            file.is_regular() ? path : ""};
+}
+
+}  // namespace sonde::capture
