@@ -1,0 +1,31 @@
+"""Runs a command natively and under `sonde count`, and compares all that it does."""
+
+import re
+import tempfile
+
+from harness import SONDE, Recording, TestCase
+
+SKIPPED = 77
+SONDES_WARNING = re.compile(r"^warning: .*\n( .*\n)*", re.M)
+
+
+class TranslatedCase(TestCase):
+    def count(self, command, *flags, under=(), **options):
+        """Runs `[UNDER...] sonde count -q FLAGS... -- COMMAND...`."""
+        path = self.folder / "out.sonde"
+        words = *under, SONDE, "count", "-q", *flags, "-o", path, "--", *command
+        return Recording(self, path, self.execute(*words, **options))
+
+    def assert_same(self, command, *flag_sets, under=(), status=0, **options):
+        """Each run has an empty folder. Returns the last recording."""
+        native = self.execute(*under, *command, status=None, cwd=tempfile.mkdtemp(dir=self.folder), **options)
+        if native.returncode == SKIPPED:
+            self.skipTest(native.stderr)
+        self.assertEqual(native.returncode, status, f"without Sonde: {native.stderr}")
+        self.assertTrue(native.stdout, "there is nothing to compare")
+        for flags in flag_sets or [[]]:
+            folder = tempfile.mkdtemp(dir=self.folder)
+            recording = self.count(command, *flags, under=under, status=status, cwd=folder, **options)
+            self.assertEqual(recording.result.stdout, native.stdout, flags)
+            self.assertEqual(SONDES_WARNING.sub("", recording.result.stderr), native.stderr, flags)
+        return recording
