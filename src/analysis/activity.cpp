@@ -1,5 +1,7 @@
 #include "analysis/activity.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -46,10 +48,10 @@ private:
 
 // A sample of time stands for the stretch that it ends. Were it all in one slice, a busy thread
 // would flicker wherever slices are not much longer than that.
-void spread_sample(const Slicing& slicing, Time time, int64_t value, bool is_time,
+void spread_sample(const Slicing& slicing, Time time, Time length, int64_t value,
                    std::vector<double>& sums) {
     const double to = slicing.position(time);
-    const double from = is_time && value > 0 ? slicing.position(difference(time, value)) : to;
+    const double from = slicing.position(difference(time, length));
     if (from >= to) {
         sums[slicing.slice(time)] += static_cast<double>(value);
         return;
@@ -60,23 +62,52 @@ void spread_sample(const Slicing& slicing, Time time, int64_t value, bool is_tim
     }
 }
 
+// Counts stand for the stretch since the collection before.
+std::vector<profile::Sample> sum_collections(const profile::Profile& profile) {
+    absl::flat_hash_map<std::pair<profile::ThreadId, Time>, size_t> rows;
+    std::vector<profile::Sample> sums;
+    for (const profile::Sample& sample : profile.samples) {
+        if (sample.metric != profile::MetricId{}) continue;
+        const auto [row, is_new] = rows.try_emplace({sample.thread, sample.time}, sums.size());
+        if (is_new) sums.push_back({.time = sample.time, .thread = sample.thread});
+        add(sums[row->second].value, sample.value);
+    }
+    return sums;
+}
+
+Time length_of_collection(const profile::Profile& profile, const profile::Sample& sum,
+                          Time previous) {
+    constexpr Time longest = 1'000'000'000;
+    const Time start = profile.processes[profile.threads[sum.thread].process].start;
+    return std::min(difference(sum.time, std::max(previous, start)), longest);
+}
+
 void add_thread_activity(const Selection& selection, const Slicing& slicing, RunActivity& result) {
     const profile::Profile& profile = selection.profile();
-    if (!has_time_order(profile)) return;
+    const bool is_counted = profile.run.is_counted && !profile.metrics.empty();
+    if (!is_counted && !has_time_order(profile)) return;
     auto metric = std::ranges::find(profile.metrics, "cpu", &profile::Metric::name);
     if (metric == profile.metrics.end()) metric = profile.metrics.begin();
     const auto id = static_cast<profile::MetricId>(metric - profile.metrics.begin());
     result.measure = selection.measure(metric->name);
     const bool is_time = metric->unit == "ns" && metric->decimals == 0;
 
-    const Buckets by_thread(profile.threads.size(), profile.samples.size(),
-                            [&](uint32_t i) { return base::index(profile.samples[i].thread); });
+    std::vector<profile::Sample> collections;
+    if (is_counted) collections = sum_collections(profile);
+    const std::vector<profile::Sample>& samples = is_counted ? collections : profile.samples;
+    const Buckets by_thread(profile.threads.size(), samples.size(),
+                            [&](uint32_t i) { return base::index(samples[i].thread); });
     std::vector<double> sums(slicing.count());
     for (const profile::ThreadId thread : profile.threads.ids()) {
+        Time previous = 0;
         for (const uint32_t i : by_thread[base::index(thread)]) {
-            const profile::Sample& sample = profile.samples[i];
-            if (sample.metric == id)
-                spread_sample(slicing, sample.time, sample.value, is_time, sums);
+            const profile::Sample& sample = samples[i];
+            if (sample.metric != id) continue;
+            const Time length = is_counted ? length_of_collection(profile, sample, previous)
+                                : is_time  ? sample.value
+                                           : 0;
+            spread_sample(slicing, sample.time, std::max<Time>(length, 0), sample.value, sums);
+            previous = sample.time;
         }
         RunActivity::OfThread row{thread};
         for (uint32_t slice = 0; slice < sums.size(); ++slice) {

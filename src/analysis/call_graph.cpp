@@ -8,6 +8,7 @@
 
 #include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
+#include "analysis/counts/count_costs.h"
 #include "analysis/listing_parts.h"
 #include "analysis/own_code.h"
 #include "analysis/stack_lines.h"
@@ -40,6 +41,9 @@ public:
           roots_(functions_named(profile_, focus.root)),
           leaves_(functions_named(profile_, focus.leaf)) {
         graph_.positions.assign(profile_.functions.size(), CallGraph::absent);
+        if (is_whole() && !profile_.leftover_arcs.empty()) {
+            other_contexts_ = find_other_contexts(profile_);
+        }
     }
 
     CallGraph build(const Costs& costs) && {
@@ -89,24 +93,61 @@ private:
         if (!roots_.empty()) keep_from_roots(profile_, paths, roots_);
         if (!leaves_.empty()) keep_to_leaves(profile_, paths, leaves_);
         PathSums sums = sum_paths(profile_, paths);
-        add_functions(sums.functions);
         graph_.arcs = std::move(sums.arcs);
+        if (is_whole()) {
+            apply_details(profile_, costs, sums.functions);
+            add_detail_arcs(costs, &CallArc::value);
+        }
+        add_functions(sums.functions);
         int64_t total = 0;
         for (const PathStep& step : paths) {
             if (step.depth != 0) continue;
-            graph_.node(profile_.lines[step.line].function).is_entry = true;
+            const FunctionId function = profile_.lines[step.line].function;
+            if (function != other_contexts_) node_for(function).is_entry = true;
             add(total, step.total);
         }
-        if (!roots_.empty() || !leaves_.empty()) graph_.focused_total = total;
+        if (!is_whole()) graph_.focused_total = total;
         if (profile_.import.callers == profile::Callers::stacks && selection_.find("calls")) {
             count_calls_in_stacks();
+        }
+    }
+
+    bool is_whole() const { return roots_.empty() && leaves_.empty(); }
+
+    // Leftover arcs take the place of the calls of `[other contexts]`.
+    void add_detail_arcs(const Costs& costs, int64_t CallArc::*field) {
+        if (other_contexts_) {
+            std::erase_if(graph_.arcs, [&](auto& arc) { return arc.callee == other_contexts_; });
+        }
+        if (costs.details.empty()) return;
+        graph_.has_details = true;
+        auto index = index_arcs();
+        for (const Detail& detail : costs.details) {
+            const FunctionId callee = profile_.lines_of(detail.callee).front().function;
+            const bool counts_calls = field == &CallArc::calls;
+            if (!detail.site && detail.holder == other_contexts_) {
+                node_for(callee).is_entry = true;
+                if (counts_calls) add(node_for(callee).calls, detail.self);
+                continue;
+            }
+            const profile::SourceLine site = detail.site ? profile_.lines_of(*detail.site).front()
+                                                         : profile::SourceLine{detail.holder};
+            const auto [found, is_new] =
+                index.try_emplace({site.function, callee}, graph_.arcs.size());
+            if (is_new)
+                graph_.arcs.push_back({.caller = site.function, .callee = callee, .site = site});
+            CallArc& arc = graph_.arcs[found->second];
+            arc.has_other_sites |= arc.site != site;
+            add(arc.*field, counts_calls ? detail.self : detail.total);
+            if (!counts_calls) add(arc.self, detail.self);
         }
     }
 
     // Each call is charged to the stack that it made.
     void count_calls_in_stacks() {
         graph_.has_calls = true;
-        std::vector<PathStep> steps = call_paths(profile_, selection_.costs("calls"));
+        const Costs calls = selection_.costs("calls");
+        std::vector<PathStep> steps = call_paths(profile_, calls);
         if (!roots_.empty()) keep_from_roots(profile_, steps, roots_);
         auto index = index_arcs();
         std::vector<profile::SourceLine> path;
@@ -114,6 +155,7 @@ private:
             path.resize(step.depth);
             path.push_back(profile_.lines[step.line]);
             const FunctionId callee = path.back().function;
+            if (callee == other_contexts_) continue;
             if (step.depth == 0) {
                 if (leaves_.empty()) add(node_for(callee).calls, step.self);
                 continue;
@@ -126,6 +168,7 @@ private:
                 graph_.arcs.push_back({.caller = ends.first, .callee = callee, .site = site});
             add(graph_.arcs[found->second].calls, step.self);
         }
+        if (is_whole()) add_detail_arcs(calls, &CallArc::calls);
     }
 
     void read_arcs(const Costs& costs) {
@@ -345,6 +388,7 @@ private:
     const GraphFocus& focus_;
     FunctionSet roots_;
     FunctionSet leaves_;
+    std::optional<FunctionId> other_contexts_;  // Only if leftover arcs stand in for it.
     CallGraph graph_;
 };
 

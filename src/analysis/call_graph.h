@@ -52,6 +52,7 @@ struct CallGraph {
     int64_t focused_total = 0;  // The measure's total, unless there is a root or a leaf.
     bool has_stacks = false;
     bool has_calls = false;
+    bool has_details = false;  // Some of the arcs come from `Costs::details`, and are in no path.
     bool shares_by_calls = false;    // As `is_shared_by_calls` says.
     std::vector<GraphNode> nodes;    // By total descending, and callers before their callees.
     std::vector<CallArc> arcs;       // By value descending.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "analysis/arithmetic.h"
-#include "analysis/own_code.h"
 
 namespace sonde::analysis {
 namespace {
@@ -25,16 +24,18 @@ struct Sums {
 };
 
 Sums sum_frames(const Profile& profile, const Costs& costs, const PickedCode& picked) {
-    const std::vector<CostNode> nodes = cost_tree(profile, costs);
-    const std::vector<int64_t> own = own_costs(profile, nodes, own_functions(profile));
+    const CodeTree tree = code_tree(profile, costs);
     Sums sums;
     sums.frames.resize(profile.frames.size());
     sums.hosts.resize(profile.functions.size());
-    for (uint32_t i = 1; i < nodes.size(); ++i) {
-        const auto lines = profile.lines_of(nodes[i].frame);
+    for (uint32_t i = 1; i < tree.nodes.size(); ++i) {
+        const CostNode& node = tree.nodes[i];
+        const auto lines = profile.all_lines_of(node.frame);
         if (picked.within(lines).empty()) continue;
-        sums.frames[nodes[i].frame].charge(i, nodes[i], nodes[i].self, own[i]);
-        sums.hosts[lines.back().function].charge(i, nodes[i], nodes[i].self, own[i]);
+        for (CodeSum* sum : {&sums.frames[node.frame], &sums.hosts[lines.back().function]}) {
+            sum->charge(i, node, node.self, tree.own[i]);
+            sum->limit(tree, lines.back().function);
+        }
     }
     return sums;
 }
@@ -111,6 +112,14 @@ void mark(std::vector<ListedInstruction>& code, double least_cost, bool shows_al
 
 }  // namespace
 
+std::vector<ListedInstruction> list_instructions(const Profile& profile, FunctionId host) {
+    const PickedCode picked(profile, ListingOptions{.id = host});
+    Instructions all = gather_instructions(profile, picked);
+    std::vector<ListedInstruction> instructions;
+    for (auto& [offset, each] : all[host]) instructions.push_back(std::move(each));
+    return instructions;
+}
+
 CodeListing list_code(const Profile& profile, const Costs& costs, const ListingOptions& options) {
     const PickedCode picked(profile, options);
     const Sums sums = sum_frames(profile, costs, picked);
@@ -136,7 +145,7 @@ CodeListing list_code(const Profile& profile, const Costs& costs, const ListingO
     std::map<FunctionId, std::vector<FrameId>> frames;
     for (const FrameId id : profile.frames.ids()) {
         if (!sums.frames[id].is_charged()) continue;
-        frames[profile.lines_of(id).back().function].push_back(id);
+        frames[profile.all_lines_of(id).back().function].push_back(id);
     }
     for (const FunctionId id : hosts) {
         ListedFunction function{

@@ -14,6 +14,7 @@ struct ListedInstruction {
     bool is_near_cost = false;
 
     uint64_t address() const { return block->address + row->start; }
+    uint64_t offset() const { return block->offset + row->start; }
 };
 
 // An out-of-line function: all of it, or the copies in it of the function that was asked for.
@@ -33,5 +34,9 @@ struct CodeListing {
 // Lists the blocks whose `instructions` are filled in.
 CodeListing list_code(const profile::Profile& profile, const Costs& costs,
                       const ListingOptions& options);
+
+// The same for one out-of-line function, without costs.
+std::vector<ListedInstruction> list_instructions(const profile::Profile& profile,
+                                                 profile::FunctionId host);
 
 }  // namespace sonde::analysis

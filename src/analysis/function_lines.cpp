@@ -5,6 +5,7 @@
 
 #include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
+#include "analysis/counts/inlined_code.h"
 
 namespace sonde::analysis {
 namespace {
@@ -49,13 +50,24 @@ FunctionLines lines_in_arcs(const Selection& selection, const CallGraph& graph,
     return lines;
 }
 
+FunctionLines lines_in_counts(const Selection& selection, const CallGraph& graph,
+                              profile::FunctionId function) {
+    FunctionLines lines;
+    for (const auto& [line, cost] :
+         lines_by_host(selection.profile(), selection.costs(graph.measure.name), function)) {
+        lines[{line.file, line.line}].cost = cost;
+    }
+    return lines;
+}
+
 }  // namespace
 
 std::vector<LineCost> function_lines(const Selection& selection, const CallGraph& graph,
                                      profile::FunctionId function) {
-    const FunctionLines lines = graph.has_stacks
-                                    ? lines_in_paths(selection.profile(), graph.paths, function)
-                                    : lines_in_arcs(selection, graph, function);
+    const FunctionLines lines =
+        selection.profile().run.is_counted ? lines_in_counts(selection, graph, function)
+        : graph.has_stacks ? lines_in_paths(selection.profile(), graph.paths, function)
+                           : lines_in_arcs(selection, graph, function);
     std::vector<LineCost> rows;
     for (const auto& [place, line] : lines) {
         if (place.second == 0 || line.cost.total == 0) continue;

@@ -52,10 +52,35 @@ std::vector<FunctionCost> functions_by_stacks(const profile::Profile& profile, c
         const Tally& tally = tallies[id];
         if (tally.counted_until != 0) rows.push_back({id, tally.self, tally.total});
     }
+    apply_details(profile, costs, rows);
     return rows;
 }
 
 }  // namespace
+
+void apply_details(const profile::Profile& profile, const Costs& costs,
+                   std::vector<FunctionCost>& functions) {
+    if (costs.details.empty()) return;
+    base::Table<profile::FunctionId, FunctionCost> all;
+    for (const profile::FunctionId id : profile.functions.ids()) all.add({id});
+    for (const FunctionCost& row : functions) all[row.function] = row;
+    for (const Detail& detail : costs.details) {
+        FunctionCost& callee = all[profile.lines_of(detail.callee).front().function];
+        add(callee.self, detail.self);
+        add(callee.total, detail.total);
+        callee.total = std::min(callee.total, costs.measure.total);
+        FunctionCost& holder = all[detail.holder];
+        const int64_t moved = std::min(detail.self, holder.self);
+        holder.self = difference(holder.self, moved);
+        // A file's total still has the code that is inlined into it.
+        const profile::Function& row = profile.functions[detail.holder];
+        if (row.line != 0 || row.file == profile::FileId::unknown) {
+            holder.total = difference(holder.total, moved);
+        }
+    }
+    std::erase_if(all, [](const FunctionCost& row) { return row.self == 0 && row.total == 0; });
+    functions = std::move(all);
+}
 
 std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs) {
     std::vector<FunctionCost> rows = profile.import.callers == profile::Callers::arcs

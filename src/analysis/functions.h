@@ -17,4 +17,8 @@ struct FunctionCost {
 // Where the source has only arcs, totals come from them.
 std::vector<FunctionCost> function_costs(const profile::Profile& profile, const Costs& costs);
 
+// Moves the cost of `Costs::details` to their functions, in sums that come from the stacks alone.
+void apply_details(const profile::Profile& profile, const Costs& costs,
+                   std::vector<FunctionCost>& functions);
+
 }  // namespace sonde::analysis

@@ -130,6 +130,10 @@ std::vector<CallArc> join_kept(const profile::Profile& profile, const CallGraph&
     }
     for (const CallArc& summed : sum_paths(profile, graph.paths, kept).arcs) {
         CallArc& arc = between(summed.caller, summed.callee);
+        if (graph.has_details) {
+            add(arc.value, arc.indirect = summed.indirect);
+            continue;
+        }
         const int64_t calls = arc.calls;
         arc = summed;
         arc.calls = calls;

@@ -84,6 +84,15 @@ std::vector<HeavyCall> heaviest_stack(const profile::Profile& profile, const Cos
         settle_line(call_lines);
         path.push_back({{function}, total});
     }
+    // A counted stack ends at an entry. The function's hottest line in all its contexts stands in.
+    if (!path.empty() && costs.is_by_instruction()) {
+        own_lines = {};
+        for (const auto& [frame, value] : costs.instructions) {
+            const uint32_t line = profile.frames[frame].first_line;
+            if (profile.lines[line].function != path.back().line.function) continue;
+            own_lines.add_cost(place_at(line), value);
+        }
+    }
     settle_line(own_lines);
     return path;
 }

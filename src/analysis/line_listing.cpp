@@ -29,17 +29,17 @@ std::vector<LineSum> sum_lines(const Profile& profile, const Costs& costs,
                                const PickedCode& picked) {
     const std::vector<uint32_t> first_equal = first_equal_lines(profile);
     const auto own = own_functions(profile);
-    const std::vector<CostNode> nodes = cost_tree(profile, costs);
-    const std::vector<int64_t> nodes_own = own_costs(profile, nodes, own);
+    const CodeTree tree = code_tree(profile, costs);
     std::vector<LineSum> sums(profile.lines.size());
-    for (uint32_t position = 1; position < nodes.size(); ++position) {
-        const CostNode& node = nodes[position];
-        const auto lines = picked.within(profile.lines_of(node.frame));
-        int64_t own_cost = nodes_own[position];
+    for (uint32_t position = 1; position < tree.nodes.size(); ++position) {
+        const CostNode& node = tree.nodes[position];
+        const auto lines = picked.within(profile.all_lines_of(node.frame));
+        int64_t own_cost = tree.own[position];
         for (size_t i = 0; i < lines.size(); ++i) {
-            LineSum& sum = sums[first_equal[profile.frames[node.frame].first_line + i]];
+            LineSum& sum = sums[first_equal[&lines[i] - profile.lines.data()]];
             sum.charge(position, node, i == 0 ? node.self : 0,
                        own[lines[i].function] ? std::exchange(own_cost, 0) : 0);
+            sum.limit(tree, lines[i].function);
             sum.frame = node.frame;
         }
     }

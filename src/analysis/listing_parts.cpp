@@ -61,26 +61,9 @@ std::span<const profile::SourceLine> PickedCode::within(
 std::vector<profile::FrameId> PickedCode::frames(const profile::Profile& profile) const {
     std::vector<profile::FrameId> found;
     for (const profile::FrameId id : profile.frames.ids()) {
-        if (!within(profile.lines_of(id)).empty()) found.push_back(id);
+        if (!within(profile.all_lines_of(id)).empty()) found.push_back(id);
     }
     return found;
-}
-
-std::vector<int64_t> own_costs(const profile::Profile& profile, std::span<const CostNode> nodes,
-                               const base::Table<profile::FunctionId, bool>& own) {
-    base::Table<profile::FrameId, uint8_t> is_own;
-    for (const profile::FrameId id : profile.frames.ids()) {
-        is_own.add(std::ranges::any_of(profile.lines_of(id),
-                                       [&](auto& line) { return own[line.function]; }));
-    }
-    std::vector<int64_t> costs(nodes.size());
-    std::vector<uint32_t> open;
-    for (uint32_t i = 1; i < nodes.size(); ++i) {
-        while (!open.empty() && nodes[open.back()].end <= i) open.pop_back();
-        if (is_own[nodes[i].frame]) open.push_back(i);
-        if (!open.empty()) add(costs[open.back()], nodes[i].self);
-    }
-    return costs;
 }
 
 SourceIndex::SourceIndex(const profile::Profile& profile) : profile_(profile) {

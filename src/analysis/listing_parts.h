@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/arithmetic.h"
-#include "analysis/cost_tree.h"
+#include "analysis/code_tree.h"
 #include "analysis/selection.h"
 
 namespace sonde::analysis {
@@ -44,11 +44,15 @@ private:
     base::Table<profile::FunctionId, bool> named_;
 };
 
-// Sums the cost of one place in the code over the nodes of a `cost_tree`, which must come in order.
+// Sums the cost of one place in the code over the nodes of a `code_tree`, which must come in order.
 class CodeSum {
 public:
     const CodeCost& cost() const { return cost_; }
     bool is_charged() const { return counted_until_ != 0; }
+
+    void limit(const CodeTree& tree, profile::FunctionId function) {
+        cost_.total = tree.limited(cost_.total, function);
+    }
 
     void charge(uint32_t position, const CostNode& node, int64_t self, int64_t own) {
         add(cost_.self, self);
@@ -62,11 +66,6 @@ private:
     CodeCost cost_;
     uint32_t counted_until_ = 0;  // Nodes before this lie under a call that is already counted.
 };
-
-// For each node whose frame has any of the user's functions, the cost of the stacks in which no
-// later frame has. 0 for the other nodes.
-std::vector<int64_t> own_costs(const profile::Profile& profile, std::span<const CostNode> nodes,
-                               const base::Table<profile::FunctionId, bool>& own);
 
 // The source lines that a profile holds.
 class SourceIndex {

@@ -78,21 +78,50 @@ private:
     absl::flat_hash_map<PlaceKey, int64_t> sums_;
 };
 
+// Calls `visit(origin, value)` for each charge. Where the user's functions are counted by
+// instruction, those stand in for the stacks that end there.
+template <class Visit>
+void for_each_origin(const Origins& origins, const Costs& costs, Visit visit) {
+    const Profile& profile = origins.profile();
+    for (const Charge& charge : costs.charges) {
+        if (charge.stack != StackId::empty && costs.placement != Placement::in_stacks) {
+            const profile::FrameId leaf = profile.stacks[charge.stack].frame;
+            const bool is_placed = costs.is_by_instruction() && profile.frames[leaf].is_entry &&
+                                   origins.is_always_origin(leaf);
+            const bool is_leftover =
+                profile.modules[profile.frames[leaf].module].kind == profile::ModuleKind::label;
+            if (is_placed || is_leftover) continue;
+        }
+        visit(origins[charge.stack], charge.value);
+    }
+    for (const auto& [frame, value] : costs.instructions) {
+        if (origins.is_always_origin(frame)) visit(Origins::Origin{origins.line_of(frame)}, value);
+    }
+    for (const Detail& detail : costs.details) {
+        if (!detail.site) continue;
+        const uint32_t callee = origins.line_of(detail.callee);
+        if (origins.is_always_origin(detail.callee)) {
+            if (!costs.is_by_instruction()) visit(Origins::Origin{callee}, detail.self);
+        } else if (origins.is_always_origin(*detail.site)) {
+            visit(Origins::Origin{origins.line_of(*detail.site), callee}, detail.total);
+        }
+    }
+}
+
 void find_callees(const Origins& origins, const Costs& costs,
                   const std::vector<uint32_t>& row_of_line, std::vector<OriginCost>& rows) {
     const Profile& profile = origins.profile();
     std::vector<PlaceSums> callees(rows.size());
     std::vector<int64_t> in_place(rows.size());
-    for (const Charge& charge : costs.charges) {
-        const Origins::Origin origin = origins[charge.stack];
+    for_each_origin(origins, costs, [&](Origins::Origin origin, int64_t value) {
         const uint32_t row = origin.line == Origins::none ? origin.line : row_of_line[origin.line];
-        if (row == Origins::none) continue;
+        if (row == Origins::none) return;
         if (origin.callee == Origins::none) {
-            add(in_place[row], charge.value);
+            add(in_place[row], value);
         } else {
-            callees[row].add_cost({profile.lines[origin.callee].function}, charge.value);
+            callees[row].add_cost({profile.lines[origin.callee].function}, value);
         }
-    }
+    });
     for (size_t i = 0; i < rows.size(); ++i) {
         for (const OriginCost& callee : callees[i].top(1)) {
             if (callee.value <= in_place[i]) continue;
@@ -114,8 +143,18 @@ Origins::Origins(const Profile& profile)
     for (const std::string& path : profile.files) library_files_.add(is_library_source(path));
     const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
     base::Table<profile::FrameId, Best> frames;
-    absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size());
+    absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size() -
+                                                        profile.instruction_frames.size());
+    frames.reserve(profile.frames.size());
+    const profile::Frame* previous = nullptr;
     for (const profile::Frame& frame : profile.frames) {
+        // A counted recording has a frame for each instruction, and neighbours share their lines.
+        const profile::Frame* before = std::exchange(previous, &frame);
+        if (before != nullptr && before->first_line == frame.first_line &&
+            before->line_count == frame.line_count) {
+            frames.add(frames.back());
+            continue;
+        }
         Best best{{frame.first_line, none}, frame.first_line + frame.line_count - 1};
         for (uint32_t line = frame.first_line; line <= best.outermost; ++line) {
             const Rank rank = ranks[profile.lines[line].function];
@@ -126,6 +165,10 @@ Origins::Origins(const Profile& profile)
         uint32_t& line = best.origin.line;
         line = first_lines.try_emplace(key_of(profile.lines[line]), line).first->second;
         frames.add(best);
+    }
+    for (const Best& best : frames) {
+        frame_lines_.add(best.origin.line);
+        is_always_origin_.add(best.rank == Rank::own);
     }
 
     base::Table<StackId, Rank> stack_ranks(profile.stacks.size());
@@ -150,10 +193,9 @@ StackLines Origins::position_of(StackId stack) const {
 std::vector<OriginCost> top_origins(const Origins& origins, const Costs& costs, size_t limit) {
     const Profile& profile = origins.profile();
     std::vector<int64_t> by_line(profile.lines.size());
-    for (const Charge& charge : costs.charges) {
-        const uint32_t line = origins[charge.stack].line;
-        if (line != Origins::none) add(by_line[line], charge.value);
-    }
+    for_each_origin(origins, costs, [&](Origins::Origin origin, int64_t value) {
+        if (origin.line != Origins::none) add(by_line[origin.line], value);
+    });
     std::vector<uint32_t> lines;
     for (uint32_t i = 0; i < by_line.size(); ++i) {
         if (by_line[i] != 0) lines.push_back(i);
@@ -216,17 +258,25 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
     std::vector<PlaceSums> lines(rows.size());
     std::vector<PlaceSums> own_lines(rows.size());
     std::vector<PlaceSums> sources(rows.size());
+    const auto add_line = [&](const SourceLine& leaf, int64_t value) {
+        const uint32_t row = row_of[leaf.function];
+        if (row == Origins::none) return;
+        lines[row].add_cost(leaf, value);
+        if (origins.is_own(leaf)) own_lines[row].add_cost(leaf, value);
+    };
+    for (const auto& [frame, value] : costs.instructions) {
+        add_line(profile.lines_of(frame).front(), value);
+    }
     for (const Charge& charge : costs.charges) {
         if (charge.stack == StackId::empty) continue;
         const profile::Stack& stack = profile.stacks[charge.stack];
         const SourceLine& leaf = profile.lines_of(stack.frame).front();
         const uint32_t row = row_of[leaf.function];
         if (row == Origins::none) continue;
-        lines[row].add_cost(leaf, charge.value);
-        if (origins.is_own(leaf.function)) {
-            if (origins.is_own(leaf)) own_lines[row].add_cost(leaf, charge.value);
-            continue;
+        if (!costs.is_by_instruction() || !profile.frames[stack.frame].is_entry) {
+            add_line(leaf, charge.value);
         }
+        if (origins.is_own(leaf.function)) continue;
         // A library function can be its own origin, which says nothing new: try its caller's.
         for (const StackId from : {charge.stack, stack.caller}) {
             const uint32_t line = origins[from].line;
@@ -236,7 +286,9 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
         }
     }
     for (size_t i = 0; i < rows.size(); ++i) {
-        rows[i].hottest_line = lines[i].top(1).front().place;
+        const FunctionId function = rows[i].cost.function;
+        rows[i].hottest_line = {function, profile.functions[function].file};
+        for (const OriginCost& any : lines[i].top(1)) rows[i].hottest_line = any.place;
         for (const OriginCost& own : own_lines[i].top(1)) rows[i].hottest_line = own.place;
         for (const OriginCost& origin : sources[i].top(1)) rows[i].origin = origin;
     }

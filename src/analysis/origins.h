@@ -27,6 +27,10 @@ public:
 
     const profile::Profile& profile() const { return profile_; }
     Origin operator[](profile::StackId stack) const { return origins_[stack]; }
+    // The origin of a stack that has only this frame.
+    uint32_t line_of(profile::FrameId frame) const { return frame_lines_[frame]; }
+    // Whether a frame is the origin of every stack that ends in it.
+    bool is_always_origin(profile::FrameId frame) const { return is_always_origin_[frame]; }
     // Where in a stack its origin is.
     StackLines position_of(profile::StackId stack) const;
     bool is_own(profile::FunctionId function) const { return own_[function]; }
@@ -41,6 +45,8 @@ private:
     base::Table<profile::FunctionId, bool> own_;
     base::Table<profile::FileId, bool> library_files_;
     base::Table<profile::StackId, Origin> origins_;
+    base::Table<profile::FrameId, uint32_t> frame_lines_;
+    base::Table<profile::FrameId, bool> is_always_origin_;
 };
 
 struct OriginCost {

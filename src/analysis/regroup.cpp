@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/components.h"
+#include "analysis/counts/count_shapes.h"
 #include "analysis/executables.h"
 #include "analysis/stack_editor.h"
 #include "base/text.h"
@@ -102,13 +103,16 @@ void group_functions(profile::Profile& profile, Group group) {
     if (group == Group::function) return;
     StackEditor editor(profile);
     StandIns stand_ins(profile, group);
-    map_by_function(
-        editor, [&](profile::SourceLine line) { return stand_ins.replace(line); },
-        [&](StackId caller, FrameId frame, FunctionId function) {
-            const bool goes_on = group != Group::line && caller != StackId::empty &&
-                                 innermost_function(profile, caller) == function;
-            return goes_on ? caller : editor.stack(caller, frame);
-        });
+    const auto replace = [&](profile::SourceLine line) { return stand_ins.replace(line); };
+    map_by_function(editor, replace, [&](StackId caller, FrameId frame, FunctionId function) {
+        const bool goes_on = group != Group::line && caller != StackId::empty &&
+                             innermost_function(profile, caller) == function;
+        if (!goes_on) return editor.stack(caller, frame);
+        // An entry must stay one, since its instructions have the same cost.
+        return profile.frames[frame].is_entry ? editor.stack(profile.stacks[caller].caller, frame)
+                                              : caller;
+    });
+    group_counted_code(profile, group, replace);
 }
 
 void fold_recursion(profile::Profile& profile) {

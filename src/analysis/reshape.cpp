@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/counts/count_shapes.h"
 #include "analysis/own_code.h"
 #include "analysis/patterns.h"
 #include "analysis/regroup.h"
@@ -32,6 +33,14 @@ FunctionSet match_any(profile::Profile& profile, std::string_view option,
     for (const std::string& pattern : patterns) {
         const FunctionSet found = match_functions(profile, pattern);
         add_to_set(all, found);
+        if (profile.run.is_counted && option != "--hide" && are_only_inlined(profile, found)) {
+            const std::string text =
+                fmt::format("{} '{}' matches only inlined code, which counted stacks do not have.",
+                            option, pattern);
+            const char* remedy = "Give a function that calls it, or see --view lines --function.";
+            if (option == "--focus" && patterns.size() == 1) base::fail("{} {}", text, remedy);
+            profile.warnings.push_back({"unmatched-pattern", text, remedy});
+        }
         if (!is_empty_set(found)) continue;
         const std::string text =
             fmt::format("{} '{}' matches no function or library.", option, pattern);
@@ -74,14 +83,18 @@ StackSet stacks_through(const profile::Profile& profile, const FunctionSet& func
     base::fail("no module matches '{}'. There are: {}.", pattern, list.empty() ? "none" : list);
 }
 
-StackSet stacks_ending_in(const profile::Profile& profile,
-                          const std::vector<std::string>& patterns) {
+ModuleSet match_any_module(const profile::Profile& profile,
+                           const std::vector<std::string>& patterns) {
     ModuleSet modules(profile.modules.size());
     for (const std::string& pattern : patterns) {
         const ModuleSet found = match_modules(profile, pattern);
         if (is_empty_set(found)) fail_no_module(profile, pattern);
         add_to_set(modules, found);
     }
+    return modules;
+}
+
+StackSet stacks_ending_in(const profile::Profile& profile, const ModuleSet& modules) {
     StackSet stacks(profile.stacks.size());
     for (const StackId id : stacks.ids()) {
         stacks[id] =
@@ -110,10 +123,14 @@ void drop_hidden_calls(profile::Profile& profile, const FunctionSet& hidden) {
 
 void hide_functions(profile::Profile& profile, FunctionSet hidden, const std::string& label) {
     for (const profile::FunctionId id : hidden.ids()) {
-        const profile::ModuleKind kind = profile.modules[profile.functions[id].module].kind;
-        if (kind == profile::ModuleKind::truncated) hidden[id] = false;
+        const profile::Module& module = profile.modules[profile.functions[id].module];
+        if (module.kind == profile::ModuleKind::truncated ||
+            module.path == profile::other_contexts) {
+            hidden[id] = false;
+        }
     }
     drop_hidden_calls(profile, hidden);
+    hide_counted_code(profile, hidden);
 
     StackEditor editor(profile);
     base::Table<FrameId, std::optional<FrameId>> frames(profile.frames.size());
@@ -152,6 +169,7 @@ void reshape(profile::Profile& profile, Filter& filter) {
     const Shape& shape = filter.shape;
     if (shape == Shape()) return;
     profile.arcs.clear();  // They would speak of the old stacks.
+    give_up_leftover_arcs(profile, shape);
     if (!shape.focus.empty()) {
         const FunctionSet focus = match_any(profile, "--focus", shape.focus);
         keep_stacks(profile, filter, stacks_through(profile, focus));
@@ -166,8 +184,11 @@ void reshape(profile::Profile& profile, Filter& filter) {
         if (shape.own_code) add_to_set(hidden, library_functions(profile));
         hide_functions(profile, std::move(hidden), shape.own_code ? "[other code]" : "[hidden]");
     }
-    if (!shape.modules.empty())
-        keep_stacks(profile, filter, stacks_ending_in(profile, shape.modules));
+    if (!shape.modules.empty()) {
+        const ModuleSet modules = match_any_module(profile, shape.modules);
+        keep_stacks(profile, filter, stacks_ending_in(profile, modules));
+        keep_counted_modules(profile, modules);
+    }
     group_functions(profile, shape.group);
     if (shape.fold_recursion) fold_recursion(profile);
     if (shape.by_thread) split_by_thread(profile);

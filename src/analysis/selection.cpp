@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/arithmetic.h"
+#include "analysis/counts/count_costs.h"
 #include "base/error.h"
 
 namespace sonde::analysis {
@@ -64,6 +65,26 @@ std::string_view why_import_lacks(const profile::Import& import, std::string_vie
         return " Heaptrack does not tell lost blocks from reachable ones: `unfreed` has both.";
     }
     return "";
+}
+
+std::string_view how_to_count(std::string_view metric) {
+    const auto is_among = [&](std::initializer_list<std::string_view> names) {
+        return std::ranges::find(names, metric) != names.end();
+    };
+    if (is_among({"I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw"})) {
+        return " `sonde count --cache` counts it.";
+    }
+    if (is_among({"Bc", "Bcm", "Bi", "Bim"})) return " `sonde count --branches` counts it.";
+    if (is_among({"elapsed", "application"})) return " `sonde count --time` measures it.";
+    return is_among({"instructions", "calls"}) ? " `sonde count` counts it." : "";
+}
+
+std::string_view why_count_lacks(std::string_view metric) {
+    if (metric == "Ir") return " Cachegrind's Ir is `instructions`.";
+    if (metric == "blocked" || metric == "wall") return " `sonde count --time` measures time.";
+    const bool is_recorded = metric == "cpu" || metric == "samples" || metric == "mapped" ||
+                             find_heap_metric(metric) || find_leak_metric(metric);
+    return is_recorded ? " `sonde record` measures it." : "";
 }
 
 // Joins most of the charges of one stack and thread: every analysis then has far fewer to pass
@@ -127,7 +148,7 @@ void Selection::add_sampled_measures() {
             measures_.push_back({"samples", "count", 0, counts[id]});
         }
     }
-    if (find("blocked") == nullptr) return;
+    if (find("blocked") == nullptr || profile_.run.is_counted) return;
     int64_t wall = 0;
     for (const std::string_view part : parts_of_wall) add(wall, total(part));
     add_derived("wall", "ns", wall);
@@ -268,11 +289,14 @@ Costs Selection::costs(std::string_view metric) const {
         }
     }
     costs.charges = std::move(sums).charges();
+    if (profile_.run.is_counted && stored) add_count_costs(*this, *stored, costs);
     return last_sampled_.emplace(std::move(costs));
 }
 
 std::string_view Selection::remedy_for_missing(std::string_view metric) const {
     if (!profile_.import.format.empty()) return why_import_lacks(profile_.import, metric);
+    if (const std::string_view how = how_to_count(metric); !how.empty()) return how;
+    if (profile_.run.is_counted) return why_count_lacks(metric);
     if (metric == "cpu" || metric == "samples") return " Record again with --cpu.";
     if (metric == "wall" || metric == "blocked") return " Record again with --wall.";
     if (metric == "mapped" && !profile_.run.tracks_pages) return " Record again with --pages.";

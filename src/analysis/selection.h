@@ -33,11 +33,40 @@ struct Charge {
     int64_t value = 0;
 };
 
+// Where a cost lies within the innermost function of its stack.
+enum class Placement : uint8_t {
+    in_stacks,   // At the stack's own frame. The others are for counted recordings.
+    at_entries,  // That is not known: the metric is measured by call.
+    counted,     // At `Costs::instructions`.
+    scaled,      // The same, but a filter keeps only some contexts, so these are estimates.
+};
+
+struct CodeCharge {
+    profile::FrameId frame{};
+    int64_t value = 0;
+};
+
+// A part of what the stacks give to `holder`, which belongs to another function: a leftover arc,
+// or the instructions of one group.
+struct Detail {
+    profile::FunctionId holder{};
+    std::optional<profile::FrameId> site;  // Of a call.
+    profile::FrameId callee{};
+    int64_t self = 0;
+    int64_t total = 0;
+};
+
 // One metric by stack. A stack can be charged many times. The charges add up to the total, less
 // any cost that the source gave to no stack.
 struct Costs {
     Measure measure;
     std::vector<Charge> charges;
+    Placement placement = Placement::in_stacks;
+    // The cost of the stacks that end at entries once more, summed over contexts.
+    std::vector<CodeCharge> instructions;
+    std::vector<Detail> details;
+
+    bool is_by_instruction() const { return placement >= Placement::counted; }
 };
 
 // It is for one thread at a time.
@@ -51,6 +80,8 @@ public:
     const Tasks& tasks() const { return tasks_; }
     const Window& window() const { return window_; }
     const Scans& scans() const { return scans_; }
+    // Whether it has a row's thread and time.
+    bool has(const auto& row) const { return tasks_.threads[row.thread] && window_.has(row.time); }
     // Whether a site is of that pool and of a selected thread, and the shape keeps its stack.
     bool keeps(profile::SiteId site, profile::Pool pool = profile::Pool::heap) const {
         const profile::HeapSite& row = profile_.heap_sites[site];

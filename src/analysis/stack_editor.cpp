@@ -1,10 +1,14 @@
 #include "analysis/stack_editor.h"
 
+#include <algorithm>
+
 namespace sonde::analysis {
 
 profile::FrameId StackEditor::frame(profile::FrameId like,
                                     std::span<const profile::SourceLine> lines) {
     profile::Frame frame = profile_.frames[like];
+    if (std::ranges::equal(lines, profile_.lines_of(like))) return profile_.frames.add(frame);
+    frame.listed_count = 0;
     frame.first_line = static_cast<uint32_t>(profile_.lines.size());
     frame.line_count = static_cast<uint32_t>(lines.size());
     profile_.lines.insert(profile_.lines.end(), lines.begin(), lines.end());

@@ -18,7 +18,7 @@ bool is_one_moment(const auto& samples) {
 }
 
 bool has_times_of_stacks(const profile::Profile& profile) {
-    return profile.import.clock != profile::Clock::none &&
+    return profile.import.clock != profile::Clock::none && !profile.run.is_counted &&
            profile.import.callers == profile::Callers::stacks;
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "analysis/arithmetic.h"
+#include "analysis/counts/count_warnings.h"
 #include "analysis/own_code.h"
 #include "analysis/residency.h"
 #include "base/text.h"
@@ -29,6 +30,8 @@ constexpr int64_t enough_samples = 100;
 constexpr double own_unnamed_share = 0.05;
 constexpr double system_unnamed_share = 0.2;
 constexpr int64_t enough_allocations = 1000;
+// Fewer are mostly the start-up's.
+constexpr int64_t enough_instructions = 10'000'000;
 constexpr size_t most_modules_named = 3;
 constexpr double resident_ratio = 3;
 constexpr double resident_gap = 32e6;
@@ -46,6 +49,10 @@ std::vector<Evidence> gather_evidence(const Selection& selection) {
     if (selection.total("cpu") > 0) {
         evidence.push_back(
             {selection.costs("cpu"), "the CPU time", selection.total("samples") >= enough_samples});
+    } else if (const int64_t count = selection.total("instructions");
+               count > 0 && profile.run.is_counted) {
+        evidence.push_back(
+            {selection.costs("instructions"), "the instructions", count >= enough_instructions});
     } else if (!profile.import.format.empty() && !profile.metrics.empty()) {
         evidence.push_back({selection.costs(""), "the " + profile.metrics.front().name, true});
     }
@@ -380,6 +387,7 @@ Warnings warnings(const Selection& selection) {
     check_sample_count(selection, result);
     check_symbols(profile, evidence, result);
     check_filtered_peak(selection, result);
+    check_counts(selection, result);
     if (profile.import.format.empty()) check_unseen_crash(profile, result);
     if (profile.import.format.empty()) check_resident_memory(selection, result);
     return result;

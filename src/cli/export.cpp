@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/export_formats.h"
 #include "cli/output_file.h"
+#include "formats/listings.h"
 
 namespace sonde::cli {
 namespace {
@@ -70,6 +71,22 @@ const Format& suit_to_source(const Format& format, const ExportOptions& options,
     return is_graph ? find_format("graph-svg") : format;
 }
 
+// Frames have file offsets. Any of a module's code tells how they differ from its addresses.
+void find_addresses(Input& input) {
+    profile::Profile& profile = input.profile;
+    base::Table<profile::ModuleId, bool> is_known(profile.modules.size());
+    for (const profile::CodeBlock& block : profile.code_blocks) is_known[block.module] = true;
+    std::vector<profile::FrameId> frames;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        const profile::Frame& frame = profile.frames[id];
+        if (!frame.is_entry || is_known[frame.module]) continue;
+        is_known[frame.module] = true;
+        frames.push_back(id);
+    }
+    formats::ListingCompleter(profile, {input.binaries})
+        .complete(frames, formats::CodeWanted::near_frames);
+}
+
 void say_what_was_written(const std::string& output, const std::vector<std::string>& files,
                           std::string_view format, const analysis::Measure& measure) {
     print_note(render::printable(fmt::format("Wrote {} from {}: format {}, metric {} ({}{}).",
@@ -118,6 +135,7 @@ int export_profile(const ExportOptions& options) {
                              named.kind == Format::data ? Names::demangled : Names::labelled);
     const Format& format = suit_to_source(named, options, input.profile);
     if (format.needs == Needs::stacks) analysis::estimate_stacks(input.profile);
+    if (format.name == "callgrind" && input.profile.run.is_counted) find_addresses(input);
     const analysis::Selection selection(input.profile, input.filter);
 
     print_warnings(selection, files.front());

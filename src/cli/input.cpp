@@ -11,6 +11,7 @@
 #include <optional>
 #include <set>
 
+#include "analysis/counts/physical_frames.h"
 #include "analysis/estimated_stacks.h"
 #include "analysis/executables.h"
 #include "analysis/reshape.h"
@@ -158,6 +159,7 @@ Input read_unshaped(const std::vector<std::string>& files, const InputOptions& o
                     profile.import.suppressions.end());
     formats::name_frames(profile);
     if (names != Names::mangled) formats::demangle_names(profile);
+    analysis::keep_physical_frames(profile);
     // Patterns may name the allocators too, so they see the stacks whole.
     input.filter.suppressions = analysis::Suppressions(profile, std::move(patterns));
     formats::trim_heap_stacks(profile);

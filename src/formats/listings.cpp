@@ -58,7 +58,7 @@ private:
         std::map<std::pair<ModuleId, FileId>, uint64_t> offsets;  // Of some code from each file.
         for (const FrameId id : frames) {
             const Frame& frame = profile_.frames[id];
-            for (const SourceLine& line : profile_.lines_of(id)) {
+            for (const SourceLine& line : profile_.all_lines_of(id)) {
                 offsets[{frame.module, line.file}] = frame.offset;
             }
         }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/counts.h"
 #include "formats/import/detect.h"
 #include "formats/late_names.h"
 #include "profile/validate.h"
@@ -75,7 +76,10 @@ profile::Profile parse(Input& input, Binaries& binaries) {
         return profile;
     }
     profile::Profile profile = store::read_recording(input.read_all(), input.name());
-    for (profile::Metric& metric : profile.metrics) metric.is_sampled = metric.name != "hits";
+    for (profile::Metric& metric : profile.metrics) {
+        metric.is_sampled = !profile.run.is_counted && metric.name != "hits";
+    }
+    if (profile.run.is_counted) settle_counts(profile);
     name_late(profile, binaries);
     return profile;
 }

@@ -174,6 +174,7 @@ void merge_run(Profile& sum, const Profile& other) {
     run.tracks_pages |= other.run.tracks_pages;
     run.heap_sample = std::max(run.heap_sample, other.run.heap_sample);
     run.is_attached |= other.run.is_attached;
+    if (run.caches.empty()) run.caches = other.run.caches;
     if (run.sampler.empty()) {
         run.sampler = other.run.sampler;
         run.frequency = other.run.frequency;
@@ -238,6 +239,14 @@ void merge_counts(Profile& sum, Profile& other, Time start, size_t frames,
     move_on(sum.instruction_events, other.instruction_events);
     move_on(sum.leftover_arcs, other.leftover_arcs);
     move_on(sum.call_times, other.call_times);
+    for (FrameId& frame : other.instruction_frames) shift(frame, frames);
+    for (Zeroing& row : other.zeroings) {
+        shift(row.process, sum.processes.size());
+        row.from += start;
+        row.to += start;
+    }
+    append(sum.instruction_frames, other.instruction_frames);
+    append(sum.zeroings, other.zeroings);
     append(sum.instructions, other.instructions);
     append(sum.code_runs, other.code_runs);
     append(sum.code_spans, other.code_spans);
@@ -254,6 +263,14 @@ void merge(Profile& sum, Profile other) {
     const auto shift_stack = [stacks = sum.stacks.size() - 1](StackId& id) {
         if (id != StackId::empty) shift(id, stacks);
     };
+    if (sum.run.is_counted != other.run.is_counted) {
+        base::fail(
+            "the files cannot be summed: those of `sonde count` add up only with each other");
+    }
+    if (sum.run.is_counted && !sum.run.caches.empty() && !other.run.caches.empty() &&
+        sum.run.caches != other.run.caches) {
+        base::fail("the files cannot be summed: they simulate different caches");
+    }
     merge_import(sum.import, other.import);
     warn_of_unlike_metrics(sum, other);
     const auto metrics = merge_metrics(sum, other);

@@ -66,6 +66,9 @@ struct Frame {
     // A range of `Profile::lines`, innermost function first. Empty until the frame is named.
     uint32_t first_line = 0;
     uint32_t line_count = 0;
+    // These are set when a counted recording is loaded, whose stacks leave inlined functions out.
+    uint32_t listed_count = 0;  // If not 0, listings use so many lines before `first_line` instead.
+    bool is_entry = false;      // Its cost is that of its whole function.
 
     bool operator==(const Frame&) const = default;
 };

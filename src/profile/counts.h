@@ -15,6 +15,9 @@ namespace sonde::profile {
 // contexts below that stack which were not kept. `Profile::leftover_arcs` tells whose cost that is.
 inline constexpr std::string_view other_contexts = "[other contexts]";
 
+// In `Profile::instruction_frames`, an instruction that a filter has left out.
+inline constexpr FrameId no_frame{UINT32_MAX};
+
 // What one execution of an instruction adds to `instructions`, `Dr`, `Dw`, `Bc` and `Bi`.
 struct CountedInstruction {
     uint8_t size = 0;

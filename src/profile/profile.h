@@ -51,6 +51,8 @@ struct Profile {
     std::vector<Zeroing> zeroings;
     std::vector<CodeSpan> code_spans;
     std::vector<SourceLine> span_lines;
+    // For each of `instructions`. Loading makes these from the spans, which it drops.
+    std::vector<FrameId> instruction_frames;
 
     base::Table<SiteId, HeapSite> heap_sites;
     std::vector<HeapStep> heap_steps;
@@ -64,6 +66,13 @@ struct Profile {
     // A frame's functions, innermost first.
     std::span<const SourceLine> lines_of(FrameId id) const {
         return std::span(lines).subspan(frames[id].first_line, frames[id].line_count);
+    }
+
+    // The same, with the inlined functions that a counted recording's stacks leave out.
+    std::span<const SourceLine> all_lines_of(FrameId id) const {
+        const Frame& frame = frames[id];
+        if (frame.listed_count == 0) return lines_of(id);
+        return std::span(lines).subspan(frame.first_line - frame.listed_count, frame.listed_count);
     }
 
     bool operator==(const Profile&) const = default;

@@ -48,6 +48,10 @@ LackText text_of_lack(Lack lack) {
             return {"waits", "the time that threads are blocked", "with --wall"};
         case Lack::counts:
             return {"counts", "the kernel's counts, which only a recording of whole processes has"};
+        case Lack::cache_model:
+            return {"cache-model", "simulated caches: count with --cache"};
+        case Lack::branch_model:
+            return {"branch-model", "a simulated branch predictor: count with --branches"};
         case Lack::build_facts:
             break;
     }
@@ -56,6 +60,12 @@ LackText text_of_lack(Lack lack) {
 
 std::string describe_lack(const profile::Profile& profile, Lack lack) {
     const LackText text = text_of_lack(lack);
+    if (profile.run.is_counted) {
+        if (lack == Lack::samples) return "more instructions, from a longer run";
+        if (lack == Lack::counts) return "the kernel's time and counts: use `sonde record`";
+        if (!text.flag.empty())
+            return fmt::format("{}: use `sonde record` {}", text.what, text.flag);
+    }
     if (lack == Lack::heap && profile.run.tracks_heap && profile.import.format.empty()) {
         return std::string(text.what) + ", which could not be seen";
     }

@@ -4,6 +4,7 @@
 
 #include "base/function_name.h"
 #include "base/text.h"
+#include "render/count_text.h"
 #include "render/heading.h"
 #include "render/listing_text.h"
 #include "render/listing_views.h"
@@ -17,16 +18,17 @@ using analysis::ListedFunction;
 using analysis::ListedInstruction;
 using profile::SourceLine;
 
-constexpr size_t shares_width = 18;  // The width of the two columns of shares.
-
 class AsmPage {
 public:
-    AsmPage(Page& page, const profile::Profile& profile, const analysis::Measure& measure)
+    AsmPage(Page& page, const analysis::Selection& selection, const analysis::Measure& measure)
         : page_(page),
-          profile_(profile),
+          profile_(selection.profile()),
           measure_(measure),
-          sources_(profile),
-          notes_(profile, sources_) {}
+          sources_(profile_),
+          notes_(profile_, sources_),
+          branches_(selection),
+          cost_width_(code_cost_width(profile_, measure) + 2),
+          margin_(2 * cost_width_ + 2, ' ') {}
 
     void add_function(const ListedFunction& listed) {
         const profile::Function& function = profile_.functions[listed.function];
@@ -51,7 +53,7 @@ public:
 
 private:
     void add_instructions(const std::vector<ListedInstruction>& code) {
-        page_.line({{fmt::format("{:>8}{:>8}", "self", "total"), Style::faint}});
+        page_.line({{fmt::format("{0:>{2}}{1:>{2}}", "self", "total", cost_width_), Style::faint}});
         const size_t digits = fmt::formatted_size("{:x}", code.back().address());
         const ListedInstruction* previous = nullptr;
         for (const ListedInstruction& each : code) {
@@ -65,13 +67,14 @@ private:
                 add_source(each.lines);
             }
             const std::string target = target_name(profile_, each, /*is_short=*/true);
-            page_.line(
-                {{fmt::format("{:>8}", share_cell(each.cost.self, measure_).text)},
-                 {fmt::format("{:>8}    {:>{}x}{} ", share_cell(each.cost.total, measure_).text,
-                              each.address(), digits, each.is_target ? '>' : ' '),
-                  Style::faint},
-                 {each.row->text, each.cost.total != 0 ? Style::own : Style::plain},
-                 {target.empty() ? "" : " <" + target + '>', Style::place}});
+            const std::string jumps = format_jumps(branches_.at(each.block->module, each.offset()));
+            page_.line({{cost_text(each.cost.self)},
+                        {fmt::format("{}    {:>{}x}{} ", cost_text(each.cost.total), each.address(),
+                                     digits, each.is_target ? '>' : ' '),
+                         Style::faint},
+                        {each.row->text, each.cost.total != 0 ? Style::own : Style::plain},
+                        {target.empty() ? "" : " <" + target + '>', Style::place},
+                        {jumps.empty() ? "" : "  jumped " + jumps, Style::faint}});
             previous = &each;
         }
         if (previous != nullptr &&
@@ -81,13 +84,17 @@ private:
         }
     }
 
-    void add_gap() { page_.line({{std::string(shares_width, ' ') + "..", Style::faint}}); }
+    std::string cost_text(int64_t cost) const {
+        return fmt::format("{:>{}}", code_cost_cell(profile_, cost, measure_).text, cost_width_);
+    }
+
+    void add_gap() { page_.line({{margin_ + "..", Style::faint}}); }
 
     // "hash.h:7  x *= prime;  [mix, inlined at main.c:16]"
     void add_source(const std::vector<SourceLine>& lines) {
         const SourceLine& line = lines.front();
         if (line.file == profile::FileId::unknown) return;
-        const std::string place = std::string(shares_width, ' ') + place_of(profile_, line) + "  ";
+        const std::string place = margin_ + place_of(profile_, line) + "  ";
         const size_t room = page_.width() - std::min(place.size(), page_.width());
         const std::string text =
             source_text(without_indent(sources_.text(line).value_or("")), room);
@@ -112,6 +119,9 @@ private:
     const analysis::Measure& measure_;
     analysis::SourceIndex sources_;
     SourceNotes notes_;
+    analysis::Branches branches_;
+    size_t cost_width_;
+    std::string margin_;  // As wide as the costs.
 };
 
 }  // namespace
@@ -129,7 +139,8 @@ std::string asm_view(const analysis::Selection& selection, const ViewOptions& op
     const auto listing =
         analysis::list_code(selection.profile(), costs, asm_options(options, Medium::terminal));
     Page page = open_view(selection, costs.measure, options);
-    AsmPage code(page, selection.profile(), costs.measure);
+    page.paragraph({}, describe_placement(selection, costs.placement));
+    AsmPage code(page, selection, costs.measure);
     for (const ListedFunction& function : listing.functions) code.add_function(function);
     page.gap();
     if (listing.functions.empty()) {

@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "analysis/arithmetic.h"
+#include "analysis/counts/call_figures.h"
+#include "analysis/counts/inlined_code.h"
 #include "analysis/function_lines.h"
 #include "analysis/own_code.h"
 #include "base/text.h"
+#include "render/count_text.h"
 #include "render/graph_text.h"
 #include "render/heading.h"
 #include "render/json_parts.h"
@@ -111,6 +114,26 @@ private:
                      Style::faint}});
     }
 
+    void add_call_rows(const GraphNode& node, std::vector<Row>& rows) const {
+        const analysis::Measure& measure = graph_.measure;
+        const auto add = [&](const char* label, const std::string& value, std::string meaning) {
+            rows.push_back(
+                {{label, Style::faint}, {}, {value}, {std::move(meaning), Style::faint}});
+        };
+        const int64_t calls = node.calls + node.self_calls;
+        if (calls > 1 && measure.name != "calls" && node.total != 0) {
+            const std::string self = format_per_call(node.self, calls, measure);
+            add("per call", format_per_call(node.total, calls, measure),
+                self.empty() ? "" : "of which " + self + " in its own code");
+        }
+        const auto durations = analysis::call_durations(selection_);
+        if (durations.empty() || durations[node.function].returns == 0) return;
+        const analysis::CallDuration& each = durations[node.function];
+        add("call time", base::format_duration(each.mean),
+            fmt::format("on average, from {} to {}", base::format_duration(each.shortest),
+                        base::format_duration(each.longest)));
+    }
+
     void add_title(const GraphNode& node) {
         constexpr size_t most_name_lines = 3;
         const profile::Function& function = profile_.functions[node.function];
@@ -142,6 +165,7 @@ private:
                                        : "and " + format_calls(node.self_calls) + " from itself",
                   Style::faint}});
         }
+        if (profile_.run.is_counted) add_call_rows(node, rows);
         const std::vector<Column> layout = {{}, {"", Column::number}, {"", Column::number}, {}};
         page_.table(layout, std::move(rows));
         if (node.cycle == 0) return;
@@ -247,6 +271,24 @@ private:
     SourceNotes notes_;
 };
 
+// Empty unless a counted recording has inlined copies of it.
+std::string describe_inlined_copies(const analysis::Selection& selection,
+                                    const analysis::Costs& costs, const std::string& name) {
+    const analysis::PickedCode picked(selection.profile(), name);
+    analysis::FunctionCost sum;
+    for (const analysis::FunctionCost& row : analysis::inlined_costs(selection.profile(), costs)) {
+        if (!picked.names(row.function)) continue;
+        analysis::add(sum.self, row.self);
+        analysis::add(sum.total, row.total);
+    }
+    if (sum.total == 0) return "";
+    return fmt::format(
+        "Inlined copies of {} have {} ({}) with what they call, and {} in their own code. They "
+        "make no calls of it, and count as their hosts' code: --view lines and asm show them.",
+        name, format_value(sum.total, costs.measure), format_share(sum.total, costs.measure.total),
+        format_value(sum.self, costs.measure));
+}
+
 std::string describe_absence(const analysis::Selection& selection, const std::string& name) {
     const analysis::PickedCode picked(selection.profile(), name);
     std::vector<std::string> metrics;
@@ -273,7 +315,18 @@ std::string details_view(const analysis::Selection& selection, const ViewOptions
     const auto nodes = nodes_named(selection.profile(), graph, options.function);
     Page page = open_view(selection, graph.measure, options);
     page.paragraph({}, describe_sharing(selection.profile(), graph));
-    if (nodes.empty() && !options.function.empty()) {
+    std::string inlined;
+    if (selection.profile().run.is_counted) {
+        const analysis::Costs costs = selection.costs(options.metric);
+        page.paragraph({}, describe_placement(selection, costs.placement));
+        if (!options.function.empty()) {
+            inlined = describe_inlined_copies(selection, costs, options.function);
+        }
+    }
+    if (!inlined.empty()) {
+        page.gap();
+        page.paragraph({}, inlined);
+    } else if (nodes.empty() && !options.function.empty()) {
         page.gap();
         page.paragraph({}, describe_absence(selection, options.function));
     }

@@ -1,6 +1,6 @@
 #include "render/heading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -164,6 +164,20 @@ std::string label_of(std::string_view metric) {
                                                   {"reachable", "Still reachable"},
                                                   {"instructions", "Instructions"},
                                                   {"calls", "Calls"},
+                                                  {"I1mr", "I1 misses (I1mr)"},
+                                                  {"ILmr", "LL instruction misses (ILmr)"},
+                                                  {"Dr", "Data reads (Dr)"},
+                                                  {"D1mr", "D1 read misses (D1mr)"},
+                                                  {"DLmr", "LL read misses (DLmr)"},
+                                                  {"Dw", "Data writes (Dw)"},
+                                                  {"D1mw", "D1 write misses (D1mw)"},
+                                                  {"DLmw", "LL write misses (DLmw)"},
+                                                  {"Bc", "Conditional branches (Bc)"},
+                                                  {"Bcm", "Conditional mispredictions (Bcm)"},
+                                                  {"Bi", "Indirect branches (Bi)"},
+                                                  {"Bim", "Indirect mispredictions (Bim)"},
+                                                  {"elapsed", "Elapsed time"},
+                                                  {"application", "Application time"},
                                                   {"hits", "Hits"}});
     const auto found = std::ranges::find(labels, metric, &Label::first);
     return std::string(found != labels.end() ? found->second : metric);
@@ -213,6 +227,11 @@ std::string describe_measure(const analysis::Selection& selection,
         total += ' ' + measure.unit;
     }
     if (measure.is_estimate) total += " (estimated)";
+    if (profile.run.is_counted) {
+        const std::vector<std::string>& only = profile.run.only;
+        return fmt::format("{}: {}{}{}", label_of(measure.name), total,
+                           only.empty() ? "" : ", only inside ", fmt::join(only, " or "));
+    }
     if (measure.name == "cpu") {
         const int64_t samples = selection.total("samples");
         const auto metric = std::ranges::find(profile.metrics, "cpu", &profile::Metric::name);

@@ -4,6 +4,9 @@
 
 #include <iterator>
 
+#include "analysis/counts/call_figures.h"
+#include "analysis/counts/inlined_code.h"
+#include "analysis/counts/marked_parts.h"
 #include "analysis/functions.h"
 #include "analysis/heaviest_stack.h"
 #include "analysis/processes.h"
@@ -80,6 +83,62 @@ std::string memory_keys(const analysis::Selection& selection, const analysis::Me
            json_key("suppressed", json_array(suppressed, std::identity()));
 }
 
+std::string function_keys(const Profile& profile, const analysis::FunctionCost& row,
+                          const analysis::Measure& measure) {
+    const profile::Function& function = profile.functions[row.function];
+    return fmt::format(
+        R"("name": {}, "module": {}, "file": {}, "line": {}, "self": {}, "total": {})",
+        json_string(function.name),
+        json_string(base::file_name(profile.modules[function.module].path)),
+        json_string(profile.files[function.file]), function.line,
+        format_exact(row.self, measure.decimals), format_exact(row.total, measure.decimals));
+}
+
+// The keys that a counted recording adds to a function.
+class CallKeys {
+public:
+    explicit CallKeys(const analysis::Selection& selection)
+        : durations_(analysis::call_durations(selection)) {
+        if (selection.profile().run.is_counted) calls_ = analysis::calls_by_function(selection);
+    }
+
+    std::string operator()(profile::FunctionId function) const {
+        std::string keys = calls_.empty() ? "" : fmt::format(R"(, "calls": {})", calls_[function]);
+        if (durations_.empty() || durations_[function].returns == 0) return keys;
+        const analysis::CallDuration& each = durations_[function];
+        return keys +
+               fmt::format(
+                   R"(, "call_time": {{"returns": {}, "min": {:.3f}, "mean": {:.3f}, "max": {:.3f}}})",
+                   each.returns, each.shortest, each.mean, each.longest);
+    }
+
+private:
+    base::Table<profile::FunctionId, int64_t> calls_;
+    base::Table<profile::FunctionId, analysis::CallDuration> durations_;
+};
+
+std::string count_keys(const analysis::Selection& selection, const analysis::Costs& costs) {
+    const Profile& profile = selection.profile();
+    if (!profile.run.is_counted) return "";
+    std::vector<analysis::FunctionCost> inlined;
+    if (selection.filter().shape.group == analysis::Group::function) {
+        inlined = analysis::inlined_costs(profile, costs);
+    }
+    std::string out =
+        json_key("only", '[' + joined(profile.run.only, json_string) + ']') +
+        json_key("caches", profile.run.caches.empty() ? "null" : json_string(profile.run.caches)) +
+        json_key("lines_estimated",
+                 costs.placement == analysis::Placement::scaled ? "true" : "false");
+    add_array(out, "inlined", inlined, [&](const analysis::FunctionCost& row) {
+        return '{' + function_keys(profile, row, costs.measure) + '}';
+    });
+    add_array(out, "parts", analysis::marked_parts(selection), [](const auto& part) {
+        return fmt::format(R"({{"from": {}, "to": {}, "instructions": {}}})",
+                           json_string(part.from), json_string(part.to), part.value);
+    });
+    return out;
+}
+
 }  // namespace
 
 std::string residency_json(const analysis::Selection& selection,
@@ -119,15 +178,11 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
     });
 
     const std::vector<analysis::FunctionCost> functions = analysis::function_costs(profile, costs);
+    const CallKeys call_keys(selection);
     add_array(out, "functions", functions, [&](const analysis::FunctionCost& row) {
-        const profile::Function& function = profile.functions[row.function];
-        return fmt::format(
-            R"({{"name": {}, "module": {}, "file": {}, "line": {}, "self": {}, "total": {}}})",
-            json_string(function.name),
-            json_string(base::file_name(profile.modules[function.module].path)),
-            json_string(profile.files[function.file]), function.line, exact(row.self),
-            exact(row.total));
+        return '{' + function_keys(profile, row, costs.measure) + call_keys(row.function) + '}';
     });
+    out += count_keys(selection, costs);
 
     add_array(out, "heaviest_stack", analysis::heaviest_stack(profile, costs),
               [&](const analysis::HeavyCall& call) {

@@ -6,6 +6,7 @@
 
 #include "analysis/line_listing.h"
 #include "analysis/own_code.h"
+#include "render/count_text.h"
 #include "render/heading.h"
 #include "render/listing_text.h"
 #include "render/listing_views.h"
@@ -22,13 +23,14 @@ constexpr size_t least_source_width = 16;
 
 class LinesPage {
 public:
-    LinesPage(Page& page, const profile::Profile& profile, const analysis::Measure& measure)
+    LinesPage(Page& page, const analysis::Selection& selection, const analysis::Measure& measure)
         : page_(page),
-          profile_(profile),
+          profile_(selection.profile()),
           measure_(measure),
-          own_(analysis::own_functions(profile)),
-          sources_(profile),
-          notes_(profile, sources_) {}
+          own_(analysis::own_functions(profile_)),
+          sources_(profile_),
+          notes_(profile_, sources_),
+          branches_(selection) {}
 
     void add_ranking(const std::string& title, const std::vector<LineCost>& lines,
                      int64_t CodeCost::*column) {
@@ -72,43 +74,67 @@ public:
                                                                   : "",
                      Style::faint}});
         notes_.add(page_, first);
-        constexpr size_t margin = 28;
         std::vector<Row> rows;
         uint32_t previous = 0;
         for (const auto& [line, cost] : function.lines) {
             const auto text = sources_.text(line);
             if (!text && cost.total == 0) continue;
             if (text && previous != 0 && line.line != previous + 1) {
-                rows.push_back({{}, {}, {"..", Style::faint}});
+                rows.push_back(line_row({}, {}, "..", {}));
             }
             previous = line.line;
-            rows.push_back(
-                {share_cell(cost.self, measure_),
-                 share_cell(cost.total, measure_, Style::faint),
-                 {std::to_string(line.line), Style::faint},
-                 {source_text(text.value_or(""), page_.width() - std::min(margin, page_.width())),
-                  cost.total != 0 ? Style::own : Style::plain}});
+            rows.push_back(line_row(
+                cost, branches_.on_line(line), std::to_string(line.line),
+                {std::string(text.value_or("")), cost.total != 0 ? Style::own : Style::plain}));
         }
         for (const auto& [line, cost] : hottest) {
             if (line.function != function.function || line.line != 0) continue;
             rows.push_back(
-                {share_cell(cost.self, measure_),
-                 share_cell(cost.total, measure_, Style::faint),
-                 {},
-                 {"(code that the compiler gave no line: see --view asm)", Style::faint}});
+                line_row(cost, {}, "",
+                         {"(code that the compiler gave no line: see --view asm)", Style::faint}));
         }
-        const std::vector<Column> layout = {
-            {"self", Column::number}, {"total", Column::number}, {"line", Column::number}, {}};
+        const size_t room = page_.width() - std::min(margin_of(rows), page_.width());
+        for (Row& row : rows) row.back().text = source_text(row.back().text, room);
+        std::vector<Column> layout;
+        for (const char* title : {"self", "total", "", "jumped", "line"}) {
+            layout.push_back({title, Column::number});
+        }
+        layout.emplace_back();
         page_.table(layout, std::move(rows));
     }
 
 private:
+    // Counts are exact, so they are given in full.
+    Row line_row(const CodeCost& cost, const analysis::JumpCount& jumps, std::string number,
+                 Cell text) const {
+        return {code_cost_cell(profile_, cost.self, measure_),
+                code_cost_cell(profile_, cost.total, measure_, Style::faint),
+                profile_.run.is_counted ? share_cell(cost.total, measure_, Style::faint) : Cell(),
+                {format_jumps(jumps), Style::faint},
+                {std::move(number), Style::faint},
+                std::move(text)};
+    }
+
+    size_t margin_of(const std::vector<Row>& rows) const {
+        constexpr size_t usual_margin = 28;
+        if (!profile_.run.is_counted) return usual_margin;
+        constexpr size_t widest_title = 6;
+        std::array<size_t, 5> widths{};
+        for (const Row& row : rows) {
+            for (size_t i = 0; i < widths.size(); ++i) {
+                widths[i] = std::max({widths[i], row[i].text.size() + 2, widest_title + 2});
+            }
+        }
+        return std::accumulate(widths.begin(), widths.end(), size_t{2});
+    }
+
     Page& page_;
     const profile::Profile& profile_;
     const analysis::Measure& measure_;
     base::Table<profile::FunctionId, bool> own_;
     analysis::SourceIndex sources_;
     SourceNotes notes_;
+    analysis::Branches branches_;
 };
 
 }  // namespace
@@ -126,7 +152,8 @@ std::string lines_view(const analysis::Selection& selection, const ViewOptions& 
     const auto listing =
         analysis::list_lines(profile, costs, lines_options(options, Medium::terminal));
     Page page = open_view(selection, costs.measure, options);
-    LinesPage lines(page, profile, costs.measure);
+    page.paragraph({}, describe_placement(selection, costs.placement));
+    LinesPage lines(page, selection, costs.measure);
 
     // The user's lines come first where they tell another story than the hottest do.
     const bool has_library_costs = std::ranges::any_of(listing.own, [&](const LineCost& row) {

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/counts/jumps.h"
 #include "analysis/line_listing.h"
 #include "base/text.h"
 #include "render/json_parts.h"
@@ -16,6 +17,13 @@ using profile::Profile;
 
 std::string cost_keys(const analysis::CodeCost& cost) {
     return fmt::format(R"("self": {}, "total": {}, "own": {})", cost.self, cost.total, cost.own);
+}
+
+// A key that follows another, for conditional jumps that ran.
+std::string jumps_key(const analysis::JumpCount& jumps) {
+    if (jumps.executed == 0) return "";
+    return fmt::format(R"(, "jumps": {{"executed": {}, "taken": {}}})", jumps.executed,
+                       jumps.taken);
 }
 
 // The keys "text" and "check".
@@ -35,13 +43,14 @@ std::string lines_json(const analysis::Selection& selection, const ViewOptions& 
     const auto listing = analysis::list_lines(profile, selection.costs(options.metric),
                                               lines_options(options, Medium::json));
     const SourceIndex sources(profile);
+    const analysis::Branches branches(selection);
     const auto ranked = [&](const LineCost& row) {
         return fmt::format("{{{}, {}, {}}}", place_keys(profile, row.line), cost_keys(row.cost),
                            source_keys(sources, row.line));
     };
     const auto numbered = [&](const LineCost& row) {
-        return fmt::format(R"({{"line": {}, {}, {}}})", row.line.line, cost_keys(row.cost),
-                           source_keys(sources, row.line));
+        return fmt::format(R"({{"line": {}, {}{}, {}}})", row.line.line, cost_keys(row.cost),
+                           jumps_key(branches.on_line(row.line)), source_keys(sources, row.line));
     };
     const auto function = [&](const analysis::AnnotatedFunction& row) {
         return fmt::format(R"({{{}, "lines": {}}})", place_keys(profile, row.lines.front().line),
@@ -59,14 +68,15 @@ std::string asm_json(const analysis::Selection& selection, const ViewOptions& op
     const auto listing = analysis::list_code(profile, selection.costs(options.metric),
                                              asm_options(options, Medium::json));
     const SourceIndex sources(profile);
+    const analysis::Branches branches(selection);
     const auto instruction = [&](const analysis::ListedInstruction& each) {
         const std::string target = target_name(profile, each, /*is_short=*/false);
         return fmt::format(
-            R"({{"address": {}, "bytes": "{}", "instruction": {}, "target": {}, {}, {}, "stack": {}}})",
+            R"({{"address": {}, "bytes": "{}", "instruction": {}, "target": {}, {}{}, {}, "stack": {}}})",
             each.address(), base::to_hex(each.block->bytes.substr(each.row->start, each.row->size)),
             json_string(each.row->text), target.empty() ? "null" : json_string(target),
-            cost_keys(each.cost), source_keys(sources, each.lines.front()),
-            stack_json(profile, each.lines));
+            cost_keys(each.cost), jumps_key(branches.at(each.block->module, each.offset())),
+            source_keys(sources, each.lines.front()), stack_json(profile, each.lines));
     };
     const auto function = [&](const analysis::ListedFunction& row) {
         const profile::Function& defined = profile.functions[row.function];

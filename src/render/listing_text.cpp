@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "render/names.h"
 #include "render/text.h"
@@ -28,6 +30,20 @@ std::string_view without_indent(std::string_view line) {
 
 Cell share_cell(int64_t part, const analysis::Measure& measure, Style style) {
     return {part == 0 ? "" : format_share(part, measure.total), style};
+}
+
+Cell code_cost_cell(const profile::Profile& profile, int64_t part, const analysis::Measure& measure,
+                    Style style) {
+    if (!profile.run.is_counted) return share_cell(part, measure, style);
+    return {part == 0 ? "" : format_value(part, measure), style};
+}
+
+size_t code_cost_width(const profile::Profile& profile, const analysis::Measure& measure) {
+    constexpr size_t of_share = 6;
+    constexpr size_t of_time = 7;
+    if (!profile.run.is_counted) return of_share;
+    return measure.unit == "ns" ? of_time
+                                : std::max(of_share, format_value(measure.total, measure).size());
 }
 
 std::string target_name(const profile::Profile& profile,

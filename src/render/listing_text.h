@@ -15,6 +15,11 @@ std::string_view without_indent(std::string_view line);
 
 // Blank for no cost.
 Cell share_cell(int64_t part, const analysis::Measure& measure, Style style = Style::plain);
+// The same or, for a counted recording, the cost itself.
+Cell code_cost_cell(const profile::Profile& profile, int64_t part, const analysis::Measure& measure,
+                    Style style = Style::plain);
+// The most that this takes.
+size_t code_cost_width(const profile::Profile& profile, const analysis::Measure& measure);
 
 // "parse+0x1c", "malloc@plt", or empty for an instruction that leads nowhere known.
 std::string target_name(const profile::Profile& profile,

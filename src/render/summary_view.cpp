@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/arithmetic.h"
+#include "analysis/counts/call_figures.h"
 #include "analysis/leaks.h"
 #include "analysis/origins.h"
 #include "analysis/processes.h"
@@ -12,6 +13,7 @@
 #include "base/text.h"
 #include "render/advice_view.h"
 #include "render/code_text.h"
+#include "render/count_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
 #include "render/run_notes.h"
@@ -63,10 +65,14 @@ public:
           profile_(selection.profile()),
           origins_(origins),
           code_(origins_),
-          threshold_(threshold) {}
+          threshold_(threshold) {
+        if (profile_.run.is_counted) calls_ = analysis::calls_by_function(selection);
+    }
 
     void add_overview() {
-        if (profile_.import.format.empty()) {
+        if (profile_.run.is_counted) {
+            add_counted_metrics();
+        } else if (profile_.import.format.empty()) {
             add_recorded_metrics();
         } else {
             add_imported_metrics();
@@ -95,6 +101,22 @@ public:
         }
     }
 
+    // Of the misses that tell one story, only the most numerous get a table.
+    void add_counted_metrics() {
+        const auto add_largest = [&](std::initializer_list<std::string_view> metrics,
+                                     size_t most_functions, size_t most_origins = 0) {
+            const std::string_view metric = *std::ranges::max_element(
+                metrics, {}, [&](std::string_view name) { return selection_.total(name); });
+            if (selection_.total(metric) > 0) add_metric(metric, most_functions, most_origins);
+        };
+        add_largest({"instructions"}, 12, 6);
+        add_largest({"elapsed"}, 8);
+        add_largest({"D1mr", "D1mw", "I1mr"}, 5);
+        add_largest({"DLmr", "DLmw", "ILmr"}, 3);
+        add_largest({"Bcm", "Bim"}, 4);
+        if (sections_.size() <= 2) add_largest({"calls"}, 5);
+    }
+
     void add_memory() {
         add_heap("peak", selection_.find("allocations") ? 6 : 15);
         add_heap("mapped", 4);
@@ -113,10 +135,11 @@ public:
     void add_metric(std::string_view metric, size_t most_functions, size_t most_origins) {
         const Costs costs = selection_.costs(metric);
         add_functions(costs, most_functions);
-        if (most_origins > 0 &&
-            (worth_tracing(costs) || analysis::has_measured_arcs(profile_, costs.measure))) {
-            add_origins("Your lines, with the library calls that they make", costs, most_origins,
-                        /*only_own=*/true);
+        if (most_origins > 0 && (worth_tracing(costs) || costs.is_by_instruction() ||
+                                 analysis::has_measured_arcs(profile_, costs.measure))) {
+            std::string title = "Your lines, with the library calls that they make";
+            if (costs.placement == analysis::Placement::scaled) title += " (estimated)";
+            add_origins(std::move(title), costs, most_origins, /*only_own=*/true);
         }
     }
 
@@ -157,6 +180,11 @@ private:
         return is_grouped() ? Cell() : code_.place(line);
     }
 
+    Cell calls_cell(profile::FunctionId function) const {
+        return {calls_.empty() || calls_[function] == 0 ? ""
+                                                        : base::format_count(calls_[function])};
+    }
+
     // Whether much of the cost is in libraries that the user's code called.
     bool worth_tracing(const Costs& costs) const {
         int64_t traced = 0;
@@ -187,6 +215,7 @@ private:
         Section section{describe_measure(selection_, costs.measure),
                         {{"self", Column::number},
                          {"total", Column::number},
+                         {"calls", Column::number},
                          {row_noun(selection_.filter().shape)},
                          {"hottest line"},
                          {"reached from", Column::precious}}};
@@ -205,11 +234,12 @@ private:
                                          ? format_share(hot.cost.total, costs.measure.total)
                                          : "",
                                      Style::faint},
+                                    calls_cell(hot.cost.function),
                                     code_.name(hot.cost.function),
                                     place_cell(hot.hottest_line),
                                     hot.origin ? origin_cell(*hot.origin, hot.cost.self) : Cell()});
         }
-        if (!has_lines) section.columns[3].title = has_files ? "file" : "module";
+        if (!has_lines) section.columns[4].title = has_files ? "file" : "module";
         if (!section.rows.empty()) sections_.push_back(std::move(section));
     }
 
@@ -299,6 +329,7 @@ private:
     const analysis::Origins& origins_;
     CodeText code_;
     std::optional<double> threshold_;
+    base::Table<profile::FunctionId, int64_t> calls_;
     std::vector<Section> sections_;
 };
 
@@ -360,6 +391,7 @@ void add_totals(Page& page, const Selection& selection) {
     const bool is_import = !selection.profile().import.format.empty();
     const bool has_heap = has_heap_rows(selection.profile());
     if (is_import) add_imported_totals(page, selection);
+    add_count_totals(page, selection);
     const auto total = [&](std::string_view metric) {
         return format_value(selection.total(metric), selection.measure(metric));
     };
@@ -399,6 +431,7 @@ void add_totals(Page& page, const Selection& selection) {
 
 void add_suggestions(Page& page, const Selection& selection, const std::string& source) {
     const std::string_view view = selection.total("definite") > 0       ? "leaks"
+                                  : selection.profile().run.is_counted  ? "flat"
                                   : !selection.find("peak")             ? "tree"
                                   : selection.profile().run.is_attached ? "growth"
                                                                         : "timeline";
@@ -417,6 +450,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
     add_heading(top, selection, source);
     add_totals(top, selection);
     add_crashes(top, selection, most_crash_lines);
+    if (options.metric.empty()) add_marked_parts(top, selection);
 
     // Warnings come last, where the eye is when the output ends.
     Page bottom(options.terminal);

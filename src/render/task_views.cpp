@@ -59,7 +59,9 @@ TaskTable tabulate_tasks(const analysis::Selection& selection, const std::string
                 : profile.threads[static_cast<profile::ThreadId>(index)].process;
         table.rows.push_back({index, process, {value}});
     }
-    for (const std::string_view name : {"blocked", "peak", "allocations"}) {
+    std::vector<std::string_view> others = {"blocked", "peak", "allocations"};
+    if (profile.run.is_counted) others = {"calls", "elapsed", "blocked"};
+    for (const std::string_view name : others) {
         if (!metric.empty() || name == first.measure.name || !selection.find(name)) continue;
         const analysis::Costs costs = selection.costs(name);
         table.measures.push_back(costs.measure);

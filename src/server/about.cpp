@@ -5,6 +5,7 @@
 
 #include "analysis/time_order.h"
 #include "base/text.h"
+#include "render/count_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
 #include "render/run_notes.h"
@@ -39,12 +40,13 @@ std::vector<render::Note> facts_of(const Selection& selection) {
         {"Processor", run.cpu_model},
         {"Directory", run.directory},
         {"Sampler", describe_sampler(run)},
-        {"Caches", run.caches}};
+        {"Caches", run.is_counted ? "" : run.caches}};
     if (run.profiler_cpu > 0) {
         facts.push_back({"Overhead", base::format_duration(static_cast<double>(run.profiler_cpu)) +
                                          " of CPU time in Sonde's own code"});
     }
     render::Page page({});
+    render::add_count_totals(page, selection);
     render::add_leak_totals(page, selection);
     if (const auto residency = analysis::main_residency(selection)) {
         render::add_residency_line(page, selection, *residency);
@@ -119,7 +121,10 @@ std::string lack_of_heap(const Profile& profile) {
 }
 
 void write_lacks(Reply& reply, const Profile& profile) {
-    if (profile.samples.empty()) {
+    if (profile.run.is_counted) {
+        reply.field("order",
+                    "Counts are totals, and have no order. `sonde record --cpu` keeps it.");
+    } else if (profile.samples.empty()) {
         reply.field("order", "There are no samples. `sonde record --cpu` takes them.");
     } else if (!analysis::has_time_order(profile)) {
         reply.field("order",
@@ -178,6 +183,7 @@ void answer_about(Session& session, const Question&, Reply& reply) {
         reply.field("begin", profile.run.begin);
         reply.field("end", profile.run.duration);
         reply.field("hasStacks", profile.import.callers == profile::Callers::stacks);
+        reply.field("isCounted", profile.run.is_counted);
         write_tasks(reply, profile);
         write_marks(reply.key("marks"), profile.marks);
         write_measures(reply.key("measures"), whole.selection().measures());

@@ -1,5 +1,6 @@
 // The answers about who calls whom: the tree, the samples in order, and the graph.
 #include "analysis/call_graph.h"
+#include "analysis/counts/call_figures.h"
 #include "analysis/metric_samples.h"
 #include "analysis/time_order.h"
 #include "base/error.h"
@@ -44,6 +45,23 @@ void write_calls(Reply& reply, const analysis::CallGraph& graph, const std::vect
                  auto calls) {
     reply.key("calls").column<double>(std::span(rows).first(graph.has_calls ? rows.size() : 0),
                                       calls);
+}
+
+void write_call_times(Reply& reply, const analysis::Selection& selection,
+                      std::span<const GraphNode> rows) {
+    const auto durations = analysis::call_durations(selection);
+    if (durations.empty()) return;
+    const auto write = [&](std::string_view key, double analysis::CallDuration::*field) {
+        reply.key(key).column<double>(rows, [&](const GraphNode& row) {
+            const analysis::CallDuration& each = durations[row.function];
+            return each.returns == 0 ? -1 : each.*field;
+        });
+    };
+    reply.key("callTimes").object([&] {
+        write("shortest", &analysis::CallDuration::shortest);
+        write("mean", &analysis::CallDuration::mean);
+        write("longest", &analysis::CallDuration::longest);
+    });
 }
 
 }  // namespace
@@ -91,6 +109,8 @@ void answer_graph(Session& session, const Question& question, Reply& reply) {
             reply.key("self").column<double>(rows, [&](auto& row) { return in_unit(row.self); });
             reply.key("total").column<double>(rows, [&](auto& row) { return in_unit(row.total); });
             write_calls(reply, graph, rows, [](auto& row) { return row.calls + row.self_calls; });
+            if (graph.measure.name == "elapsed")
+                write_call_times(reply, selected.selection(), rows);
         });
         reply.key("arcs").object([&] {
             const std::vector<CallArc>& rows = graph.arcs;

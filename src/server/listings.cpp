@@ -4,9 +4,11 @@
 #include <map>
 
 #include "analysis/code_listing.h"
+#include "analysis/counts/inlined_code.h"
 #include "analysis/function_lines.h"
 #include "analysis/line_listing.h"
 #include "base/error.h"
+#include "render/count_text.h"
 #include "render/listing_text.h"
 #include "render/names.h"
 #include "server/answers.h"
@@ -33,11 +35,17 @@ public:
           selected_(select_stacks(session, query_)),
           id_(checked_id(question, selected_.profile())),
           costs_(selected_.selection().costs(query_.metric)),
-          listed_(selected_.shaped->listed(session.opened().places)) {}
+          listed_(selected_.shaped->listed(session.opened().places)),
+          branches_(selected_.selection()) {}
 
     FunctionId id() const { return id_; }
     const profile::Profile& code() const { return listed_.code; }
     const analysis::Costs& costs() const { return costs_; }
+    const analysis::Branches& branches() const { return branches_; }
+    // A sentence on costs that are not exact, or nothing.
+    std::string caveat() const {
+        return render::describe_placement(selected_.selection(), costs_.placement);
+    }
     analysis::Group group() const { return query_.filter.shape.group; }
     // Whether the page has its name. Reading more code can add others.
     bool is_known(FunctionId function) const { return selected_.profile().functions.has(function); }
@@ -72,6 +80,7 @@ private:
     FunctionId id_;
     analysis::Costs costs_;
     Shaped::Listed& listed_;
+    analysis::Branches branches_;
 };
 
 struct ListedFile {
@@ -111,6 +120,38 @@ void take_costs_from_arcs(const Selected& exact, const Query& query, FunctionId 
     }
 }
 
+// The page lists only functions that were called, so each has the user's code that it inlines.
+void take_costs_from_counts(const Subject& subject, std::vector<ListedFile>& files) {
+    constexpr uint32_t context_lines = 2;
+    for (ListedFile& listed : files) {
+        for (auto& [number, cost] : listed.lines) cost = {};
+    }
+    for (const auto& [line, cost] : lines_by_host(subject.code(), subject.costs(), subject.id())) {
+        if (line.file == FileId::unknown || line.line == 0) continue;
+        auto listed = std::ranges::find(files, line.file, &ListedFile::file);
+        if (listed == files.end()) listed = files.insert(listed, {line.file});
+        listed->lines[line.line] = cost;
+        const profile::Function& host = subject.code().functions[subject.id()];
+        const uint32_t first = line.file == host.file && line.line >= host.line ? host.line : 1;
+        for (uint32_t near = line.line - std::min(context_lines, line.line - first);
+             near <= line.line + context_lines; ++near) {
+            listed->lines.try_emplace(near);
+        }
+    }
+}
+
+void write_caveat(Reply& reply, const std::string& caveat) {
+    if (!caveat.empty()) reply.field("caveat", caveat);
+}
+
+void write_jumps(Reply& reply, const analysis::JumpCount& jumps) {
+    if (jumps.executed == 0) return;
+    reply.key("jumps").object([&] {
+        reply.field("executed", jumps.executed);
+        reply.field("taken", jumps.taken);
+    });
+}
+
 void write_file(Reply& reply, const Subject& subject, const formats::SourceFolders& folders,
                 const analysis::SourceIndex& sources, ListedFile listed) {
     const auto text_of = [&](uint32_t number) {
@@ -131,6 +172,8 @@ void write_file(Reply& reply, const Subject& subject, const formats::SourceFolde
         write_source_text(reply, text_of(row.first));
         reply.field("self", in_unit(row.second.self));
         reply.field("total", in_unit(row.second.total));
+        write_jumps(reply,
+                    subject.branches().on_hosts_line({subject.id(), listed.file, row.first}));
     });
 }
 
@@ -181,6 +224,7 @@ void write_instruction(Reply& reply, const Subject& subject, const analysis::Sou
     });
     reply.field("self", in_unit(each.cost.self));
     reply.field("total", in_unit(each.cost.total));
+    write_jumps(reply, subject.branches().at(each.block->module, each.offset()));
 }
 
 }  // namespace
@@ -191,6 +235,10 @@ void answer_listing(Session& session, const Question& question, Reply& reply) {
         subject.group() == analysis::Group::function || subject.group() == analysis::Group::line;
     std::vector<ListedFile> files;
     if (has_lines) files = list_files(subject);
+    if (!files.empty() && subject.code().run.is_counted &&
+        subject.group() == analysis::Group::function) {
+        take_costs_from_counts(subject, files);
+    }
     if (session.opened().shown.profile.import.callers == profile::Callers::arcs) {
         const Selected exact = select_most_exact(session, question.query);
         if (exact.profile().import.callers == profile::Callers::arcs) {
@@ -200,6 +248,7 @@ void answer_listing(Session& session, const Question& question, Reply& reply) {
     const analysis::SourceIndex sources(subject.code());
     reply.object([&] {
         write_measure(reply.key("measure"), subject.costs().measure);
+        write_caveat(reply, subject.caveat());
         reply.key("files");
         if (files.empty()) {
             return write_lack_of_lines(
@@ -231,6 +280,7 @@ void answer_assembly(Session& session, const Question& question, Reply& reply) {
     const InUnit in_unit(measure);
     reply.object([&] {
         write_measure(reply.key("measure"), measure);
+        write_caveat(reply, subject.caveat());
         reply.field("note", note);
         reply.key("parts").objects(hosts, [&](const analysis::ListedFunction& host) {
             reply.field("function", base::index(host.function));

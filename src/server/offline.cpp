@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "render/text.h"
 #include "server/offline_costs.h"
+#include "server/offline_counts.h"
 #include "server/offline_listings.h"
 #include "server/offline_parts.h"
 #include "server/page.h"
@@ -29,6 +30,12 @@ void keep_answer(PageData& data, Session& session, std::string_view topic, std::
     }
 }
 
+// Whether a counted recording's graph has figures that the page cannot add up from the stacks.
+bool exceeds_stacks(const Selected& selected, const std::string& metric) {
+    return metric == "elapsed" || !selected.profile().leftover_arcs.empty() ||
+           selected.selection().filter().shape.group != analysis::Group::function;
+}
+
 // What needs judgement, or the source's own arcs. Names end in the filter and the metric's index.
 void keep_answers(PageData& data, Session& session, std::string_view filter, Query query,
                   const std::vector<analysis::Measure>& measures) {
@@ -39,6 +46,9 @@ void keep_answers(PageData& data, Session& session, std::string_view filter, Que
         const std::string suffix = fmt::format("-{}-{}", filter, i);
         keep_answer(data, session, "overview", suffix, query);
         if (session.opened().baseline) keep_answer(data, session, "comparison", suffix, query);
+        if (exact.profile().run.is_counted && exceeds_stacks(exact, query.metric)) {
+            keep_answer(data, session, "graph", suffix, query);
+        }
         if (exact.profile().import.callers != profile::Callers::arcs) continue;
         keep_answer(data, session, "graph", suffix, query);
         data.add("lines" + suffix, [&](Reply& reply) {
@@ -60,18 +70,24 @@ std::vector<profile::FrameId> keep_costs(PageData& data, const std::string& pref
     return stacks.frames();
 }
 
-void keep_listings(PageData& data, const Selected& whole, std::span<const profile::FrameId> frames,
-                   const formats::ListingPlaces& places) {
+PageCode keep_listings(PageData& data, const Selected& whole,
+                       std::span<const profile::FrameId> frames,
+                       const formats::ListingPlaces& places) {
+    PageCode held;
+    held.has_source.resize(whole.profile().functions.size());
     const analysis::Group group = whole.selection().filter().shape.group;
-    if (group != analysis::Group::function && group != analysis::Group::line) return;
+    if (group != analysis::Group::function && group != analysis::Group::line) return held;
     Shaped::Listed& listed = whole.shaped->listed(places);
     const std::vector<profile::FunctionId> hottest = hottest_functions(whole);
     if (group == analysis::Group::function) {
-        data.add("instructions",
-                 [&](Reply& reply) { write_page_instructions(reply, listed, frames, hottest); });
+        data.add("instructions", [&](Reply& reply) {
+            write_page_instructions(reply, listed, frames, hottest, held);
+        });
     }
-    data.add("source",
-             [&](Reply& reply) { write_page_source(reply, listed, places.folders, hottest); });
+    data.add("source", [&](Reply& reply) {
+        write_page_source(reply, listed, places.folders, hottest, held);
+    });
+    return held;
 }
 
 }  // namespace
@@ -99,7 +115,17 @@ std::string offline_page(Session& session, bool has_source) {
     const bool is_folded = std::exchange(query.filter.shape.fold_recursion, false);
     const Selected unfolded = select_stacks(session, query);
     if (is_folded) frames = keep_costs(data, "unfolded-", unfolded);
-    if (has_source) keep_listings(data, unfolded, frames, session.opened().places);
+    PageCode code;
+    code.has_source.assign(unfolded.profile().functions.size(), true);
+    if (has_source) code = keep_listings(data, unfolded, frames, session.opened().places);
+    if (unfolded.profile().run.is_counted) {
+        keep_counts(data, "whole", unfolded.selection(), code);
+        Query part = start;
+        part.filter.shape = query.filter.shape;
+        if (selects_part(part.filter)) {
+            keep_counts(data, "start", select_stacks(session, part).selection(), code);
+        }
+    }
     return exported_page(render::format_command(session.opened().shown.files), data.html()).html;
 }
 

@@ -9,6 +9,8 @@
 #include "analysis/arc_costs.h"
 #include "analysis/call_paths.h"
 #include "analysis/code_listing.h"
+#include "analysis/counts/inlined_code.h"
+#include "analysis/counts/physical_frames.h"
 #include "analysis/metric_samples.h"
 #include "render/listing_text.h"
 #include "render/names.h"
@@ -54,19 +56,24 @@ std::vector<PageHost> choose_hosts(Shaped::Listed& listed, std::span<const Frame
     }
     std::vector<PageHost> hosts;
     std::vector<FrameId> wanted;
+    base::Table<FunctionId, bool> is_chosen(code.functions.size());
     for (const FunctionId id : hottest) {
-        if (hosts.size() == most_page_hosts || !by_host.contains(id)) continue;
+        if (hosts.size() == most_page_hosts) break;
+        if (!code.run.is_counted && !by_host.contains(id)) continue;
         hosts.push_back({id, by_host[id]});
+        is_chosen[id] = true;
         for (const uint32_t frame : by_host[id]) wanted.push_back(frames[frame]);
+    }
+    // Counted stacks may not reach a function's cold parts, or the function at all.
+    for (const FrameId id : code.frames.ids()) {
+        if (code.run.is_counted && is_chosen[analysis::host_of(code, id)]) wanted.push_back(id);
     }
     listed.completer.complete(wanted, formats::CodeWanted::whole_functions);
 
     size_t room = most_page_instructions;
     std::vector<PageHost> fitting;
     for (PageHost& host : hosts) {
-        for (auto& each : analysis::list_code(code, {}, {.id = host.function}).functions) {
-            if (each.function == host.function) host.instructions = std::move(each.instructions);
-        }
+        host.instructions = analysis::list_instructions(code, host.function);
         // The hottest is kept whatever its size.
         if (host.instructions.size() > room && !fitting.empty()) continue;
         room -= std::min(room, host.instructions.size());
@@ -145,19 +152,26 @@ void write_host(Reply& reply, const Profile& code, std::span<const FrameId> fram
 // What is known of one function in one file.
 struct PageExtent {
     std::set<uint32_t> costly;
-    uint32_t last = 0;
+    uint32_t last = 0;  // With counts, it leaves out the lines of other functions that are inlined.
     FrameId frame{};
 };
 using PageExtents = std::map<FunctionId, std::map<FileId, PageExtent>>;
 
 PageExtents find_extents(const Profile& code) {
     PageExtents extents;
+    const bool is_counted = code.run.is_counted;
+    uint32_t previous = UINT32_MAX;
     for (const FrameId id : code.frames.ids()) {
-        for (const SourceLine& line : code.lines_of(id)) {
+        const uint32_t first_line = code.frames[id].first_line;
+        if (is_counted && std::exchange(previous, first_line) == first_line) continue;
+        const FunctionId host = code.lines_of(id).back().function;
+        for (const SourceLine& line :
+             is_counted ? analysis::hosts_lines(code, id) : code.lines_of(id)) {
             if (line.file == FileId::unknown || line.line == 0) continue;
-            PageExtent& extent = extents[line.function][line.file];
+            PageExtent& extent = extents[is_counted ? host : line.function][line.file];
             extent.costly.insert(line.line);
             extent.frame = id;
+            if (is_counted && line.function == host) extent.last = std::max(extent.last, line.line);
         }
     }
     for (const profile::CodeBlock& block : code.code_blocks) {
@@ -172,18 +186,38 @@ PageExtents find_extents(const Profile& code) {
 }
 
 // All that a listing can show, whatever the filter.
-std::set<uint32_t> possible_lines(const PageExtent& extent, uint32_t heading) {
+std::set<uint32_t> possible_lines(const PageExtent& extent, uint32_t heading, bool is_counted) {
     std::set<uint32_t> numbers;
     const auto add_lines = [&](uint32_t first, uint32_t last) {
         if (first == 0 || last - first > longest_page_function) return;
         for (uint32_t step = 0; step <= last - first; ++step) numbers.insert(first + step);
     };
     add_lines(heading, heading);
-    add_lines(heading, std::max(extent.last, *extent.costly.rbegin()));
+    add_lines(heading, std::max(extent.last, is_counted ? heading : *extent.costly.rbegin()));
     for (const uint32_t line : extent.costly) {
         add_lines(line - std::min(page_context_lines, line - 1), line + page_context_lines);
     }
     return numbers;
+}
+
+// Self cost is that of the code inlined into a function too.
+base::Table<FunctionId, analysis::CodeCost> costs_by_function(const Profile& profile,
+                                                              const analysis::Costs& costs) {
+    base::Table<FunctionId, analysis::CodeCost> rows(profile.functions.size());
+    if (profile.run.is_counted) {
+        for (const auto& row : function_costs(profile, costs))
+            rows[row.function] = {row.self, row.total};
+        return rows;
+    }
+    const auto nodes = analysis::cost_tree(profile, costs);
+    base::Table<FunctionId, analysis::CodeSum> sums(rows.size());
+    for (uint32_t i = 1; i < nodes.size(); ++i) {
+        for (const SourceLine& line : profile.lines_of(nodes[i].frame)) {
+            sums[line.function].charge(i, nodes[i], nodes[i].self, 0);
+        }
+    }
+    for (const FunctionId id : rows.ids()) rows[id] = sums[id].cost();
+    return rows;
 }
 
 }  // namespace
@@ -193,20 +227,14 @@ std::vector<FunctionId> hottest_functions(const Selected& whole) {
     const Profile& profile = whole.profile();
     base::Table<FunctionId, double> heat(profile.functions.size());
     for (const analysis::Measure& measure : whole.selection().measures()) {
-        const auto nodes = analysis::cost_tree(profile, whole.selection().costs(measure.name));
-        base::Table<FunctionId, analysis::CodeSum> sums(heat.size());
-        for (uint32_t i = 1; i < nodes.size(); ++i) {
-            for (const SourceLine& line : profile.lines_of(nodes[i].frame)) {
-                sums[line.function].charge(i, nodes[i], nodes[i].self, 0);
-            }
-        }
+        const auto sums = costs_by_function(profile, whole.selection().costs(measure.name));
         const double weight = analysis::is_of_samples(profile, measure.name) ? 1 : 0.1;
         const auto part = [&](int64_t cost) {
             return std::abs(analysis::share(cost, measure.total));
         };
         for (const FunctionId id : heat.ids()) {
             const double of_callees = whole.shaped->origins().is_own(id) ? 1 : 0.02;
-            const analysis::CodeCost& cost = sums[id].cost();
+            const analysis::CodeCost& cost = sums[id];
             heat[id] =
                 std::max(heat[id], weight * (part(cost.self) + of_callees * part(cost.total)));
         }
@@ -220,16 +248,19 @@ std::vector<FunctionId> hottest_functions(const Selected& whole) {
 }
 
 void write_page_instructions(Reply& reply, Shaped::Listed& listed, std::span<const FrameId> frames,
-                             std::span<const FunctionId> hottest) {
+                             std::span<const FunctionId> hottest, PageCode& held) {
     InlinedLines lines;
     reply.key("hosts").objects(choose_hosts(listed, frames, hottest), [&](const PageHost& host) {
         write_host(reply, listed.code, frames, host, lines);
+        for (const ListedInstruction& each : host.instructions) {
+            held.instructions.push_back({host.function, each.offset(), each.row->size});
+        }
     });
     lines.write(reply.key("lines"), listed.code);
 }
 
 void write_page_source(Reply& reply, Shaped::Listed& listed, const formats::SourceFolders& folders,
-                       std::span<const FunctionId> hottest) {
+                       std::span<const FunctionId> hottest, PageCode& held) {
     const Profile& code = listed.code;
     PageExtents extents = find_extents(code);
     std::vector<FunctionId> chosen;
@@ -237,6 +268,7 @@ void write_page_source(Reply& reply, Shaped::Listed& listed, const formats::Sour
     for (const FunctionId id : hottest) {
         if (chosen.size() == most_page_functions || !extents.contains(id)) continue;
         chosen.push_back(id);
+        held.has_source[id] = true;
         for (const auto& [file, extent] : extents[id]) frames.push_back(extent.frame);
     }
     listed.completer.complete(frames, formats::CodeWanted::none);
@@ -246,8 +278,8 @@ void write_page_source(Reply& reply, Shaped::Listed& listed, const formats::Sour
     const auto write_extent = [&](FunctionId id, FileId file, const PageExtent& extent) {
         const profile::Function& function = code.functions[id];
         bool has_text = false;
-        for (const uint32_t line :
-             possible_lines(extent, function.file == file ? function.line : 0)) {
+        for (const uint32_t line : possible_lines(extent, function.file == file ? function.line : 0,
+                                                  code.run.is_counted)) {
             const auto text = sources.text({id, file, line});
             if (text) texts.try_emplace({function.module, file, line}, *text);
             has_text |= text.has_value();

@@ -8,6 +8,7 @@
 #include "analysis/line_listing.h"
 #include "base/function_name.h"
 #include "base/text.h"
+#include "render/count_text.h"
 #include "render/listing_text.h"
 #include "render/names.h"
 #include "render/text.h"
@@ -31,10 +32,12 @@ public:
           function_(function),
           terminal_{std::max<size_t>(width, 20), true},
           sources_(profile_),
-          notes_(profile_, sources_) {}
+          notes_(profile_, sources_),
+          branches_(session.selection()),
+          cost_width_(render::code_cost_width(profile_, session.measure()) + 1) {}
 
     Listing source(const analysis::LineListing& lines) && {
-        listing_.column_titles.add("   self  total  line", Style::faint);
+        start("line");
         for (const analysis::AnnotatedFunction& each : lines.functions) {
             if (each.function == function_) add_file(each);
         }
@@ -47,7 +50,7 @@ public:
     }
 
     Listing assembly(const analysis::CodeListing& code) && {
-        listing_.column_titles.add("   self  total  address", Style::faint);
+        start("address");
         for (const analysis::ListedFunction& host : code.functions) add_host(host);
         if (listing_.rows.empty()) {
             add_note("It has none of this cost, and its code is not in the recording.");
@@ -60,12 +63,26 @@ public:
     }
 
 private:
+    void start(std::string_view title) {
+        listing_.column_titles.add(
+            fmt::format("{0:>{3}}{1:>{3}}  {2}", "self", "total", title, cost_width_),
+            Style::faint);
+        if (session_.stack_costs().placement != analysis::Placement::scaled) return;
+        listing_.warning = "under this filter, a function's own cost by line is an estimate.";
+    }
+
+    static void add_jumps(ListingRow& row, const analysis::JumpCount& jumps) {
+        if (jumps.executed != 0)
+            row.text.add("  jumped " + render::format_jumps(jumps), Style::faint);
+    }
+
     ListingRow& add_row(const analysis::CodeCost& cost = {}) {
         ListingRow& row = listing_.rows.emplace_back();
         row.cost = cost.total;
         for (const int64_t value : {cost.self, cost.total}) {
-            row.margin.add(
-                fmt::format("{:>7}", render::share_cell(value, session_.measure()).text));
+            row.margin.add(fmt::format(
+                "{:>{}}", render::code_cost_cell(profile_, value, session_.measure()).text,
+                cost_width_));
         }
         return row;
     }
@@ -115,6 +132,7 @@ private:
             row.margin.add(fmt::format("{:>6}  ", line.line), Style::faint);
             row.text.add(render::source_text(text.value_or(""), widest_source),
                          cost.total != 0 ? Style::own : Style::plain);
+            add_jumps(row, branches_.on_line(line));
         }
     }
 
@@ -129,7 +147,9 @@ private:
         for (const ListedInstruction& each : host.instructions) {
             if (own_line(each.lines) != nullptr) code.push_back(&each);
         }
-        const auto is_its = [&](profile::FrameId id) { return own_line(profile_.lines_of(id)); };
+        const auto is_its = [&](profile::FrameId id) {
+            return own_line(profile_.all_lines_of(id));
+        };
         if (code.empty() && std::ranges::none_of(host.frames, is_its)) return;
 
         const profile::Module& module = profile_.modules[profile_.functions[host.function].module];
@@ -198,6 +218,7 @@ private:
         row.text.add(instruction.row->text, row.cost != 0 ? Style::own : Style::plain);
         const std::string target = render::target_name(profile_, instruction, /*is_short=*/true);
         if (!target.empty()) row.text.add(" <" + target + '>', Style::faint);
+        add_jumps(row, branches_.at(instruction.block->module, instruction.offset()));
     }
 
     Session& session_;
@@ -206,6 +227,8 @@ private:
     render::Terminal terminal_;
     analysis::SourceIndex sources_;
     render::SourceNotes notes_;
+    analysis::Branches branches_;
+    size_t cost_width_;
     Listing listing_;
 };
 

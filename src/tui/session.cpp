@@ -1,5 +1,6 @@
 #include "tui/session.h"
 
+#include "analysis/counts/call_figures.h"
 #include "analysis/estimated_stacks.h"
 #include "analysis/own_code.h"
 #include "analysis/warnings.h"
@@ -26,6 +27,7 @@ void Session::load_costs() {
     costs_ = selection_->costs(asked_metric());
     estimated_costs_.reset();
     functions_.reset();
+    calls_.reset();
     whole_tree_.reset();
     ++version_;
 }
@@ -50,6 +52,14 @@ void Session::choose_tasks(const std::string& process, const std::string& thread
 const std::vector<analysis::FunctionCost>& Session::functions() {
     if (!functions_) functions_ = analysis::function_costs(profile(), costs_);
     return *functions_;
+}
+
+const base::Table<profile::FunctionId, int64_t>& Session::calls() {
+    if (!calls_) {
+        calls_.emplace();
+        if (profile().run.is_counted) calls_ = analysis::calls_by_function(*selection_);
+    }
+    return *calls_;
 }
 
 const profile::Profile& Session::stack_profile() {

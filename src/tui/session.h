@@ -60,6 +60,8 @@ public:
 
     // These are worked out when first asked for.
     const std::vector<analysis::FunctionCost>& functions();
+    // Empty unless the recording is a counted one.
+    const base::Table<profile::FunctionId, int64_t>& calls();
     std::shared_ptr<const analysis::WholeTree> whole_tree();
     // The profile and the costs again, but with estimated stacks if there are only arcs.
     const profile::Profile& stack_profile();
@@ -87,6 +89,7 @@ private:
     std::vector<profile::Warning> warnings_;
     uint32_t version_ = 0;
     std::optional<std::vector<analysis::FunctionCost>> functions_;
+    std::optional<base::Table<profile::FunctionId, int64_t>> calls_;
     std::shared_ptr<const analysis::WholeTree> whole_tree_;
     base::Table<profile::FunctionId, bool> own_;
     base::Table<profile::FunctionId, std::string> short_names_;

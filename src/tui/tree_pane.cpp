@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "render/heading.h"
 #include "render/names.h"
 #include "render/text.h"
@@ -77,6 +78,10 @@ Line TreePane::start_row(const Figures& figures, bool is_title) const {
         add(figures.total_share, figures.total, is_list ? width_ >= 100 : has_values);
     }
     if (kind_ == Kind::top_down && has_both) add(figures.self_share, figures.self, false);
+    if (is_list && has_values && !session_.calls().empty() && measure.name != "calls") {
+        const size_t width = base::format_count(session_.selection().total("calls")).size();
+        line.add(fmt::format("  {:>{}}", figures.calls, std::max<size_t>(width, 5)), strong);
+    }
     return line.add("  ");
 }
 
@@ -91,7 +96,8 @@ size_t TreePane::place_column(size_t name_column) const {
 }
 
 std::optional<Line> TreePane::column_titles() const {
-    Line line = start_row({"self", "", kind_ == Kind::inverted ? "self" : "total", ""}, true);
+    Line line =
+        start_row({"self", "", kind_ == Kind::inverted ? "self" : "total", "", "calls"}, true);
     const size_t column = place_column(line.width());
     line.add(fmt::format("  {}, then its {}", render::row_noun(session_.subject().filter.shape),
                          towards_ == Towards::callers ? "callers" : "callees"),
@@ -104,11 +110,16 @@ Line TreePane::row(size_t index) const {
     const Outline::Id id = outline_->rows()[index];
     const Outline::Item& item = (*outline_)[id];
     const analysis::Measure& measure = session_.measure();
-    Line line = start_row({item.self == 0 ? "" : render::format_share(item.self, measure.total),
-                           item.self == 0 ? "" : render::format_value(item.self, measure),
-                           render::format_share(item.total, measure.total),
-                           render::format_value(item.total, measure)},
-                          false);
+    // The rows under a function are of its callers or callees, in those calls alone.
+    const bool has_calls = kind_ == Kind::functions && item.parent == Outline::none &&
+                           session_.calls().has(item.function) &&
+                           session_.calls()[item.function] != 0;
+    Line line = start_row(
+        {item.self == 0 ? "" : render::format_share(item.self, measure.total),
+         item.self == 0 ? "" : render::format_value(item.self, measure),
+         render::format_share(item.total, measure.total), render::format_value(item.total, measure),
+         has_calls ? base::format_count(session_.calls()[item.function]) : ""},
+        false);
     const size_t column = place_column(line.width());
     const auto room = [&] { return width_ - std::min(width_, line.width()); };
     line.add(outline_->rails_of(id, room() / 6), Style::faint);

@@ -36,6 +36,7 @@ private:
         std::string self;
         std::string total_share;
         std::string total;
+        std::string calls;
     };
 
     Outline::Id chosen_id() const { return outline_->rows()[chosen()]; }

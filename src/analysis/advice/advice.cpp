@@ -11,6 +11,11 @@ namespace {
 struct Rule {
     std::string_view id;
     Verdict (*judge)(const Facts&, Earlier);
+    bool needs_counts = false;  // It says nothing of other sources, not even that they lack them.
+
+    bool suits(const Selection& selection) const {
+        return !needs_counts || selection.profile().run.is_counted;
+    }
 };
 
 // A general rule follows the particular ones, and keeps quiet about what they explain.
@@ -33,6 +38,9 @@ constexpr auto rules = std::to_array<Rule>({
     {paging_id, judge_paging},
     {"major-faults", judge_major_faults},
     {"kernel-time", judge_kernel_time},
+    {"cache-misses", judge_cache_misses, true},
+    {"mispredictions", judge_mispredictions, true},
+    {"small-calls", judge_small_calls, true},
 });
 
 constexpr size_t most_places = 3;
@@ -61,11 +69,14 @@ void keep_main_places(std::vector<OriginCost>& places) {
 Advice advise(const Selection& selection, const Origins& origins) {
     Advice advice;
     if (const auto lack = lack_for_all(selection)) {
-        for (const Rule& rule : rules) advice.gaps.push_back({rule.id, *lack});
+        for (const Rule& rule : rules) {
+            if (rule.suits(selection)) advice.gaps.push_back({rule.id, *lack});
+        }
         return advice;
     }
     const Facts facts(selection, origins);
     for (const Rule& rule : rules) {
+        if (!rule.suits(selection)) continue;
         Verdict verdict = rule.judge(facts, advice.findings);
         if (verdict.finding) {
             verdict.finding->id = rule.id;

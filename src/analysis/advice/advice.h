@@ -38,6 +38,8 @@ enum class Lack : uint8_t {
     waits,        // Blocked threads were not sampled.
     counts,       // The kernel's counts for the selected cost.
     build_facts,  // How the code was compiled.
+    cache_model,  // These two are a counted recording's.
+    branch_model,
 };
 
 // A rule that could not be judged, or only in part.

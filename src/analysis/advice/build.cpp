@@ -90,6 +90,19 @@ base::Table<profile::FrameId, bool> unoptimised_frames(const Facts& facts) {
     return result;
 }
 
+// Gives some of a counted recording's charges the instructions of their functions.
+void add_instructions(const Facts& facts, Costs& costs) {
+    base::Table<FunctionId, bool> is_charged(facts.profile.functions.size());
+    for (const Charge& charge : costs.charges) {
+        is_charged[holder_of(facts.profile, facts.profile.stacks[charge.stack].frame)] = true;
+    }
+    costs.placement = facts.time_costs.placement;
+    for (const CodeCharge& charge : facts.time_costs.instructions) {
+        if (is_charged[holder_of(facts.profile, charge.frame)])
+            costs.instructions.push_back(charge);
+    }
+}
+
 }  // namespace
 
 Verdict judge_build(const Facts& facts, Earlier) {
@@ -106,6 +119,7 @@ Verdict judge_build(const Facts& facts, Earlier) {
     if (!facts.matters(tally.value, least_unoptimised_share)) {
         return facts.profile.import.format.empty() ? Verdict() : unjudged(Lack::build_facts);
     }
+    add_instructions(facts, costs);
     constexpr size_t enough = 3;
     tally.places = top_origins(facts.origins, costs, enough);
     Finding finding = facts.costing_time(std::move(tally));

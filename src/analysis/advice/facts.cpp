@@ -16,6 +16,8 @@ constexpr double least_observations = 20;
 // Chance seldom gives so many samples to what deserves a third of them.
 constexpr double least_observations_of_finding = 8;
 constexpr double shortest_run_ns = 50e6;
+// Loading a C++ program takes 2 million.
+constexpr double least_instructions = 5e6;
 
 bool stands_for_time(const profile::Metric& metric) {
     constexpr std::array<std::string_view, 7> names = {
@@ -52,6 +54,8 @@ Facts::Facts(const Selection& selected, const Origins& traced)
     } else if (!profile.run.tracks_heap || !selection.find("allocations")) {
         lack_of_heap = Lack::heap;
     }
+    // Counting slows the program unevenly, so its waits and the kernel's counts are not its own.
+    if (profile.run.is_counted) return;
     if (selection.find("blocked")) waits = activities.spread(selection.costs("blocked"));
     if (selection.filter().thread.empty() && !selection.filter().shape.drops_cost() &&
         profile.import.format.empty()) {
@@ -62,7 +66,8 @@ Facts::Facts(const Selection& selected, const Origins& traced)
 void Facts::find_time() {
     auto metric = std::ranges::find(profile.metrics, "cpu", &profile::Metric::name);
     if (metric == profile.metrics.end() && !profile.metrics.empty() &&
-        !profile.import.format.empty() && stands_for_time(profile.metrics.front())) {
+        (!profile.import.format.empty() || profile.run.is_counted) &&
+        stands_for_time(profile.metrics.front())) {
         metric = profile.metrics.begin();
     }
     if (metric == profile.metrics.end()) {
@@ -73,7 +78,8 @@ void Facts::find_time() {
         selection, static_cast<profile::MetricId>(metric - profile.metrics.begin()));
     const auto total = static_cast<double>(selection.total(metric->name));
     if (observations_ < least_observations || total <= 0 ||
-        (metric->unit == "ns" && total < shortest_run_ns)) {
+        (metric->unit == "ns" && total < shortest_run_ns) ||
+        (profile.run.is_counted && total < least_instructions)) {
         lack_of_time = Lack::samples;
         return;
     }

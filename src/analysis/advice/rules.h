@@ -67,4 +67,8 @@ Verdict judge_paging(const Facts& facts, Earlier earlier);
 Verdict judge_major_faults(const Facts& facts, Earlier earlier);
 Verdict judge_kernel_time(const Facts& facts, Earlier earlier);
 
+Verdict judge_cache_misses(const Facts& facts, Earlier earlier);
+Verdict judge_mispredictions(const Facts& facts, Earlier earlier);
+Verdict judge_small_calls(const Facts& facts, Earlier earlier);
+
 }  // namespace sonde::analysis::advice

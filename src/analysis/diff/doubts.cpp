@@ -58,9 +58,12 @@ Bearing bearing_of(std::string_view id, const Trial& trial) {
         return applies ? bearing : Bearing::none;
     };
     if (is_one_of(id, {"incomplete-recording", "damaged-recording", "cut-file", "missing-parts",
-                       "lost-events", "missed-hits"})) {
+                       "lost-events", "missed-hits", "not-counted", "only-not-found",
+                       "translator-failed"})) {
         return Bearing::flaw;
     }
+    // Those contexts may or may not be among what the filter asks for.
+    if (id == "filtered-leftovers") return trial.is_filtered ? Bearing::flaw : Bearing::warning;
     if (id == "heap-not-visible") return only_if(trial.is_of_heap, Bearing::flaw);
     if (id == "cpu-not-sampled") return only_if(!trial.is_of_heap, Bearing::flaw);
     if (id == "waits-not-visible") {
@@ -271,6 +274,33 @@ void check_conditions(TrialSpan trials, Doubts& doubts) {
     }
 }
 
+void check_counting(TrialSpan trials, Doubts& doubts) {
+    std::string scope = find_difference(trials, [](const Trial& trial) -> std::string {
+        std::vector<std::string> only = trial.profile.run.only;
+        std::ranges::sort(only);
+        if (!trial.profile.run.is_counted) return "";
+        return only.empty() ? "counts everything"
+                            : fmt::format("counts only inside {}", fmt::join(only, " or "));
+    });
+    if (!scope.empty()) {
+        doubts.flaws.push_back({"different-only", std::move(scope), "Count both alike."});
+    }
+    std::string tools = find_difference(trials, [](const Trial& trial) -> std::string {
+        if (!trial.profile.import.format.empty()) return "";
+        return trial.profile.run.is_counted ? "was counted" : "was sampled";
+    });
+    if (!tools.empty()) {
+        doubts.flaws.push_back({"different-tools", std::move(tools), "Measure both alike."});
+    }
+    const Trial& first = trials.front();
+    if (first.profile.run.is_counted && first.costs.measure.unit == "ns" && trials.size() == 2) {
+        doubts.warnings.push_back(
+            {"unknown-noise",
+             "times differ from run to run, and one run a side cannot show how much.",
+             "Count each side three times or more, or compare --metric instructions."});
+    }
+}
+
 void check_pairing(const Comparison& comparison, Doubts& doubts) {
     constexpr double least_share = 0.01;
     for (const auto cause : {UnpairedSet::stripped, UnpairedSet::namesakes}) {
@@ -325,6 +355,7 @@ Doubts find_doubts(const Comparison& comparison) {
     check_programs(trials, doubts);
     check_endings(trials, doubts);
     check_conditions(trials, doubts);
+    check_counting(trials, doubts);
     check_pairing(comparison, doubts);
     relay_warnings(trials, doubts);
     return doubts;

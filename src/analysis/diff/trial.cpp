@@ -107,6 +107,7 @@ Trial make_trial(Side side, std::string name, const Selection& selection, std::s
     trial.costs = selection.costs(own_name_for(selection, metric));
     const Measure& measure = trial.costs.measure;
     trial.is_of_heap = !is_of_samples(selection.profile(), measure.name);
+    if (selection.profile().run.is_counted) return trial;
     if (!trial.is_of_heap) {
         store_variances(trial, variances_of_samples(selection, measure.name));
     } else if (measure.is_estimate && selection.profile().run.heap_sample != 0) {
@@ -120,6 +121,8 @@ void keep_code(Trial& trial, profile::Profile profile) {
     profile::Profile& kept = trial.profile = std::move(profile);
     release(kept.heap_sites, kept.heap_steps, kept.heap_rows, kept.lifetime_rows, kept.leak_scans,
             kept.leak_rows, kept.code_blocks, kept.source_texts);
+    release(kept.instructions, kept.instruction_frames, kept.code_runs, kept.executions,
+            kept.instruction_events, kept.leftover_arcs, kept.call_times, trial.costs.instructions);
     if (kept.import.callers != profile::Callers::arcs) release(kept.samples);
 }
 

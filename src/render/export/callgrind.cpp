@@ -13,7 +13,8 @@
 #include "analysis/arithmetic.h"
 #include "analysis/cost_tree.h"
 #include "analysis/functions.h"
-#include "render/export/grind_tables.h"
+#include "render/export/counted_grind.h"
+#include "render/export/grind_lines.h"
 
 namespace sonde::render {
 namespace {
@@ -124,98 +125,40 @@ void drop_needless_roots(GrindCalls& calls, size_t functions) {
                   [&](const auto& call) { return is_root(call) && !is_called[call.first.second]; });
 }
 
-// Writes each name once, and its number from then on.
-class GrindAliases {
-public:
-    template <class Id, class Name>
-    std::string operator()(Id id, Name name) {
-        const auto [entry, is_new] = numbers_.try_emplace(base::index(id), numbers_.size() + 1);
-        return is_new ? fmt::format("({}) {}\n", entry->second, name())
-                      : fmt::format("({})\n", entry->second);
-    }
-
-private:
-    absl::flat_hash_map<uint32_t, size_t> numbers_;
-};
-
-class CallgrindBody {
-public:
-    CallgrindBody(const profile::Profile& profile, const GrindTables& tables, const Sink& sink)
-        : profile_(profile), tables_(tables), sink_(sink) {}
-
-    void write(const GrindCalls& calls) {
-        auto call = calls.begin();
-        for (const auto& [place, costs] : tables_.own_costs()) {
-            for (; call != calls.end() && call->first.first < place; ++call) write_call(*call);
-            move_to(place);
-            write_cost_line(place.line, costs, text_, sink_);
-        }
-        for (; call != calls.end(); ++call) write_call(*call);
-        sink_(text_);
-    }
-
-private:
-    static constexpr auto no_module = static_cast<profile::ModuleId>(UINT32_MAX);
-
-    std::string object(profile::ModuleId id) {
-        return objects_(id, [&] {
-            const bool is_known = id != no_module && !profile_.modules[id].path.empty();
-            return is_known ? printable(profile_.modules[id].path) : "???";
-        });
-    }
-    std::string file(profile::FileId id) {
-        return files_(id, [&] { return tables_.file_name(id); });
-    }
-    std::string function(FunctionId id) {
-        return functions_(id, [&] { return tables_.function_name(id); });
-    }
-
-    void move_to(const GrindPlace& place) {
-        if (function_ != place.function) {
-            function_ = place.function;
-            const bool is_real = place.function != GrindPlace::no_stack;
-            file_ = is_real ? profile_.functions[place.function].file : profile::FileId::unknown;
-            text_ +=
-                "\nob=" + object(is_real ? profile_.functions[place.function].module : no_module);
-            text_ += "fl=" + file(file_);
-            text_ += "fn=" + function(place.function);
-        }
-        if (std::exchange(file_, place.file) != place.file) text_ += "fi=" + file(file_);
-    }
-
+void write_callgrind_body(const profile::Profile& profile, const GrindTables& tables,
+                          const GrindCalls& calls, const Sink& sink) {
+    std::string text;
+    CallgrindNames names(profile, tables, text);
     // callgrind_annotate takes the cost after "calls=0" for the caller's own.
-    void write_call(const GrindCalls::value_type& row) {
+    const auto write_call = [&](const GrindCalls::value_type& row) {
         const auto& [from, to] = row.first;
-        const profile::Function& callee = profile_.functions[to];
-        move_to(from);
-        text_ += "cob=" + object(callee.module);
-        text_ += "cfi=" + file(callee.file);
-        text_ += "cfn=" + function(to);
-        text_ += fmt::format("calls={} {}\n", std::max<int64_t>(row.second.count, 1), callee.line);
-        write_cost_line(from.line, row.second.costs, text_, sink_);
+        names.move_to(from);
+        names.name_callee(to);
+        text += fmt::format("calls={} {}\n", std::max<int64_t>(row.second.count, 1),
+                            profile.functions[to].line);
+        write_cost_line(from.line, row.second.costs, text, sink);
+    };
+    auto call = calls.begin();
+    for (const auto& [place, costs] : tables.own_costs()) {
+        for (; call != calls.end() && call->first.first < place; ++call) write_call(*call);
+        names.move_to(place);
+        write_cost_line(place.line, costs, text, sink);
     }
-
-    const profile::Profile& profile_;
-    const GrindTables& tables_;
-    const Sink& sink_;
-    std::string text_;
-    GrindAliases objects_;
-    GrindAliases files_;
-    GrindAliases functions_;
-    std::optional<FunctionId> function_;
-    profile::FileId file_{};
-};
+    for (; call != calls.end(); ++call) write_call(*call);
+    sink(text);
+}
 
 }  // namespace
 
 void write_callgrind(const analysis::Selection& selection, const ViewOptions& options,
                      const Sink& sink) {
     const profile::Profile& profile = selection.profile();
+    if (profile.run.is_counted) return write_counted_callgrind(selection, options, sink);
     const bool has_arcs = profile.import.callers == profile::Callers::arcs;
     const bool counts_calls =
         has_arcs &&
         std::ranges::any_of(profile.arcs, [](const profile::Arc& arc) { return arc.calls != 0; });
-    const GrindTables tables(selection, options.metric, counts_calls ? "calls" : "");
+    const GrindTables tables(selection, options.metric, {counts_calls ? "calls" : ""});
     GrindCalls calls;
     for (size_t column = 0; column < tables.measures().size(); ++column) {
         (has_arcs ? add_calls_of_arcs : add_calls_of_stacks)(selection, tables, column, calls);
@@ -227,7 +170,7 @@ void write_callgrind(const analysis::Selection& selection, const ViewOptions& op
          (counts_calls ? "" : "desc: Calls: not counted, so each call site says 1\n") +
          "positions: line\n" + tables.definition_lines("event:") + tables.events_line() +
          tables.totals_line("summary:"));
-    CallgrindBody(profile, tables, sink).write(calls);
+    write_callgrind_body(profile, tables, calls, sink);
     sink('\n' + tables.totals_line("totals:"));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/clock.h"
+#include "analysis/counts/call_figures.h"
 #include "analysis/functions.h"
 #include "analysis/histograms.h"
 #include "analysis/imported_heap.h"
@@ -49,16 +50,30 @@ std::string csv_text(std::string_view bytes) {
 std::string flat_csv(const Selection& selection, const ViewOptions& options) {
     const profile::Profile& profile = selection.profile();
     const analysis::Costs costs = selection.costs(options.metric);
-    Sheet sheet("function,file,line,module,self,total", costs.measure.is_estimate);
+    base::Table<profile::FunctionId, int64_t> calls;
+    if (profile.run.is_counted) calls = analysis::calls_by_function(selection);
+    const auto durations = analysis::call_durations(selection);
+    Sheet sheet(
+        fmt::format("function,file,line,module,self,total{}{}", calls.empty() ? "" : ",calls",
+                    durations.empty() ? "" : ",min_ns,mean_ns,max_ns"),
+        costs.measure.is_estimate);
+    const auto call_cells = [&](profile::FunctionId id) {
+        const std::string count = calls.empty() ? "" : fmt::format(",{}", calls[id]);
+        if (durations.empty()) return count;
+        const analysis::CallDuration& each = durations[id];
+        if (each.returns == 0) return count + ",,,";
+        return fmt::format("{},{:.3f},{:.3f},{:.3f}", count, each.shortest, each.mean,
+                           each.longest);
+    };
     std::vector<analysis::FunctionCost> rows = analysis::function_costs(profile, costs);
     rows.resize(std::min(rows.size(), options.limit.value_or(SIZE_MAX)));
     for (const analysis::FunctionCost& row : rows) {
         const profile::Function& function = profile.functions[row.function];
-        sheet.add(fmt::format("{},{},{},{}",
-                              place_cells(profile, {row.function, function.file, function.line}),
-                              csv_text(base::file_name(profile.modules[function.module].path)),
-                              format_exact(row.self, costs.measure.decimals),
-                              format_exact(row.total, costs.measure.decimals)));
+        sheet.add(fmt::format(
+            "{},{},{},{}{}", place_cells(profile, {row.function, function.file, function.line}),
+            csv_text(base::file_name(profile.modules[function.module].path)),
+            format_exact(row.self, costs.measure.decimals),
+            format_exact(row.total, costs.measure.decimals), call_cells(row.function)));
     }
     return sheet.take();
 }

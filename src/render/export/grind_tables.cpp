@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <iterator>
 #include <tuple>
 
 #include "analysis/arithmetic.h"
@@ -35,12 +34,13 @@ std::string grind_text(std::string_view name) {
 }  // namespace
 
 GrindTables::GrindTables(const analysis::Selection& selection, const std::string& chosen,
-                         std::string_view left_out)
-    : profile_(selection.profile()) {
+                         std::initializer_list<std::string_view> left_out)
+    : selection_(selection), profile_(selection.profile()) {
     if (selection.measures().empty()) base::fail("the recording has no metric to export");
     measures_.push_back(chosen.empty() ? selection.measures().front() : selection.measure(chosen));
     for (const analysis::Measure& measure : selection.measures()) {
-        if (measure.name != measures_.front().name && measure.name != left_out) {
+        if (measure.name != measures_.front().name &&
+            std::ranges::count(left_out, measure.name) == 0) {
             measures_.push_back(measure);
         }
     }
@@ -51,16 +51,23 @@ GrindTables::GrindTables(const analysis::Selection& selection, const std::string
         firsts_.add(
             known.try_emplace({function.module, function.file, function.name}, id).first->second);
     }
-    for (size_t column = 0; column < measures_.size(); ++column) {
-        events_.push_back(grind_event_name(measures_[column].name, events_));
-        add_own_costs(selection.costs(measures_[column].name), column);
+    for (const analysis::Measure& measure : measures_) {
+        events_.push_back(grind_event_name(measure.name, events_));
     }
 }
 
-void GrindTables::add_own_costs(const analysis::Costs& costs, size_t column) {
+GrindTables::OwnCosts GrindTables::own_costs() const {
+    OwnCosts rows;
+    for (size_t column = 0; column < measures_.size(); ++column) {
+        add_own_costs(selection_.costs(measures_[column].name), column, rows);
+    }
+    return rows;
+}
+
+void GrindTables::add_own_costs(const analysis::Costs& costs, size_t column, OwnCosts& rows) const {
     const auto add_at = [&](const GrindPlace& at, int64_t value) {
         if (value == 0) return;
-        analysis::add(own_costs_.try_emplace(at, measures_.size()).first->second[column], value);
+        analysis::add(rows.try_emplace(at, measures_.size()).first->second[column], value);
     };
     base::Table<profile::FrameId, int64_t> by_frame(profile_.frames.size());
     int64_t placed = 0;
@@ -123,17 +130,6 @@ std::string GrindTables::totals_line(std::string_view key) const {
     std::string text(key);
     for (const analysis::Measure& measure : measures_) text += fmt::format(" {}", measure.total);
     return text + '\n';
-}
-
-void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string& text,
-                     const Sink& sink) {
-    constexpr size_t piece_size = 1 << 16;
-    text += std::to_string(line);
-    for (const int64_t cost : costs) fmt::format_to(std::back_inserter(text), " {}", cost);
-    text += '\n';
-    if (text.size() < piece_size) return;
-    sink(text);
-    text.clear();
 }
 
 }  // namespace sonde::render

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -25,14 +24,15 @@ struct GrindPlace {
 
 class GrindTables {
 public:
-    // The chosen metric comes first. `left_out` is omitted unless it is that one. Throws
+    // The chosen metric comes first. Those `left_out` are omitted, unless chosen. Throws
     // base::Error if there is no such metric, or none at all.
     GrindTables(const analysis::Selection& selection, const std::string& chosen,
-                std::string_view left_out = {});
+                std::initializer_list<std::string_view> left_out = {});
 
     const std::vector<analysis::Measure>& measures() const { return measures_; }
     // One number for each measure.
-    const std::map<GrindPlace, std::vector<int64_t>>& own_costs() const { return own_costs_; }
+    using OwnCosts = std::map<GrindPlace, std::vector<int64_t>>;
+    OwnCosts own_costs() const;
 
     // The formats know a function by its object, file and name. This is the first that has them.
     profile::FunctionId as_written(profile::FunctionId function) const { return firsts_[function]; }
@@ -52,17 +52,13 @@ public:
     std::string totals_line(std::string_view key) const;
 
 private:
-    void add_own_costs(const analysis::Costs& costs, size_t column);
+    void add_own_costs(const analysis::Costs& costs, size_t column, OwnCosts& rows) const;
 
+    const analysis::Selection& selection_;
     const profile::Profile& profile_;
     std::vector<analysis::Measure> measures_;
     std::vector<std::string> events_;
     base::Table<profile::FunctionId, profile::FunctionId> firsts_;
-    std::map<GrindPlace, std::vector<int64_t>> own_costs_;
 };
-
-// Adds "LINE COST COST...", and passes the text on when there is enough of it.
-void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string& text,
-                     const Sink& sink);
 
 }  // namespace sonde::render

@@ -53,6 +53,8 @@ export interface About {
   end: number;
   /** False where the source has only arcs, so that its trees are estimates. */
   hasStacks: boolean;
+  /** It was made by `sonde count`. Its stacks then have no inlined functions. */
+  isCounted: boolean;
   processes: Process[];
   threads: Thread[];
   /** `word` is how `from` and `to` name the mark, such as "load#2". */
@@ -195,8 +197,21 @@ export interface Graph {
   /** Totals and arcs were shared out by call count. */
   sharesByCalls: boolean;
   /** `calls` is empty where the source counts none. */
-  nodes: { function: Uint32Array; self: Float64Array; total: Float64Array; calls: Float64Array };
+  nodes: {
+    function: Uint32Array;
+    self: Float64Array;
+    total: Float64Array;
+    calls: Float64Array;
+    /** With the metric `elapsed`, of the calls that returned. -1 where none did. */
+    callTimes?: Record<"shortest" | "mean" | "longest", Float64Array>;
+  };
   arcs: { caller: Uint32Array; callee: Uint32Array; value: Float64Array; calls: Float64Array };
+}
+
+/** Conditional jumps, which a counted recording has. */
+export interface Jumps {
+  executed: number;
+  taken: number;
 }
 
 export interface LineRow {
@@ -205,11 +220,14 @@ export interface LineRow {
   text: string | null;
   self: number;
   total: number;
+  jumps?: Jumps;
 }
 
 /** One function's source. A file's lines are in order, and can have gaps. */
 export interface Listing {
   measure: Measure;
+  /** A sentence on costs that are not exact. */
+  caveat?: string;
   /** `note` says why text is missing or may not be what ran. */
   files: { file: number; note: string; lines: LineRow[] }[];
 }
@@ -227,11 +245,13 @@ export interface Instruction {
   outer: { file: string; line: number };
   self: number;
   total: number;
+  jumps?: Jumps;
 }
 
 /** A function's instructions, or those of its inlined copies in each function that has one. */
 export interface Assembly {
   measure: Measure;
+  caveat?: string;
   /** Why instructions are missing, or empty. */
   note: string;
   parts: { function: number; instructions: Instruction[] }[];

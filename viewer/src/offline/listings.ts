@@ -1,6 +1,7 @@
 // Gives costs to what src/server/offline_listings.h writes: the hottest source and instructions.
-import type { Assembly, Functions, Instruction, LineRow, Listing } from "../data/answers.ts";
+import type { Assembly, Functions, Instruction, Jumps, LineRow, Listing } from "../data/answers.ts";
 import { NONE, sumByKey } from "../trees/sums.ts";
+import type { InstructionCounts } from "./counts.ts";
 import { Tally } from "./origins.ts";
 import { type Packed, unpack, unpackIdSums, unpackIds, unpackSums } from "./parts.ts";
 import type { Costs } from "./selection.ts";
@@ -43,6 +44,7 @@ export interface LineCost {
   line: number;
   self: number;
   total: number;
+  jumps?: Jumps;
 }
 
 export function linesFromArcs(part: Record<string, Packed>, id: number): LineCost[] {
@@ -87,10 +89,7 @@ function linesToShow(costly: number[], heading: number, last: number): number[] 
     for (let line = first; line <= end; line++) numbers.add(line);
   };
   add(heading, heading);
-  add(
-    heading,
-    costly.reduce((a, b) => Math.max(a, b), last),
-  );
+  add(heading, Math.max(heading, last));
   for (const line of costly) {
     add(Math.max(line - CONTEXT_LINES, line >= heading ? heading : 0, 1), line + CONTEXT_LINES);
   }
@@ -104,6 +103,7 @@ export function listing(
   { measure, inUnit }: Costs,
   id: number,
   lineCosts: LineCost[],
+  isCounted: boolean,
 ): Listing {
   const costly = lineCosts.filter(({ file, line }) => file !== 0 && line !== 0);
   const totals = new Tally(functions.file[id] === 0 ? [] : [[functions.file[id], 0]]);
@@ -116,13 +116,18 @@ export function listing(
         costly.filter((cost) => cost.file === file).map((cost) => [cost.line, cost]),
       );
       const heading = functions.file[id] === file ? functions.line[id] : 0;
-      const lines = linesToShow([...costs.keys()], heading, extent?.last ?? 0)
+      // With counts, lines past the function's end are those of code that it inlines.
+      const ends = isCounted ? [] : [...costs.keys()];
+      const last = ends.reduce((a, b) => Math.max(a, b), extent?.last ?? 0);
+      const jumpsOn = (line: number, jumps = costs.get(line)?.jumps) => jumps && { jumps };
+      const lines = linesToShow([...costs.keys()], heading, last)
         .map(
           (line): LineRow => ({
             line,
             text: source?.texts.get(`${functions.module[id]} ${file} ${line}`) ?? null,
             self: inUnit(costs.get(line)?.self ?? 0),
             total: inUnit(costs.get(line)?.total ?? 0),
+            ...jumpsOn(line),
           }),
         )
         .filter(({ text, total }) => text !== null || total !== 0);
@@ -173,19 +178,11 @@ function sumFrames(stacks: Stacks, { own }: Costs, id: number, functionCount: nu
   };
 }
 
-function listHost(
-  part: InstructionsPart,
-  host: Host,
-  id: number,
-  sums: ReturnType<typeof sumFrames>,
-  costs: Costs,
-) {
-  const [address, jump, line] = [
-    unpackSums(host.address),
-    unpack(host.jump),
-    unpackIdSums(host.line),
-  ];
-  const [self, total] = [address.map(() => 0), address.map(() => 0)];
+/** The costs of one host's instructions. */
+type HostCosts = InstructionCounts & { isWhole: boolean };
+
+function costsFromFrames(host: Host, sums: ReturnType<typeof sumFrames>): HostCosts {
+  const [self, total] = [0, 1].map(() => new Float64Array(host.text.length));
   const instructionOf = unpackIds(host.instructionOfFrame);
   let isWhole = true;
   for (const [i, frame] of unpackIdSums(host.frames).entries()) {
@@ -196,6 +193,21 @@ function listHost(
     self[instructionOf[i]] += sums.self[frame];
     total[instructionOf[i]] += sums.total[frame];
   }
+  return { self, total, isWhole, jumpsAt: () => ({}) };
+}
+
+function listHost(
+  part: InstructionsPart,
+  host: Host,
+  id: number,
+  { self, total, isWhole, jumpsAt }: HostCosts,
+  costs: Costs,
+) {
+  const [address, jump, line] = [
+    unpackSums(host.address),
+    unpack(host.jump),
+    unpackIdSums(host.line),
+  ];
   const outer = Array.from(line, (innermost) => {
     let found: Instruction["outer"] | undefined;
     for (let at = innermost; at !== 0; at = part.lines[at - 1].caller) {
@@ -215,6 +227,7 @@ function listHost(
     outer: outer[i] ?? { file: "", line: 0 },
     self: costs.inUnit(self[i]),
     total: costs.inUnit(total[i]),
+    ...jumpsAt(i),
   }));
   const lack = isWhole ? "" : "Some of the cost is in code that the recording does not have.";
   return { note: host.note || lack, instructions };
@@ -237,10 +250,31 @@ export function assembly(
     const host = part?.hosts.find((row) => row.function === each);
     const { note, instructions } =
       part && host
-        ? listHost(part, host, id, sums, costs)
+        ? listHost(part, host, id, costsFromFrames(host, sums), costs)
         : { note: leftOut("instructions", !part), instructions: [] };
     answer.note ||= note;
     if (instructions.length > 0) answer.parts.push({ function: each, instructions });
   }
   return answer;
+}
+
+/** The same for a counted recording, whose functions are all out of line. */
+export function countedAssembly(
+  part: InstructionsPart | null,
+  counts: InstructionCounts,
+  costs: Costs,
+  id: number,
+): Assembly {
+  const { measure } = costs;
+  const at = part?.hosts.findIndex((row) => row.function === id) ?? -1;
+  if (!part || at < 0) return { measure, note: leftOut("instructions", !part), parts: [] };
+  const first = part.hosts.slice(0, at).reduce((sum, { text }) => sum + text.length, 0);
+  const own = {
+    self: counts.self.subarray(first),
+    total: counts.total.subarray(first),
+    isWhole: true,
+    jumpsAt: (i: number) => counts.jumpsAt(first + i),
+  };
+  const { note, instructions } = listHost(part, part.hosts[at], id, own, costs);
+  return { measure, note, parts: instructions.length > 0 ? [{ function: id, instructions }] : [] };
 }

@@ -4,10 +4,12 @@ import type { Source } from "../data/source.ts";
 import { leaks, lifetimes, sizes } from "./blocks.ts";
 import { graph, order } from "./calls.ts";
 import { type Run, readHeap, readLifetimes, readSamples } from "./costs.ts";
+import { type CountsPart, countedInstructions, countedLines, type JumpsPart } from "./counts.ts";
 import { keepsAll } from "./filter.ts";
 import { heapChart, liveAt } from "./heap_chart.ts";
 import {
   assembly,
+  countedAssembly,
   type InstructionsPart,
   linesFromArcs,
   linesFromStacks,
@@ -91,6 +93,20 @@ async function readyOr<Answer>(topic: string, query: Query, addUp: () => Promise
   return name ? readPart<Answer>(name) : addUp();
 }
 
+/** Null for other sources than a counted recording. */
+async function readCounts(query: Query) {
+  if (!(await about()).isCounted) return null;
+  const [counts, jumps] = [await readyPart("counts", query), await readyPart("jumps", query)];
+  if (!counts || !jumps) {
+    throw new Error(
+      "an exported page has counts by line and instruction for the whole run, or the part that " +
+        "it was made with. Clear the filters on threads and time, or use `sonde view`.",
+    );
+  }
+  const parts = [await readPart<CountsPart>(counts), await readPart<JumpsPart>(jumps)] as const;
+  return { parts, caveat: parts[0].caveat ? { caveat: parts[0].caveat } : {} };
+}
+
 async function checkFunction(index: number): Promise<Functions> {
   const all = await functions();
   if (index in all.name) return all;
@@ -137,11 +153,17 @@ export function offlineSource(): Source | null {
       if (query.shape.group === "file" || query.shape.group === "module") {
         return { measure: costs.measure, files: [{ file: 0, note: NOT_A_FUNCTION, lines: [] }] };
       }
+      const texts = hasPart("source") ? await sourceTexts() : null;
+      const counted = await readCounts(query);
+      if (counted) {
+        const lines = countedLines(...counted.parts, index);
+        return { ...listing(names, texts, costs, index, lines, true), ...counted.caveat };
+      }
       const exact = await readyPart("lines", query);
       const lines = exact
         ? linesFromArcs(await readPart<Record<string, Packed>>(exact), index)
         : linesFromStacks(selection.data.stacks, costs, index);
-      return listing(names, hasPart("source") ? await sourceTexts() : null, costs, index, lines);
+      return listing(names, texts, costs, index, lines, false);
     },
     async assembly(query, index) {
       const { name } = await checkFunction(index);
@@ -150,6 +172,11 @@ export function offlineSource(): Source | null {
       if (query.shape.group !== "function")
         return { measure: costs.measure, note: NOT_A_FUNCTION, parts: [] };
       const code = hasPart("instructions") ? await instructions() : null;
+      const counted = await readCounts(query);
+      if (counted) {
+        const counts = countedInstructions(...counted.parts);
+        return { ...countedAssembly(code, counts, costs, index), ...counted.caveat };
+      }
       return assembly(selection.data.stacks, name.length, code, costs, index);
     },
 

@@ -36,6 +36,18 @@ export function formatValue(value: number, measure: Pick<Measure, "unit" | "isEs
   return about + formatCount(value);
 }
 
+export function formatPerCall(
+  value: number,
+  calls: number,
+  measure: Pick<Measure, "unit">,
+): string {
+  if (calls <= 0 || value === 0) return "";
+  const each = value / calls;
+  if (measure.unit === "ns") return formatDuration(each);
+  if (each >= 99.95 || Number.isInteger(each)) return formatCount(Math.round(each));
+  return each < 0.005 ? "<0.01" : each.toFixed(each < 9.995 ? 2 : 1);
+}
+
 export function share(part: number, whole: number): number {
   return whole === 0 ? 0 : part / whole;
 }

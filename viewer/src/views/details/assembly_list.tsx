@@ -124,7 +124,7 @@ function assemblyRows(
       rows.push({ ...NO_COST, kind: "title", content: () => title });
     }
     for (const [i, instruction] of instructions.entries()) {
-      const { address, source, self, total } = instruction;
+      const { address, source, self, total, jumps } = instruction;
       const previous = instructions[i - 1];
       const step = previous
         ? BigInt(`0x0${plain(address)}`) - BigInt(`0x0${plain(previous.address)}`)
@@ -143,6 +143,7 @@ function assemblyRows(
         label: address,
         self,
         total,
+        jumps,
         content: () => text(at, instruction),
       });
     }
@@ -187,6 +188,7 @@ export function AssemblyList(props: {
         label="Assembly"
         labelTitle="Address"
         measure={assembly.measure}
+        caveat={assembly.caveat}
         columns={COLUMNS}
         related={rows[cursor]?.jump}
         controls={props.controls}

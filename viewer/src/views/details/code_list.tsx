@@ -2,10 +2,10 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { useKeys } from "../../app/keys.ts";
-import type { Measure } from "../../data/answers.ts";
+import type { Jumps, Measure } from "../../data/answers.ts";
 import { keptRows } from "../../trees/kept_rows.ts";
 import { focusWithin, useFirstFocus, valueWidth } from "../../trees/parts.tsx";
-import { formatShare, formatValue } from "../../ui/format.ts";
+import { formatCount, formatShare, formatValue } from "../../ui/format.ts";
 import { VirtualList } from "../../ui/virtual_list.tsx";
 
 const LINE_HEIGHT = 20;
@@ -18,6 +18,7 @@ export interface CodeRow {
   kind: "code" | "title" | "aside";
   self: number;
   total: number;
+  jumps?: Jumps;
   /** The line's number, or the instruction's address. */
   label: string;
   content(): ComponentChildren;
@@ -34,11 +35,17 @@ export function hotRows(rows: CodeRow[]): number[] {
   return costly.filter((at) => heat(at) >= heat(costly[0]) * HOT_SHARE);
 }
 
+function formatJumps(jumps: Jumps | undefined): string {
+  return jumps ? `${formatCount(jumps.taken)} of ${formatCount(jumps.executed)}` : "";
+}
+
 export function CodeList(props: {
   label: string;
   labelTitle: string;
   rows: CodeRow[];
   measure: Measure;
+  /** A sentence on costs that are not exact. */
+  caveat?: string;
   /** The longest text, in characters. */
   columns: number;
   cursor: number;
@@ -54,6 +61,10 @@ export function CodeList(props: {
   const most = Math.abs(rows[hot[0]]?.total ?? 1);
   const labelWidth = useMemo(
     () => rows.reduce((width, row) => Math.max(width, row.label.length), 7),
+    [rows],
+  );
+  const jumpsWidth = useMemo(
+    () => rows.reduce((width, row) => Math.max(width, formatJumps(row.jumps).length), 0),
     [rows],
   );
   const rank = hot.indexOf(cursor);
@@ -98,7 +109,7 @@ export function CodeList(props: {
   ]);
 
   const row = (at: number) => {
-    const { kind, self, total, label, content } = rows[at];
+    const { kind, self, total, jumps, label, content } = rows[at];
     const heat = kind === "code" ? Math.sqrt(Math.min(1, Math.abs(total) / most)) : 0;
     return (
       // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: its list has the keys.
@@ -113,6 +124,7 @@ export function CodeList(props: {
         <span class="number code-share">{total !== 0 && formatShare(total, measure.total)}</span>
         <span class="number">{total !== 0 && formatValue(total, measure)}</span>
         <span class="number muted">{self !== 0 && formatValue(self, measure)}</span>
+        {jumpsWidth > 0 && <span class="number muted">{formatJumps(jumps)}</span>}
         <span class="number mono code-label">{label}</span>
         <span class="mono code-text">{content()}</span>
       </div>
@@ -120,11 +132,12 @@ export function CodeList(props: {
   };
   const style = {
     "--value-width": valueWidth(measure.total, measure),
+    "--jumps-width": `${jumpsWidth > 0 ? Math.max(jumpsWidth, 7) * 7 + 16 : 0}px`,
     "--label-width": `${labelWidth * 7.5 + 16}px`,
     "--text-width": `${props.columns * 7.5}px`,
   };
   return (
-    <div class="fill code" ref={whole} style={style}>
+    <div class={`fill code ${jumpsWidth > 0 ? "has-jumps" : ""}`} ref={whole} style={style}>
       <div class="toolbar">
         {props.controls}
         <span class="spacer" />
@@ -147,6 +160,7 @@ export function CodeList(props: {
           </span>
         )}
       </div>
+      {props.caveat && <p class="note">{props.caveat}</p>}
       <div class="code-body">
         <VirtualList
           aria-label={props.label}
@@ -163,6 +177,7 @@ export function CodeList(props: {
             <div class="code-row is-heading">
               <span class="number">Total</span>
               <span class="number">Self</span>
+              {jumpsWidth > 0 && <span class="number">Jumped</span>}
               <span class="number code-label">{props.labelTitle}</span>
             </div>
           }

@@ -10,6 +10,7 @@ import { Prose, Segmented } from "../../ui/controls.tsx";
 import {
   fileName,
   formatCount,
+  formatPerCall,
   formatPlace,
   formatShare,
   formatValue,
@@ -56,6 +57,11 @@ function Heading({ subject: { view, calls, index } }: { subject: Subject }) {
       {cost.calls !== null && (
         <span class="details-figure">
           <span class="muted">Calls</span> <b>{formatCount(cost.calls)}</b>
+        </span>
+      )}
+      {view.about.isCounted && measure.name !== "calls" && (cost.calls ?? 0) > 1 && (
+        <span class="details-figure">
+          <span class="muted">Per call</span> {formatPerCall(cost.total, cost.calls ?? 0, measure)}
         </span>
       )}
       <button type="button" onClick={() => copyText(functions.name[index], "the name")}>

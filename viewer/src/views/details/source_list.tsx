@@ -22,7 +22,7 @@ function sourceRows({ files }: Listing, functions: Functions): SourceRow[] {
         content: () => functions.files[file] || "An unknown file",
       });
     }
-    for (const [at, { line, text, self, total }] of lines.entries()) {
+    for (const [at, { line, text, self, total, jumps }] of lines.entries()) {
       if (at > 0 && text !== null && lines[at - 1].line > 0 && lines[at - 1].line < line - 1) {
         rows.push({ ...between, ...GAP });
       }
@@ -36,6 +36,7 @@ function sourceRows({ files }: Listing, functions: Functions): SourceRow[] {
         line,
         self,
         total,
+        jumps,
         label: line ? String(line) : "",
         content,
       });
@@ -92,6 +93,7 @@ export function SourceList(props: {
         label="Source"
         labelTitle="Line"
         measure={listing.measure}
+        caveat={listing.caveat}
         columns={Math.min(columns, LONGEST_LINE)}
         controls={
           <>

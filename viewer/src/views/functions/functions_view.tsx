@@ -4,7 +4,14 @@ import type { ViewProps } from "../../app/view_props.ts";
 import type { Graph } from "../../data/answers.ts";
 import { NoCost, useMatches, valueWidth } from "../../trees/parts.tsx";
 import { Bar, Segmented } from "../../ui/controls.tsx";
-import { formatCount, formatPlural, formatShare, formatValue } from "../../ui/format.ts";
+import {
+  formatCount,
+  formatDuration,
+  formatPerCall,
+  formatPlural,
+  formatShare,
+  formatValue,
+} from "../../ui/format.ts";
 import { type Column, functionColumns, SortedTable } from "./sorted_table.tsx";
 
 const scopes = [
@@ -44,6 +51,37 @@ function callsColumn({ nodes: { calls }, measure }: Graph): Column {
   };
 }
 
+/** The cost of each call or, for elapsed time, how long the calls took. */
+function perCallColumns({ nodes, measure }: Graph): Column[] {
+  const { calls, callTimes } = nodes;
+  if (callTimes) {
+    const titles = { shortest: "Min", mean: "Mean", longest: "Max" };
+    return (["shortest", "mean", "longest"] as const).map((id) => ({
+      id,
+      title: titles[id],
+      widths: ["64px"],
+      valueOf: (row) => callTimes[id][row],
+      cells: (row) => (
+        <span class="number">{callTimes[id][row] >= 0 && formatDuration(callTimes[id][row])}</span>
+      ),
+    }));
+  }
+  if (calls.length === 0 || measure.name === "calls") return [];
+  return (["self", "total"] as const).map((id) => {
+    const each = (row: number) => (calls[row] > 0 ? nodes[id][row] / calls[row] : 0);
+    const most = calls.reduce((a, _, row) => Math.max(a, each(row)), 1e7);
+    return {
+      id: `${id}-per-call`,
+      title: id === "self" ? "Self/call" : "Total/call",
+      widths: [measure.unit === "ns" ? "84px" : valueWidth(Math.round(most), measure)],
+      valueOf: each,
+      cells: (row) => (
+        <span class="number">{formatPerCall(nodes[id][row], calls[row], measure)}</span>
+      ),
+    };
+  });
+}
+
 function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
   const { nodes, measure } = graph;
   const { origin } = view.functions;
@@ -66,6 +104,9 @@ function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
       costColumn(graph, "self", "Self"),
       costColumn(graph, "total", graph.sharesByCalls ? "Total, estimated" : "Total"),
       ...(nodes.calls.length > 0 ? [callsColumn(graph)] : []),
+      ...(view.about.isCounted && view.query.shape.group === "function"
+        ? perCallColumns(graph)
+        : []),
     ],
     [graph],
   );

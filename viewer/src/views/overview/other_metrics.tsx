@@ -12,6 +12,8 @@ import { leading, type PartProps } from "./part.ts";
 
 /** These tell the same story as another metric. */
 const twins = ["samples", "wall", "preempted", "allocated", ...leakMetrics];
+/** Of a counted recording's many, these have the most to say. */
+const countedLeads = ["instructions", "elapsed", "D1mr", "DLmr", "D1mw", "Bcm", "calls"];
 /** A file from Cachegrind has thirteen. */
 const mostMetrics = 6;
 const mostLines = 5;
@@ -92,7 +94,10 @@ function LeakLines({ view, overview, lost }: PartProps & { lost: boolean }) {
 }
 
 export function OtherMetrics({ view, overview }: PartProps) {
-  const others = overview.measures
+  const leads = countedLeads.flatMap((lead) =>
+    overview.measures.filter(({ name }) => name === lead),
+  );
+  const others = (view.about.isCounted ? leads : overview.measures)
     .filter(
       ({ name, total }) => total > 0 && name !== overview.measure.name && !twins.includes(name),
     )
