@@ -63,6 +63,14 @@ function record(name, ...flags) {
   return join(folder, name);
 }
 
+function count(name, ...flags) {
+  const source = join(ROOT, "tests/programs/counted-views.c");
+  const build = ["-O1", "-g", "-pthread", `-I${join(ROOT, "include")}`, source, "-o", "counted"];
+  once("counted program", () => execFileSync("gcc", build, settings));
+  sonde("count", "-q", "-o", name, ...flags, "--", "./counted");
+  return join(folder, name);
+}
+
 const shared = (name, make) => () => once(name, () => make(name));
 
 /** Each returns a file's path, and makes the file when it is first asked for. */
@@ -71,6 +79,10 @@ export const profiles = {
   recording: shared("viewed.sonde", (name) => record(name)),
   /** Another run of it, which also has `wall`, `blocked` and `mapped`. */
   fullRecording: shared("full.sonde", (name) => record(name, "--cpu", "--wall", "--pages")),
+  /** tests/programs/counted-views.c, with branches and times. */
+  counted: shared("counted.sonde", (name) => count(name, "--branches", "--time")),
+  /** The same with nearly all of its contexts as leftover arcs. */
+  countedArcs: shared("arcs.sonde", (name) => count(name, "--max-contexts", "4")),
   /** Stacks without times, some with names that look like markup. */
   folded: shared("old.folded", (name) => scratchFile(name, FOLDED)),
   /** The same after a change, to compare with. */

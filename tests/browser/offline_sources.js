@@ -56,7 +56,9 @@ const ESSENCES = {
   listing: ({ measure, files }) => ({
     measure,
     lines: files
-      .flatMap(({ file, lines }) => lines.map(({ line, self, total }) => [file, line, self, total]))
+      .flatMap(({ file, lines }) =>
+        lines.map(({ line, self, total, jumps }) => [file, line, self, total, jumps]),
+      )
       .filter(([, , , total]) => total !== 0)
       .sort((a, b) => a[0] - b[0] || a[1] - b[1]),
   }),
