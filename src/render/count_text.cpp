@@ -113,6 +113,7 @@ void add_marked_parts(Page& page, const Selection& selection) {
     shown.resize(std::min(shown.size(), most_rows));
     std::ranges::sort(shown);
     std::vector<Row> rows;
+    rows.reserve(shown.size());
     for (const size_t i : shown) {
         rows.push_back({{format_share(parts[i].value, measure.total)},
                         {format_value(parts[i].value, measure)},

@@ -24,9 +24,9 @@ using profile::Profile;
 
 // Rows of one number for each measure, by a key.
 template <class Key>
-class CostRows {
+class KeyedCosts {
 public:
-    explicit CostRows(size_t columns) : columns_(columns) {}
+    explicit KeyedCosts(size_t columns) : columns_(columns) {}
 
     void add(const Key& key, size_t column, int64_t value) {
         const auto [row, is_new] = rows_.try_emplace(key, values_.size());
@@ -213,9 +213,9 @@ private:
     const Profile& profile_;
     const GrindTables& tables_;
     size_t columns_;
-    CostRows<FrameId> own_;
-    CostRows<std::pair<FrameId, FunctionId>> calls_;   // From `no_frame` where stacks begin.
-    base::Table<profile::ModuleId, uint64_t> shifts_;  // From file offsets to addresses.
+    KeyedCosts<FrameId> own_;
+    KeyedCosts<std::pair<FrameId, FunctionId>> calls_;  // From `no_frame` where stacks begin.
+    base::Table<profile::ModuleId, uint64_t> shifts_;   // From file offsets to addresses.
     base::Table<FunctionId, uint64_t> entries_;
     absl::flat_hash_set<FunctionId> is_called_;
     absl::flat_hash_map<Offset, uint64_t> starts_;  // By an instruction's last byte.

@@ -58,7 +58,7 @@ std::string flat_csv(const Selection& selection, const ViewOptions& options) {
                     durations.empty() ? "" : ",min_ns,mean_ns,max_ns"),
         costs.measure.is_estimate);
     const auto call_cells = [&](profile::FunctionId id) {
-        const std::string count = calls.empty() ? "" : fmt::format(",{}", calls[id]);
+        std::string count = calls.empty() ? "" : fmt::format(",{}", calls[id]);
         if (durations.empty()) return count;
         const analysis::CallDuration& each = durations[id];
         if (each.returns == 0) return count + ",,,";

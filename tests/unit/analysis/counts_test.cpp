@@ -21,7 +21,7 @@ using testing::Call;
 using testing::CountedRun;
 using ::testing::ElementsAre;
 using testing::in_library;
-using SelfAndTotal = std::map<std::string, std::pair<int64_t, int64_t>>;
+using CostsByName = std::map<std::string, std::pair<int64_t, int64_t>>;
 
 // `work` runs for 100 under `cheap`, and for 900 under `dear`. It inlines `mix`, which calls
 // memcpy.
@@ -53,17 +53,17 @@ public:
     Selection selection() const { return Selection(profile, filter); }
     Costs costs(std::string_view metric = "") const { return selection().costs(metric); }
 
-    SelfAndTotal by_name(const std::vector<FunctionCost>& rows) const {
-        SelfAndTotal result;
+    CostsByName by_name(const std::vector<FunctionCost>& rows) const {
+        CostsByName result;
         for (const auto& row : rows) result[name(row.function)] = {row.self, row.total};
         return result;
     }
-    SelfAndTotal functions(std::string_view metric = "") const {
+    CostsByName functions(std::string_view metric = "") const {
         return by_name(function_costs(profile, costs(metric)));
     }
 
-    SelfAndTotal lines() const {
-        SelfAndTotal result;
+    CostsByName lines() const {
+        CostsByName result;
         for (const auto& function : list_lines(profile, costs(), {}).functions) {
             for (const auto& [line, cost] : function.lines) {
                 if (cost.total == 0) continue;
@@ -88,17 +88,17 @@ public:
 
 TEST(Counts, StacksHaveOnlyTheFunctionsThatWereCalled) {
     const ShapedCounts counts(two_callers());
-    EXPECT_EQ(counts.functions(), (SelfAndTotal{{"main", {5, 1019}},
-                                                {"cheap", {0, 107}},
-                                                {"dear", {0, 907}},
-                                                {"work", {1000, 1014}},
-                                                {"memcpy", {14, 14}}}));
+    EXPECT_EQ(counts.functions(), (CostsByName{{"main", {5, 1019}},
+                                               {"cheap", {0, 107}},
+                                               {"dear", {0, 907}},
+                                               {"work", {1000, 1014}},
+                                               {"memcpy", {14, 14}}}));
     EXPECT_EQ(counts.by_name(inlined_costs(counts.profile, counts.costs())),
-              (SelfAndTotal{{"mix", {600, 614}}}));
+              (CostsByName{{"mix", {600, 614}}}));
 }
 
 TEST(Counts, LinesHaveTheirInstructionsAndTheirCalls) {
-    const SelfAndTotal lines = ShapedCounts(two_callers()).lines();
+    const CostsByName lines = ShapedCounts(two_callers()).lines();
     EXPECT_EQ(lines.at("work:51"), std::pair(400L, 400L));
     EXPECT_EQ(lines.at("work:52"), std::pair(0L, 614L));
     EXPECT_EQ(lines.at("mix:61"), std::pair(600L, 600L));
@@ -160,13 +160,13 @@ TEST(Counts, HiddenCodeIsChargedToTheLineThatUsesIt) {
 }
 
 TEST(Counts, GroupsComeFromTheInstructions) {
-    const SelfAndTotal lines =
+    const CostsByName lines =
         ShapedCounts(two_callers(), {.shape = {.group = Group::line}}).functions();
     EXPECT_EQ(lines.at("app.c:61"), std::pair(600L, 600L));
     EXPECT_EQ(lines.at("app.c:4"), std::pair(0L, 907L));
     EXPECT_FALSE(lines.contains("work"));
     EXPECT_EQ(ShapedCounts(two_callers(), {.shape = {.group = Group::file}}).functions(),
-              (SelfAndTotal{{"app.c", {1005, 1019}}, {"[libc.so.6]", {14, 14}}}));
+              (CostsByName{{"app.c", {1005, 1019}}, {"[libc.so.6]", {14, 14}}}));
 }
 
 TEST(Counts, MarksCutExactlyAndTimesDoNot) {
@@ -182,7 +182,7 @@ TEST(Counts, MarksCutExactlyAndTimesDoNot) {
     ASSERT_EQ(parts.size(), 3);
     const ShapedCounts middle(run.finish(), {.from = parts[1].from, .to = parts[1].to});
     EXPECT_EQ(parts[1].value, 40);
-    EXPECT_EQ(middle.lines(), (SelfAndTotal{{"main:40", {40, 40}}}));
+    EXPECT_EQ(middle.lines(), (CostsByName{{"main:40", {40, 40}}}));
     EXPECT_THAT(middle.warning_ids(), ElementsAre());
     EXPECT_THAT(ShapedCounts(run.finish(), {.to = "1500ns"}).warning_ids(),
                 ElementsAre("coarse-times"));
