@@ -110,7 +110,7 @@ void Follower::find_threads() {
     for (uint32_t area = 0; area < used; ++area) {
         const AreaState state = control.threads[area];
         if ((state != AreaState::in_use && state != AreaState::ended) || threads_.contains(area) ||
-            finished_threads_.contains(area)) {
+            spent_areas_.contains(area)) {
             continue;
         }
         const wire::ThreadIdentity identity = context_.session.thread(area).identity;
@@ -335,10 +335,21 @@ void Follower::end_thread(uint32_t area) {
     if (has_ended) thread.end = 0;
     read_name(thread);
     tool_.end(thread);
-    if (is_finishing_) {
-        finished_threads_.insert(area);
-    } else {
+    spent_areas_[area] = thread.image.area;
+}
+
+// The parent of a child of vfork still uses the child's area after the child has gone.
+void Follower::free_spent_areas() {
+    if (is_finishing_) return;
+    for (auto next = spent_areas_.begin(); next != spent_areas_.end();) {
+        const auto [area, image] = *next;
+        const bool has_ended = context_.session.control().threads[area] == AreaState::ended;
+        if (!has_ended && images_.contains(image)) {
+            ++next;
+            continue;
+        }
         context_.session.free_thread(area);
+        next = spent_areas_.erase(next);
     }
 }
 
@@ -378,6 +389,7 @@ void Follower::end_unused_images() {
         context_.session.free_image(image.area);
         next = images_.erase(next);
     }
+    free_spent_areas();
 }
 
 std::vector<profile::Warning> Follower::warnings() const {

@@ -53,6 +53,7 @@ private:
     void note_end(const Process& process, std::optional<profile::Time> time);
     void read_name(const Thread& thread);
     void end_thread(uint32_t area);
+    void free_spent_areas();
     void retire(const ProcessPointer& process);
     void end_if_gone(pid_t pid);
     void end_unused_images();
@@ -62,7 +63,7 @@ private:
     FunctionFinder functions_;
     std::map<uint32_t, Image> images_;
     std::map<uint32_t, Thread> threads_;
-    std::set<uint32_t> finished_threads_;  // Their areas were not freed.
+    std::map<uint32_t, uint32_t> spent_areas_;  // Of threads that have ended, with their images.
     std::map<pid_t, Parting> partings_;
     std::set<const Process*> crashed_;
     std::map<wire::Obstacle, std::map<std::string, int64_t>> untranslated_;  // Runs, by name.
