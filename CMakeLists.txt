@@ -34,8 +34,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 # In the order that data flows. A layer can use only those before it.
-foreach(layer base profile unwind wire agent symbols store capture analysis formats render server
-        tui cli)
+foreach(layer base profile unwind wire agent translator symbols store capture analysis formats
+        render server tui cli)
   add_subdirectory(src/${layer})
 endforeach()
 

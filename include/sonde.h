@@ -1,7 +1,7 @@
 /* Lets a program tell Sonde about its own allocator, and name moments of its run.
  *
  * Copy this file into your project: there is nothing to link. It is C89 and C++. Without Sonde each
- * call is two loads and a branch. Define SONDE_DISABLE to remove even that.
+ * call is two loads, a branch and a nop. Define SONDE_DISABLE to remove even that.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef SONDE_H
@@ -21,7 +21,12 @@ enum sonde_request_code {
     SONDE_REQUEST_MARK = 3,
     SONDE_REQUEST_SCAN_LEAKS = 4,
     SONDE_REQUEST_PAUSE = 5,
-    SONDE_REQUEST_RESUME = 6
+    SONDE_REQUEST_RESUME = 6,
+    SONDE_REQUEST_COUNT_START = 7,
+    SONDE_REQUEST_COUNT_STOP = 8,
+    SONDE_REQUEST_COUNT_TOGGLE = 9,
+    SONDE_REQUEST_COUNT_ZERO = 10,
+    SONDE_REQUEST_COUNT_DUMP = 11
 };
 
 #ifdef __GNUC__
@@ -75,6 +80,12 @@ SONDE_INLINE int sonde_request(enum sonde_request_code code, size_t address, siz
     if (__builtin_expect(!!entry, 0)) {
         result = entry(code, address, size);
         __asm__ __volatile__(""); /* No tail call, which would drop the caller from the stack. */
+    } else {
+        /* A long nop, which the translator knows by its displacement. */
+        __asm__ __volatile__(".byte 0x0f, 0x1f, 0x80, 0x53, 0x6f, 0x6e, 0x64"
+                             : "+a"(result)
+                             : "D"(code), "S"(address), "d"(size)
+                             : "memory");
     }
     return result;
 }
@@ -117,6 +128,19 @@ SONDE_INLINE void sonde_scan_leaks(void) { sonde_request(SONDE_REQUEST_SCAN_LEAK
 /* Pauses the whole recording, in every process, and resumes it, also before --delay is over. */
 SONDE_INLINE void sonde_pause(void) { sonde_request(SONDE_REQUEST_PAUSE, 0, 0); }
 SONDE_INLINE void sonde_resume(void) { sonde_request(SONDE_REQUEST_RESUME, 0, 0); }
+
+/* For `sonde count`. Starting and stopping act on the process, and toggling on the thread. */
+SONDE_INLINE void sonde_count_start(void) { sonde_request(SONDE_REQUEST_COUNT_START, 0, 0); }
+SONDE_INLINE void sonde_count_stop(void) { sonde_request(SONDE_REQUEST_COUNT_STOP, 0, 0); }
+SONDE_INLINE void sonde_count_toggle(void) { sonde_request(SONDE_REQUEST_COUNT_TOGGLE, 0, 0); }
+
+/* Drops what the process has counted since it started, or since its last dump. */
+SONDE_INLINE void sonde_count_zero(void) { sonde_request(SONDE_REQUEST_COUNT_ZERO, 0, 0); }
+
+/* Writes the counts so far, and names this moment as sonde_mark does. The name can be null. */
+SONDE_INLINE void sonde_count_dump(const char* name) {
+    sonde_request(SONDE_REQUEST_COUNT_DUMP, SONDE_ADDRESS(name), 0);
+}
 
 #undef SONDE_ADDRESS
 #undef SONDE_INLINE

@@ -97,6 +97,8 @@ constexpr uint32_t CountSettings::node_bytes() const {
 //
 // The site is usually in the function of the node's parent. It is not after a long chain of tail
 // calls, whose middle is left out: the parent's function then belongs on the stack as well.
+// A jump into the middle of another function makes a node too, but adds nothing to its `calls`.
+// A signal calls the function that its handler returns to, and that calls the handler.
 struct CallMessage {
     uint64_t site;    // The call's or jump's last byte, or 0: a signal, or the start of a stack.
     uint64_t callee;  // Its entry.
@@ -162,8 +164,9 @@ struct ThreadCounts {
     // The running node's static events that are not yet in it. They are set to 0 before they are
     // added to it, at each call and return.
     alignas(64) std::array<uint64_t, static_event_count> pending;
-    uint32_t running_node;  // In `nodes`, not within its buffer.
-    uint64_t last_tick;     // With `measures_time`: when time was last charged.
+    uint32_t running_offset;     // Of the running node in `nodes`, in bytes.
+    uint32_t is_in_system_call;  // With `measures_time`, like the next.
+    uint64_t last_tick;          // When time was last charged, or 0 while none is.
 
     // The thread fills buffer `generation % 2`, which it may start once `generations_read` is at
     // least `generation - 1`. It rings the doorbell when it has.

@@ -109,6 +109,7 @@ struct FunctionPiece {
 // A signal is about to kill the process.
 struct CrashMessage {
     uint64_t pc;
+    uint64_t sp;
     uint64_t address;
     uint32_t thread_area;
     int32_t signal;

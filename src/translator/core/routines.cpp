@@ -1,0 +1,215 @@
+#include "translator/core/routines.h"
+
+#include "translator/core/dispatcher.h"
+
+namespace sonde::translator {
+
+Routines routines;
+
+namespace {
+
+using enum Reg;
+
+constexpr int32_t trap_flag = 0x100;
+constexpr int32_t alignment_check_flag = 0x40000;
+constexpr auto frame_bytes = static_cast<int32_t>(sizeof(Frame));
+
+void call_function(Assembler& code, uint64_t function) {
+    code.mov(rdi, slot::self);
+    code.mov(rax, function);
+    code.call(rax);
+}
+
+// A signal that came while C++ ran is still held. With the trap flag set, the handler gets to look
+// again after each instruction. `flags` are about to be popped.
+void arm_if_signal_is_held(Assembler& code, const Mem& flags) {
+    code.cmp(slot::has_signal, 0, Width::byte);
+    const Code none_held = code.jump_near_if(Condition::equal);
+    code.bit_or(flags, trap_flag);
+    code.bind_near(none_held);
+}
+
+template <class Move>
+void for_each_register_but_rsp(Move move) {
+    for (uint8_t number = 0; number < 16; ++number) {
+        if (Reg{number} != rsp) move(Reg{number});
+    }
+}
+
+void write_exit(Assembler& code) {
+    routines.exit_from_site = code.here();
+    code.mov(rax, slot::short_flags, Width::half);
+    code.flags_from_ax();
+    code.mov(rax, slot::of(rax));
+    routines.exit = code.here();
+    code.mov(slot::of(rsp), rsp);
+    routines.exit_from_frames = code.here();
+    for_each_register_but_rsp([&](Reg reg) { code.mov(slot::of(reg), reg); });
+    code.mov(rsp, slot::own_stack);
+    code.pushf();
+    code.mov(rax, at(rsp));
+    code.bit_and(rax, ~trap_flag);
+    code.mov(slot::flags, rax);
+    code.cld();
+    code.bit_and(rax, alignment_check_flag);
+    const Code is_unchecked = code.jump_near_if(Condition::equal);
+    code.bit_and(at(rsp), ~alignment_check_flag);
+    code.popf();
+    code.bind_near(is_unchecked);
+}
+
+void write_dispatch(Assembler& code) {
+    routines.dispatch = code.here();
+    code.mov(rsp, slot::own_stack);
+    call_function(code, address_of(dispatch));
+    code.mov(slot::next_code, rax);
+    code.push(slot::flags);
+    arm_if_signal_is_held(code, at(rsp));
+    for_each_register_but_rsp([&](Reg reg) { code.mov(reg, slot::of(reg)); });
+    code.popf();
+    code.jmp(slot::next_code);
+}
+
+void restore_three(Assembler& code) {
+    for (const Reg reg : {rax, rcx, rdx}) code.mov(reg, slot::of(reg));
+}
+
+Mem frame_field(size_t offset) { return at(rsp, static_cast<int64_t>(offset)); }
+
+}  // namespace
+
+void write_routines(Assembler& code) {
+    write_exit(code);
+    write_dispatch(code);
+    routines.any_continuation = code.here();
+    code.mov(slot::exit, exit_to_pc, Width::half);
+    code.jmp(routines.exit_from_frames);
+}
+
+Code CallRoutine::begin(Assembler& code) const {
+    code.align(64);
+    const Code start = code.here();
+    for (const Reg reg : {rax, rcx, rdx}) code.mov(slot::of(reg), reg);
+    if (keeps_flags) {
+        code.flags_to_ax();
+        code.mov(slot::short_flags, rax, Width::half);
+    }
+    if (makes_frame) {
+        code.mov(rax, slot::of(rsp));
+        code.mov(rcx, at(rax));
+        code.mov(field(offsetof(Frame, return_address)), rcx);
+        code.add(rax, 8);
+        code.mov(field(offsetof(Frame, stack)), rax);
+    }
+    return start;
+}
+
+void CallRoutine::end(Assembler& code) const {
+    Jump is_full;
+    Code resumed = nullptr;
+    if (makes_frame) {
+        code.lea(rax, field(0));
+        code.cmp(rax, slot::top_limit);
+        is_full = code.jump_if(Condition::below);
+        resumed = code.here();
+        code.mov(slot::top, rax);
+    }
+    if (keeps_flags) {
+        code.mov(rax, slot::short_flags, Width::half);
+        code.flags_from_ax();
+    }
+    restore_three(code);
+    code.ret();
+    if (!makes_frame) return;
+    // The frames are forgotten. Returns then match none, and the dispatcher follows them.
+    code.bind(is_full);
+    code.mov(rax, slot::bottom);
+    code.jmp(resumed);
+}
+
+void CallRoutine::call_helper(Assembler& code, Code helper, int32_t argument) {
+    code.lea(rsp, field(0));
+    code.push(argument);
+    code.call(helper);
+    code.lea(rsp, frame_field(offsetof(Frame, continuation)));
+}
+
+Code ReturnRoutine::begin(Assembler& code) {
+    code.align(64);
+    const Code start = code.here();
+    code.mov(slot::of(rsp), rsp);
+    code.mov(slot::pc, rcx);
+    code.mov(slot::of(rax), rax);
+    code.mov(slot::of(rdx), rdx);
+    code.flags_to_ax();
+    return start;
+}
+
+void ReturnRoutine::match_frame(Assembler& code) {
+    code.mov(rdx, rsp);
+    code.mov(rsp, slot::top);
+    code.mov(rcx, slot::pc);
+    code.cmp(rcx, frame_field(offsetof(Frame, return_address)));
+    other_address_ = code.jump_if(Condition::not_equal);
+    code.cmp(rdx, frame_field(offsetof(Frame, stack)));
+    other_stack_ = code.jump_if(Condition::not_equal);
+    matched_ = code.here();
+}
+
+void ReturnRoutine::end(Assembler& code) const {
+    code.lea(rcx, at(rsp, frame_bytes));
+    code.mov(slot::top, rcx);
+    code.lea(rsp, frame_field(offsetof(Frame, continuation)));
+    code.flags_from_ax();
+    restore_three(code);
+    code.ret();
+
+    // A callee that pops its own arguments leaves rsp higher, but within its caller's frame.
+    code.bind(other_stack_);
+    const Code is_lower = code.jump_near_if(Condition::below);
+    code.cmp(rdx, frame_field(sizeof(Frame) + offsetof(Frame, stack)));
+    code.jump_if(Condition::below, matched_);
+    code.bind_near(is_lower);
+    code.bind(other_address_);
+    code.flags_from_ax();
+    restore_three(code);
+    code.mov(slot::exit, exit_for_odd_return, Width::half);
+    code.jmp(routines.exit_from_frames);
+}
+
+Code write_helper_routine(Assembler& code, Helper helper) {
+    constexpr std::array saved = {rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11};
+    code.align(16);
+    const Code start = code.here();
+    for (const Reg reg : saved) code.push(reg);
+    // The stack is not aligned, which only vector instructions would mind.
+    code.mov(rsi, at(rsp, 8 * (saved.size() + 1)), Width::half);
+    call_function(code, address_of(helper));
+    code.cmp(slot::has_signal, 0, Width::byte);
+    const Jump is_held = code.jump_if(Condition::not_equal);
+    const Code resumed = code.here();
+    for (size_t i = saved.size(); i-- > 0;) code.pop(saved[i]);
+    code.ret(8);
+
+    code.bind(is_held);
+    code.pushf();
+    code.bit_or(at(rsp), trap_flag);
+    code.popf();
+    code.jmp(resumed);
+    return start;
+}
+
+void save_flags(Assembler& code) {
+    code.mov(slot::of(rax), rax);
+    code.flags_to_ax();
+    code.mov(slot::short_flags, rax, Width::half);
+    code.mov(rax, slot::of(rax));
+}
+
+void restore_flags(Assembler& code) {
+    code.mov(rax, slot::short_flags, Width::half);
+    code.flags_from_ax();
+    code.mov(rax, slot::of(rax));
+}
+
+}  // namespace sonde::translator

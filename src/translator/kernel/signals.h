@@ -1,0 +1,22 @@
+// Does for the program what the kernel does when it delivers a signal, and when a handler returns.
+#pragma once
+
+#include "translator/kernel/system_calls.h"
+
+namespace sonde::translator {
+
+void deliver_held_signal(Thread& thread);
+long return_from_signal(Thread& thread);
+
+// Holds the fault that fetching an instruction at Thread::pc would raise.
+void raise_fetch_fault(Thread& thread);
+
+// False if a signal is held, which must be delivered first. `mask` gets the program's.
+bool block_signals(Thread& thread, SignalSet& mask);
+void restore_signals(Thread& thread, SignalSet mask);
+
+// For calls that wait under another mask. The argument of that index points to it, or if it is the
+// last of all, to a pointer to it.
+long wait_with_mask(Thread& thread, const SystemCall& call, size_t index);
+
+}  // namespace sonde::translator

@@ -1,0 +1,73 @@
+// One instruction of the program, and what the translator needs to know of it.
+#pragma once
+
+#include <Zydis/DecoderTypes.h>
+
+#include <array>
+#include <cstdint>
+
+#include "translator/x86/assembler.h"
+
+namespace sonde::translator {
+
+enum class Flow : uint8_t {
+    plain,
+    branch,          // Jcc.
+    counted_branch,  // LOOP and JRCXZ, which have only a short form.
+    jump,
+    call,
+    indirect_jump,
+    indirect_call,
+    function_return,
+    system_call,
+    request,      // To a tool, from valgrind.h or sonde.h. Natively it does nothing.
+    transaction,  // XBEGIN.
+    fault,        // It always faults, so what follows may be data.
+    invalid,
+    unsupported,
+};
+
+// The arithmetic flags, as in RFLAGS.
+using Flags = uint16_t;
+inline constexpr Flags all_flags = 0x8d5;
+
+// A read or write of memory. One that does both is listed once.
+struct Access {
+    Mem address;
+    uint16_t size;
+    bool reads;
+    bool writes;
+};
+
+struct Instruction {
+    uint64_t address;
+    uint64_t target;  // Of a direct transfer.
+    std::array<uint8_t, 16> bytes;
+    uint8_t size;
+    Flow flow;
+    Flags flags_read;
+    Flags flags_replaced;  // Whatever its operands are.
+    bool is_repeated;      // A string instruction with REP.
+
+    // Of a transfer that takes in the linkage table's stub that it goes to.
+    uint8_t stub_instructions;
+    uint64_t stub_jump;
+
+    // These are set by `decode_operands`.
+    bool has_operands;
+    RegisterSet registers;
+    Reg target_register;  // Of an indirect transfer, unless its target is at `operand`.
+    Mem operand;          // The one that ModRM encodes.
+    uint8_t access_count;
+    std::array<Access, 3> accesses;
+
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction decoded;
+
+    uint64_t end() const { return address + size; }
+    bool has(ZydisInstructionAttributes attributes) const {
+        return (decoded.attributes & attributes) != 0;
+    }
+};
+
+}  // namespace sonde::translator
