@@ -5,6 +5,7 @@
 #include "translator/core/routines.h"
 #include "translator/core/thread.h"
 #include "translator/core/tool.h"
+#include "translator/support/limits.h"
 
 namespace sonde::translator {
 
@@ -75,6 +76,7 @@ void forget_in_page(uint64_t page, uint64_t from, uint64_t to) {
 }  // namespace
 
 void start_cache(size_t bytes) {
+    make_room_within_limits(static_cast<int64_t>(bytes));
     // Without a hint, the kernel puts it next to the libraries.
     const long memory = wire::system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

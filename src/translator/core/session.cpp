@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "translator/support/failure.h"
+#include "translator/support/limits.h"
 #include "translator/support/memory.h"
 
 namespace sonde::translator {
@@ -42,11 +43,15 @@ uint32_t claim(std::array<std::atomic<AreaState>, count>& states, std::atomic<ui
 
 // No descriptor is held. With an old size of 0, mremap maps the same file again, to any length.
 bool map_part(uint64_t offset, size_t size, void* place) {
+    const auto extra = static_cast<int64_t>(offset + size);
+    make_room_within_limits(extra);
     const long whole = system_call(SYS_mremap, shared, 0, offset + size, MREMAP_MAYMOVE);
+    make_room_within_limits(-extra, false);
     if (is_error(whole)) return false;
     const long moved =
         system_call(SYS_mremap, whole + offset, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
     system_call(SYS_munmap, whole, is_error(moved) ? offset + size : offset);
+    make_room_within_limits(0);
     return !is_error(moved);
 }
 

@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 
 #include "translator/core/session.h"
+#include "translator/support/limits.h"
 
 namespace sonde::translator {
 
@@ -63,6 +64,7 @@ void destroy_thread(Thread& thread) {
 
 void destroy_running_thread(Thread& thread, int status) {
     retire(thread);
+    make_room_within_limits(-static_cast<int64_t>(thread_bytes), false);
     // The first call takes the stack away.
     asm volatile("syscall; mov %%edx, %%edi; mov %4, %%eax; syscall"
                  :

@@ -11,6 +11,7 @@
 #include "translator/kernel/identity.h"
 #include "translator/kernel/signal_actions.h"
 #include "translator/support/elf.h"
+#include "translator/support/limits.h"
 #include "translator/support/program_memory.h"
 #include "wire/executable.h"
 
@@ -67,7 +68,9 @@ long announce_and_run(Thread& thread, const SystemCall& call, Obstacle obstacle,
     send(wire::MessageKind::executing,
          {bytes_of(wire::ExecutingMessage{pid, obstacle}), bytes_of_text(path)});
     show_ignored_signals(thread);
+    apply_program_limits(obstacle != Obstacle::none);
     const long result = pass_to_kernel(thread, call);
+    make_room_within_limits(0);
     install_standing_handlers(thread);
     send(wire::MessageKind::exec_failed, {bytes_of(wire::TaskMessage{pid})});
     return result;
@@ -105,6 +108,12 @@ bool Executable::open(int directory, const char* path, int flags) {
     long access = system_call(SYS_faccessat2, directory, path, X_OK, AT_EACCESS);
     if (access == -ENOSYS) access = system_call(SYS_faccessat, directory, path, X_OK);
     error_ = !S_ISREG(status.st_mode) || access == -EACCES ? EACCES : 0;
+    if (error_ != 0) return false;
+    // Since Linux 6.14 the kernel can say whether it would refuse. Before, the flag is invalid.
+    constexpr int only_check = 0x10000;  // AT_EXECVE_CHECK
+    const std::array<const char*, 2> words{"", nullptr};
+    const long verdict = system_call(SYS_execveat, directory, path, &words, &words[1], only_check);
+    error_ = verdict == -ETXTBSY || verdict == -EACCES ? -verdict : 0;
     if (error_ != 0) return false;
     descriptor_ = system_call(SYS_openat, directory, path, O_RDONLY);
     if (descriptor_ < 0) obstacle_ = Obstacle::unknown;
@@ -185,6 +194,7 @@ long execute(Thread& thread, SystemCall call) {
                                         : Text("/dev/fd/", directory, "/", path.data());
     Obstacle obstacle = !can_reach_recorder()                     ? Obstacle::no_access
                         : is_for_another_translator(arguments[2]) ? Obstacle::other_recording
+                        : !can_afford_translator()                ? Obstacle::no_memory
                                                                   : Obstacle::none;
     if (const Executable executable(directory, reinterpret_cast<const char*>(arguments[0]), flags);
         executable.error() != 0) {

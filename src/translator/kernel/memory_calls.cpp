@@ -98,6 +98,16 @@ long remap_memory(Thread& /*thread*/, const SystemCall& call) {
     return result;
 }
 
+long move_break(Thread& /*thread*/, const SystemCall& call) {
+    static constinit uint64_t end_of_heap = 0;
+    const Locked locked(translator_lock);
+    const long result = system_call(SYS_brk, call.arguments[0]);
+    const uint64_t end = round_up(result, page_bytes);
+    if (end < end_of_heap) note_unmapping(end, end_of_heap);
+    end_of_heap = end;
+    return result;
+}
+
 long advise_on_memory(Thread& thread, const SystemCall& call) {
     const long result = pass_to_kernel(thread, call);
     if (result == 0 && static_cast<int>(call.arguments[2]) == MADV_DONTNEED) {

@@ -10,6 +10,7 @@ long map_memory(Thread& thread, SystemCall call);
 long unmap_memory(Thread& thread, const SystemCall& call);
 long protect_memory(Thread& thread, SystemCall call);
 long remap_memory(Thread& thread, const SystemCall& call);
+long move_break(Thread& thread, const SystemCall& call);
 long advise_on_memory(Thread& thread, const SystemCall& call);
 long attach_shared_memory(Thread& thread, const SystemCall& call);
 long detach_shared_memory(Thread& thread, const SystemCall& call);

@@ -84,6 +84,8 @@ void forget_handlers(Thread& thread) {
 }
 
 long set_signal_action(Thread& thread, int number, const SignalAction& action) {
+    // Ignoring a signal drops it if it is pending, also where the translator then handles it.
+    if (action.handler == ignoring_action) call_sigaction(number, &action, nullptr);
     const long result = install(number, action);
     if (result == 0) (*thread.signals.actions)[number] = action;
     return result;

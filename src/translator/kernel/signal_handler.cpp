@@ -12,6 +12,7 @@ namespace sonde::translator {
 namespace {
 
 constexpr greg_t trap_flag = 0x100;
+constexpr greg_t overflow_trap = 4;
 
 void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is_fault) {
     const greg_t* registers = context.machine.gregs;
@@ -104,7 +105,8 @@ void on_signal(int number, siginfo_t* info, SignalContext* context) {
     const bool is_from_instruction = (fault_signals & signal_bit(number)) != 0 &&
                                      info->si_code > 0 &&
                                      !(number == SIGBUS && info->si_code == BUS_MCEERR_AO);
-    if (is_from_instruction && number != SIGTRAP) return on_fault(thread, *info, *context);
+    const bool is_after_instruction = number == SIGTRAP || registers[REG_TRAPNO] == overflow_trap;
+    if (is_from_instruction && !is_after_instruction) return on_fault(thread, *info, *context);
 
     if (!thread.has_signal) {
         hold(thread, *info, *context, is_from_instruction);

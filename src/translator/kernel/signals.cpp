@@ -112,6 +112,9 @@ void deliver_held_signal(Thread& thread) {
     const uint64_t stack = thread[rsp];
     if (number == SIGSYS && held.info.si_code > 0)
         held.info.si_call_addr = reinterpret_cast<void*>(pc);
+    if (held.is_fault && is_in_cache(address_of(held.info.si_addr)) && number == SIGTRAP) {
+        held.info.si_addr = reinterpret_cast<void*>(pc);
+    }
     if (!push_signal_frame(thread, action)) {
         turn_into_segmentation_fault(held);
         if (number == SIGSEGV) crash(thread);

@@ -9,6 +9,7 @@
 #include "translator/core/tool.h"
 #include "translator/kernel/exec.h"
 #include "translator/kernel/identity.h"
+#include "translator/kernel/limit_calls.h"
 #include "translator/kernel/memory_calls.h"
 #include "translator/kernel/signal_actions.h"
 #include "translator/kernel/signals.h"
@@ -85,6 +86,12 @@ long emulate(Thread& thread, const SystemCall& call) {
             return protect_memory(thread, call);
         case SYS_mremap:
             return remap_memory(thread, call);
+        case SYS_brk:
+            return move_break(thread, call);
+        case SYS_prlimit64:
+        case SYS_setrlimit:
+        case SYS_getrlimit:
+            return change_limit(thread, call);
         case SYS_madvise:
             return advise_on_memory(thread, call);
         case SYS_shmat:

@@ -17,6 +17,7 @@
 #include "translator/start/initial_stack.h"
 #include "translator/support/elf.h"
 #include "translator/support/library.h"
+#include "translator/support/limits.h"
 #include "translator/x86/decoder.h"
 
 asm(R"(
@@ -188,6 +189,12 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     const Order order = parse_order(variable);
     if (!open_session(order.session)) run_natively(order, stack);
     const long descriptor = open_program(order, stack);
+    inherit_limits();
+    if (!can_afford_translator()) {
+        fail(
+            "the hard limit on memory leaves the translator no room. Raise `ulimit -H -v` and "
+            "`ulimit -H -d` to 4 GB or more.");
+    }
     start_image();
     start_core(stack);
     Thread* thread = create_thread();

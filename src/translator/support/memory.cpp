@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "translator/support/failure.h"
+#include "translator/support/limits.h"
 #include "wire/system_call.h"
 
 namespace sonde::translator {
@@ -31,6 +32,7 @@ uint64_t suggest_address(size_t size) {
 }
 
 void* try_to_reserve(size_t size) {
+    make_room_within_limits(static_cast<int64_t>(size));
     const long result =
         wire::system_call(SYS_mmap, suggest_address(size), size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -47,7 +49,10 @@ void* reserve(size_t size) {
     return memory;
 }
 
-void release(void* memory, size_t size) { wire::system_call(SYS_munmap, memory, size); }
+void release(void* memory, size_t size) {
+    wire::system_call(SYS_munmap, memory, size);
+    make_room_within_limits(-static_cast<int64_t>(size));
+}
 
 void populate(void* memory, size_t size) {
     constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which kernels before 5.14 refuse.
