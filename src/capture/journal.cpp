@@ -13,17 +13,20 @@ profile::ModuleId Journal::module_id(Module& module) {
 }
 
 profile::FrameId Journal::frame(Place place) {
+    const auto [entry, is_new] = place.module->frames.try_emplace(place.offset);
+    if (is_new) entry->second = unshared_frame(place);
+    return entry->second;
+}
+
+profile::FrameId Journal::unshared_frame(Place place) {
     Module& module = *place.module;
-    const auto [entry, is_new] =
-        module.frames.try_emplace(place.offset, profile::FrameId{frame_count_});
-    if (!is_new) return entry->second;
-    ++frame_count_;
+    const profile::FrameId id{frame_count_++};
     batch_.frames.push_back({module_id(module), place.offset});
     const bool is_kernel_code = module.row.kind == profile::ModuleKind::kernel && place.offset != 0;
     if (module.file || is_kernel_code || !module.jit_map.empty()) {
-        work_.frames.push_back({entry->second, &module, place.offset});
+        work_.frames.push_back({id, &module, place.offset});
     }
-    return entry->second;
+    return id;
 }
 
 profile::StackId Journal::stack(profile::StackId caller, profile::FrameId frame) {

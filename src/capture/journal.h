@@ -22,6 +22,7 @@ public:
 
     profile::ModuleId module_id(Module& module);
     profile::FrameId frame(Place place);
+    profile::FrameId unshared_frame(Place place);  // A new one, even for a known place.
     profile::StackId stack(profile::StackId caller, profile::FrameId frame);
     profile::MetricId metric(std::string_view name, std::string_view unit);
     profile::SiteId add_site(const profile::HeapSite& site);

@@ -79,7 +79,8 @@ StackId Contexts::stack_at(std::span<const CallId> path, Place instruction) {
     Context context;
     for (const CallId call : path) context = callee_of(context, calls_[call]);
     const RoutineId routine = routine_at(instruction, false);
-    return stack_of_site(context, journal_.frame(instruction),
+    // A function's first instruction has a line, which the frame of its entry is shown without.
+    return stack_of_site(context, journal_.unshared_frame(instruction),
                          routine != RoutineId::none ? routine : routine_at(instruction, true));
 }
 
