@@ -85,7 +85,7 @@ struct CountSettings {
 struct ContextNode {
     uint32_t parent;  // Within its buffer.
     uint32_t call;    // The number of a CallMessage.
-    uint64_t private_to_target;
+    std::array<uint32_t, 10> private_to_target;
     uint64_t calls;
 };
 
@@ -161,9 +161,12 @@ inline constexpr size_t largest_node_bytes = sizeof(ContextNode) + 8 * counted_e
 // starts the other with the path of the running function. No context is lost that way: the recorder
 // decides which it keeps. Buffer B starts at node B * nodes_per_buffer of `nodes`.
 struct ThreadCounts {
-    // The running node's static events that are not yet in it. They are set to 0 before they are
-    // added to it, at each call and return.
+    // The running node's static events that are not yet in it: see `pending_count`. At each call
+    // and return they are taken from here, and then added to it.
     alignas(64) std::array<uint64_t, static_event_count> pending;
+    // Blocks add their instructions to these in turn, since each addition to one word would wait
+    // for the one before. They only grow, and `pending[0]` is less by what has been taken.
+    std::array<uint64_t, 4> instruction_lanes;
     uint32_t running_offset;     // Of the running node in `nodes`, in bytes.
     uint32_t is_in_system_call;  // With `measures_time`, like the next.
     uint64_t last_tick;          // When time was last charged, or 0 while none is.
@@ -179,6 +182,15 @@ struct ThreadCounts {
 
     alignas(4096) std::array<uint64_t, most_counters> counters;
     std::array<std::byte, size_t{2} * nodes_per_buffer * largest_node_bytes> nodes;
+
+    // While the thread runs, this can be too low, even below 0, but not too high.
+    int64_t pending_count(size_t event) const {
+        uint64_t count = 0;
+        for (const uint64_t& lane : instruction_lanes) {
+            if (event == 0) count += __atomic_load_n(&lane, __ATOMIC_ACQUIRE);
+        }
+        return static_cast<int64_t>(count + __atomic_load_n(&pending[event], __ATOMIC_ACQUIRE));
+    }
 };
 
 }  // namespace sonde::wire

@@ -70,8 +70,8 @@ void write_dispatch(Assembler& code) {
     code.jmp(slot::next_code);
 }
 
-void restore_three(Assembler& code) {
-    for (const Reg reg : {rax, rcx, rdx}) code.mov(reg, slot::of(reg));
+void restore(Assembler& code, std::initializer_list<Reg> registers) {
+    for (const Reg reg : registers) code.mov(reg, slot::of(reg));
 }
 
 Mem frame_field(size_t offset) { return at(rsp, static_cast<int64_t>(offset)); }
@@ -89,15 +89,15 @@ void write_routines(Assembler& code) {
 Code CallRoutine::begin(Assembler& code) const {
     code.align(64);
     const Code start = code.here();
-    for (const Reg reg : {rax, rcx, rdx}) code.mov(slot::of(reg), reg);
+    for (const Reg reg : {rax, r10, r11}) code.mov(slot::of(reg), reg);
     if (keeps_flags) {
         code.flags_to_ax();
         code.mov(slot::short_flags, rax, Width::half);
     }
     if (makes_frame) {
         code.mov(rax, slot::of(rsp));
-        code.mov(rcx, at(rax));
-        code.mov(field(offsetof(Frame, return_address)), rcx);
+        code.mov(r10, at(rax));
+        code.mov(field(offsetof(Frame, return_address)), r10);
         code.add(rax, 8);
         code.mov(field(offsetof(Frame, stack)), rax);
     }
@@ -118,7 +118,7 @@ void CallRoutine::end(Assembler& code) const {
         code.mov(rax, slot::short_flags, Width::half);
         code.flags_from_ax();
     }
-    restore_three(code);
+    restore(code, {rax, r10, r11});
     code.ret();
     if (!makes_frame) return;
     // The frames are forgotten. Returns then match none, and the dispatcher follows them.
@@ -139,19 +139,18 @@ Code ReturnRoutine::begin(Assembler& code) {
     const Code start = code.here();
     code.mov(slot::of(rsp), rsp);
     code.mov(slot::pc, rcx);
-    code.mov(slot::of(rax), rax);
-    code.mov(slot::of(rdx), rdx);
+    for (const Reg reg : {rax, r10, r11}) code.mov(slot::of(reg), reg);
     code.flags_to_ax();
     return start;
 }
 
 void ReturnRoutine::match_frame(Assembler& code) {
-    code.mov(rdx, rsp);
+    code.mov(r10, rsp);
     code.mov(rsp, slot::top);
     code.mov(rcx, slot::pc);
     code.cmp(rcx, frame_field(offsetof(Frame, return_address)));
     other_address_ = code.jump_if(Condition::not_equal);
-    code.cmp(rdx, frame_field(offsetof(Frame, stack)));
+    code.cmp(r10, frame_field(offsetof(Frame, stack)));
     other_stack_ = code.jump_if(Condition::not_equal);
     matched_ = code.here();
 }
@@ -161,18 +160,18 @@ void ReturnRoutine::end(Assembler& code) const {
     code.mov(slot::top, rcx);
     code.lea(rsp, frame_field(offsetof(Frame, continuation)));
     code.flags_from_ax();
-    restore_three(code);
+    restore(code, {rax, rcx, r10, r11});
     code.ret();
 
     // A callee that pops its own arguments leaves rsp higher, but within its caller's frame.
     code.bind(other_stack_);
     const Code is_lower = code.jump_near_if(Condition::below);
-    code.cmp(rdx, frame_field(sizeof(Frame) + offsetof(Frame, stack)));
+    code.cmp(r10, frame_field(sizeof(Frame) + offsetof(Frame, stack)));
     code.jump_if(Condition::below, matched_);
     code.bind_near(is_lower);
     code.bind(other_address_);
     code.flags_from_ax();
-    restore_three(code);
+    restore(code, {rax, rcx, r10, r11});
     code.mov(slot::exit, exit_for_odd_return, Width::half);
     code.jmp(routines.exit_from_frames);
 }

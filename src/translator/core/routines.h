@@ -23,7 +23,7 @@ extern Routines routines;
 void write_routines(Assembler& code);
 
 // A call site pushes the tag on the frames, calls its routine, and then calls the callee. A tail
-// call does the same but makes no frame. Between these two, rax, rcx, rdx and the flags are free.
+// call does the same but makes no frame. Between these two, rax, r10, r11 and the flags are free.
 struct CallRoutine {
     bool makes_frame;
     bool keeps_flags;
@@ -40,7 +40,7 @@ struct CallRoutine {
 
 // A return pops its address into rcx, and jumps to its routine. The tool's first part runs for
 // every return. Its second runs where the return matches the top frame, at which rsp then points.
-// rcx, rdx and the flags are free in both.
+// rcx, r10, r11 and the flags are free in both.
 class ReturnRoutine {
 public:
     Code begin(Assembler& code);

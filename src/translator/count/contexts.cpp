@@ -75,26 +75,56 @@ private:
         return children_[index];
     }
 
+    NearChildren& near_children(uint32_t parent) const {
+        return reinterpret_cast<NearChildren&>(
+            shared_node(thread_, offset_of(parent)).private_to_target);
+    }
+
+    // Returns the child's context, or 0.
+    uint32_t find_child(uint32_t parent, uint32_t call) const {
+        for (const NearChild& near : near_children(parent)) {
+            if (near.call == call + 1 || near.call == 0) return near.context;
+        }
+        return entry_for(key_of(parent, call)).context;
+    }
+
+    void add_child(uint32_t parent, uint32_t call, uint32_t index) {
+        for (NearChild& near : near_children(parent)) {
+            if (near.call != 0) continue;
+            near = {call + 1, offset_of(index)};
+            return;
+        }
+        if (state_.child_count++ >= capacity() / 4 && capacity() < most_child_capacity)
+            grow_table();
+        const uint64_t key = key_of(parent, call);
+        entry_for(key) = {key, offset_of(index)};
+    }
+
+    void grow_table() {
+        const std::span table(children_, capacity());
+        auto* old = static_cast<Child*>(thread_.pool.allocate(table.size_bytes()));
+        std::ranges::copy(table, old);
+        std::ranges::fill(table, Child{});
+        state_.child_mask = (2 * table.size() - 1) * sizeof(Child);
+        for (const Child& entry : std::span(old, table.size())) {
+            if (entry.key != 0) entry_for(entry.key) = entry;
+        }
+        thread_.pool.free(old, table.size_bytes());
+    }
+
     // Entries that lead to an earlier node are made again when they are next needed.
-    void rebuild_children(uint32_t new_capacity) {
-        if (new_capacity > capacity()) populate(children_, new_capacity * sizeof(Child));
-        std::memset(children_, 0, capacity() * sizeof(Child));
-        state_.child_mask = (new_capacity - 1) * sizeof(Child);
-        state_.child_count = state_.node_count - 1;
+    void rebuild_children() {
+        std::fill_n(children_, capacity(), Child{});
+        state_.child_count = 0;
         for (uint32_t index = 1; index < state_.node_count; ++index) {
-            const uint64_t key = key_of(nodes_[index].parent, nodes_[index].call);
-            entry_for(key) = {key, offset_of(index)};
+            add_child(nodes_[index].parent, nodes_[index].call, index);
         }
     }
 
     uint32_t child(uint32_t parent, uint32_t call) {
-        const uint64_t key = key_of(parent, call);
-        if (const Child& entry = entry_for(key); entry.key != 0) return index_of(entry.context);
+        if (const uint32_t context = find_child(parent, call)) return index_of(context);
         const uint32_t index = choose_child(parent, call);
-        entry_for(key) = {key, offset_of(index)};
-        if (++state_.child_count > capacity() / 4 && capacity() < most_child_capacity) {
-            rebuild_children(4 * capacity());
-        }
+        add_child(parent, call, index);
         return index;
     }
 
@@ -212,7 +242,7 @@ private:
         }
         state_.buffer_offset = new_offset;
         for (uint32_t index = 0; index < state_.node_count; ++index) publish(index);
-        rebuild_children(capacity());
+        rebuild_children();
         counts_.node_counts[buffer] = state_.node_count;
         counts_.running_offset = running;
     }
@@ -254,11 +284,11 @@ Context& context_at(Thread& thread, uint32_t offset) {
 uint32_t offset_of_context(Thread& thread, uint32_t index) { return Tree(thread).offset_of(index); }
 
 void settle_pending(Thread& thread) {
-    auto& pending = thread.area().counts.pending;
-    for (uint8_t event = 0; event < pending.size(); ++event) {
-        const uint64_t count = pending[event];
+    wire::ThreadCounts& counts = thread.area().counts;
+    for (uint8_t event = 0; event < wire::static_event_count; ++event) {
+        const int64_t count = counts.pending_count(event);
         if (count == 0) continue;
-        pending[event] = 0;
+        counts.pending[event] -= count;
         std::atomic_signal_fence(std::memory_order_seq_cst);
         node_word(thread, running_context(thread), wire::Counted{event}) += count;
     }

@@ -1,12 +1,21 @@
 // A thread's tree of calling contexts. A context is the offset of its node in the shared area.
 //
-// A hash table maps a context and a call to the next context. Generated code only looks there, so
-// the rules for tail calls and recursion cost nothing after their first use.
+// A node lists where its first few calls lead, in the cache line that counting touches anyway. A
+// hash table has the rest. Generated code only looks in those two, so the rules for tail calls and
+// recursion cost nothing after their first use.
 #pragma once
 
 #include "translator/count/state.h"
 
 namespace sonde::translator {
+
+struct NearChild {
+    uint32_t call;  // Its number plus 1. 0 if empty.
+    uint32_t context;
+};
+
+using NearChildren =
+    std::array<NearChild, sizeof(wire::ContextNode::private_to_target) / sizeof(NearChild)>;
 
 struct Child {
     uint64_t key;  // The parent in the upper half, and the call's number plus 1. 0 if empty.

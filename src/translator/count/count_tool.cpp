@@ -98,7 +98,8 @@ public:
         } else {
             adder.add(counter_slot(counter), 1);
         }
-        for (size_t event = carried == 0 ? 0 : 1; event < events.size(); ++event) {
+        if (carried == 0) adder.add(lane_slot(counter % lane_count), events[0]);
+        for (size_t event = 1; event < events.size(); ++event) {
             adder.add(pending_slot(event), events[event]);
         }
         return carried;

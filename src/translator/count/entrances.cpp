@@ -13,6 +13,9 @@ constexpr int32_t tag_number_mask = (1 << tag_number_bits) - 1;
 constexpr uint64_t nodes_offset = counts_offset + offsetof(wire::ThreadCounts, nodes);
 constexpr size_t arrival_count = 3;
 
+constexpr Reg context = r10;
+constexpr Reg number = r11;
+
 std::array<Code, 4 * arrival_count> entrances;
 std::array<Code, 2> returns;
 
@@ -40,58 +43,89 @@ void help_timed_return(Thread& thread, uint32_t is_counted) {
                                     context_at(thread, running_context(thread)).is_selected));
 }
 
-// rcx is the running context, and rdx the instructions that are not yet pending.
-void write_settling(Assembler& code) {
-    for (uint8_t event = 0; event < wire::static_event_count; ++event) {
+Mem node_field(size_t offset) { return local(nodes_offset + offset, context); }
+
+// `number` holds the instructions that are not yet pending.
+void write_settling(Assembler& code, Reg spare) {
+    const auto word = [](size_t event) {
+        return node_field(sizeof(wire::ContextNode) + 8 * word_of_event[event]);
+    };
+    code.mov(spare, pending_slot(0));
+    for (size_t lane = 0; lane < lane_count; ++lane) code.add(spare, lane_slot(lane));
+    code.sub(pending_slot(0), spare);
+    code.add(spare, number);
+    code.add(word(0), spare);
+    for (uint8_t event = 1; event < wire::static_event_count; ++event) {
         if (!settings.has(wire::Counted{event})) continue;
-        event == 0 ? code.add(rdx, pending_slot(event)) : code.mov(rdx, pending_slot(event));
+        code.mov(spare, pending_slot(event));
         code.mov(pending_slot(event), 0);
-        code.add(local(nodes_offset + sizeof(wire::ContextNode) + 8 * word_of_event[event], rcx),
-                 rdx);
+        code.add(word(event), spare);
     }
+}
+
+// Leaves the child of the call `number` in rax, or jumps away.
+Jump write_near_lookup(Assembler& code) {
+    code.mov(rax, 0);
+    for (size_t near = 0; near < sizeof(NearChildren); near += sizeof(NearChild)) {
+        const size_t offset = offsetof(wire::ContextNode, private_to_target) + near;
+        code.cmp(number, node_field(offset + offsetof(NearChild, call)), Width::half);
+        code.move_if(Condition::equal, rax, node_field(offset + offsetof(NearChild, context)));
+    }
+    code.cmp(rax, 0, Width::half);
+    return code.jump_if(Condition::equal);
+}
+
+// The same for the hash table. It jumps to `found`, or goes on.
+void write_far_lookup(Assembler& code, Code found) {
+    const size_t last_near =
+        offsetof(wire::ContextNode, private_to_target) + sizeof(NearChildren) - sizeof(NearChild);
+    code.cmp(node_field(last_near), 0, Width::half);
+    const Jump has_room = code.jump_if(Condition::equal);
+    code.shl(context, 32);
+    code.bit_or(number, context);
+    code.mov(context, number);
+    code.imul(context, add_literal(golden_ratio));
+    code.shr(context, child_hash_shift);
+    const Code probe = code.here();
+    code.bit_and(context, counting_slot(offsetof(Counting, child_mask)), Width::half);
+    code.mov(rax, local(children_offset + offsetof(Child, context), context), Width::half);
+    code.cmp(number, local(children_offset + offsetof(Child, key), context));
+    code.jump_if(Condition::equal, found);
+    code.add(context, static_cast<int32_t>(sizeof(Child)), Width::half);
+    code.cmp(rax, 0, Width::half);
+    code.jump_if(Condition::not_equal, probe);
+    code.bind(has_room);
 }
 
 Code write_entrance(Assembler& code, const CallRoutine& routine, Arrival arrival, Code helper) {
     const Mem tag = CallRoutine::field(offsetof(Frame, tag));
     const auto kind =
         static_cast<int32_t>(kind_of(routine.makes_frame, routine.keeps_flags, arrival));
-    const Mem multiplier = add_literal(golden_ratio);
     const Code start = routine.begin(code);
-    code.mov(rcx, running_slot, Width::half);
+    code.mov(context, running_slot, Width::half);
     if (arrival != Arrival::uncounted) {
-        code.mov(rdx, at(tag.base, tag.offset + 3), Width::byte);
-        write_settling(code);
+        code.mov(number, at(tag.base, tag.offset + 3), Width::byte);
+        write_settling(code, rax);
     }
     if (settings.measures_time) {
         CallRoutine::call_helper(code, helper, kind);
         routine.end(code);
         return start;
     }
-    code.mov(rdx, tag, Width::half);
+    code.mov(number, tag, Width::half);
+    code.bit_and(number, tag_number_mask, Width::half);
     if (routine.makes_frame)
-        code.mov(CallRoutine::field(offsetof(Frame, caller)), rcx, Width::half);
-    code.bit_and(rdx, tag_number_mask, Width::half);
-    code.shl(rcx, 32);
-    code.bit_or(rdx, rcx);
-    code.mov(rax, rdx);
-    code.imul(rax, multiplier);
-    code.shr(rax, child_hash_shift);
-    const Code probe = code.here();
-    code.bit_and(rax, counting_slot(offsetof(Counting, child_mask)), Width::half);
-    const Mem key = local(children_offset + offsetof(Child, key), rax);
-    code.cmp(rdx, key);
-    const Jump is_other = code.jump_if(Condition::not_equal);
-    code.mov(rcx, local(children_offset + offsetof(Child, context), rax), Width::half);
-    code.mov(running_slot, rcx, Width::half);
+        code.mov(CallRoutine::field(offsetof(Frame, caller)), context, Width::half);
+    const Jump is_not_near = write_near_lookup(code);
+    const Code found = code.here();
+    code.mov(running_slot, rax, Width::half);
     if (arrival == Arrival::call)
-        code.inc(local(nodes_offset + offsetof(wire::ContextNode, calls), rcx));
+        code.inc(local(nodes_offset + offsetof(wire::ContextNode, calls), rax));
     const Code entered = code.here();
     routine.end(code);
 
-    code.bind(is_other);
-    code.cmp(key, 0);
-    code.lea(rax, at(rax, sizeof(Child)), Width::half);
-    code.jump_if(Condition::not_equal, probe);
+    code.bind(is_not_near);
+    write_far_lookup(code, found);
     CallRoutine::call_helper(code, helper, kind);
     code.jmp(entered);
     return start;
@@ -101,16 +135,16 @@ Code write_return(Assembler& code, bool is_counted, Code timed_helper) {
     ReturnRoutine routine;
     const Code start = routine.begin(code);
     if (is_counted) {
-        code.mov(rdx, slot::return_tag, Width::half);
-        code.mov(rcx, rdx, Width::half);
+        code.mov(number, slot::return_tag, Width::half);
+        code.mov(rcx, number, Width::half);
         code.bit_and(rcx, tag_number_mask, Width::half);
         Mem counter = counter_slot(0);
         counter.index = rcx;
         counter.scale = 8;
         code.inc(counter);
-        code.shr(rdx, tag_number_bits);
-        code.mov(rcx, running_slot, Width::half);
-        write_settling(code);
+        code.shr(number, tag_number_bits);
+        code.mov(context, running_slot, Width::half);
+        write_settling(code, rcx);
     }
     routine.match_frame(code);
     if (settings.measures_time) {

@@ -72,6 +72,13 @@ constexpr Mem pending_slot(size_t event) {
     return local(counts_offset + offsetof(wire::ThreadCounts, pending) + 8 * event);
 }
 
+constexpr Mem lane_slot(size_t lane) {
+    return local(counts_offset + offsetof(wire::ThreadCounts, instruction_lanes) + 8 * lane);
+}
+
+inline constexpr size_t lane_count =
+    std::tuple_size_v<decltype(wire::ThreadCounts::instruction_lanes)>;
+
 inline wire::ContextNode& shared_node(Thread& thread, uint32_t offset) {
     return *reinterpret_cast<wire::ContextNode*>(&thread.area().counts.nodes[offset]);
 }

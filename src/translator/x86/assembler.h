@@ -110,6 +110,10 @@ public:
     void mov(const Mem& to, Reg from, Width width = Width::full);
     void mov(Reg to, uint64_t value);
     void mov(const Mem& to, int32_t value, Width width = Width::full);
+    // Of 32 bits.
+    void move_if(Condition condition, Reg to, const Mem& from) {
+        indirect(0x0f40 | static_cast<unsigned>(condition), number_of(to), from, Width::half);
+    }
     void lea(Reg to, Mem address, Width width = Width::full);
 
     void apply(Operation operation, Reg to, Reg from, Width width = Width::full);
