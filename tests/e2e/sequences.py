@@ -163,7 +163,7 @@ class Sequence:
             self.define_flags()
         return self.random.choice(["", "n"]) + self.random.choice(usable or list(CONDITIONS))
 
-    def memory(self, alignment=1):
+    def memory(self, alignment, allows_gs):
         """An operand with room for 64 bytes. The registers in it are set up first, without flags."""
         offset = self.random.randrange(128, 896) // alignment * alignment
         base, index = self.random.sample(REGISTERS, 2)
@@ -177,18 +177,18 @@ class Sequence:
             self.emit(f"lea data(%rip), {base['q']}; movzbl {index['b']}, {index['l']}")
             return f"{offset}({base['q']},{index['q']},{self.random.choice([1, 2, 4])})"
         if kind == "segment":
-            segment = self.random.choice(list(SEGMENT_BASES))
+            segment = self.random.choice(list(SEGMENT_BASES)) if allows_gs else "fs"
             self.emit(f"mov ${offset - 128}, {base['l']}")
             return f"%{segment}:" + self.random.choice([f"{offset}", f"64({base['q']})"])
         if kind == "stack" and alignment == 1:
             return f"{-self.random.randrange(64, 129)}(%rsp)"
         return f"data+{offset}" if kind == "absolute" else f"data+{offset}(%rip)"
 
-    def operand(self, letter, size):
+    def operand(self, letter, size, allows_gs):
         if letter == "E":
             letter = self.random.choice("RM")
         if letter in "MA":
-            return self.memory(64 if letter == "A" else 1)
+            return self.memory(64 if letter == "A" else 1, allows_gs)
         if letter in "RQLB":
             return self.register()[size if letter == "R" else letter.lower()]
         if letter == "I":
@@ -201,9 +201,10 @@ class Sequence:
         return size if letter == "S" else f"%{letter.lower()}mm{self.random.randrange(32 if letter == 'Z' else 16)}"
 
     def fill(self, text, size):
+        allows_gs = "Z" not in text  # The translator refuses gs with AVX-512.
         for part in text.split(";"):
             part = re.sub(r"[^ ,]+", lambda word: self.random.choice(word[0].split("|")), part)
-            line = re.sub(r"[A-Z]", lambda letter: self.operand(letter[0], size), part)
+            line = re.sub(r"[A-Z]", lambda letter: self.operand(letter[0], size, allows_gs), part)
             self.emit(re.sub(r"%.s:", "", line) if line.strip().startswith("lea") else line)
 
     def plain(self, _):

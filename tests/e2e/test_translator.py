@@ -4,6 +4,7 @@ Each program in translator/ and transparency/ checks itself, and what it prints 
 built again with each set of flags in its `// variants:` line, where `;` separates the sets.
 """
 
+import re
 import shutil
 
 from harness import PROGRAMS, build, directive, main
@@ -34,7 +35,7 @@ MORE_FLAGS = {
 
 class Programs(TranslatedCase):
     def check(self, source):
-        flag_sets = [[], *MORE_FLAGS.get(source.parent.name, []), *MORE_FLAGS.get(source.stem, [])]
+        flag_sets = [*MORE_FLAGS.get(source.parent.name, []), *MORE_FLAGS.get(source.stem, []), []]
         recording = self.assert_same(build(source, "-w"), *flag_sets)
         self.assertTrue(recording.result.stdout.endswith("ok\n"))
         self.assertGreater(recording.cost("instructions", "main", "total"), 0)
@@ -47,6 +48,32 @@ for _folder in PROGRAMS / "transparency", *(PROGRAMS / "translator" / kind for k
     for _source in sorted(_folder.glob("*.c*")):
         _name = f"test_{_folder.name}_{_source.stem}".replace("-", "_")
         setattr(Programs, _name, lambda self, source=_source: self.check(source))
+
+
+class DisturbedCounts(TranslatedCase):
+    """No instruction is lost or counted twice, by context or by address."""
+
+    def check(self, how, *flags):
+        for more in [], MODELS:
+            recording = self.count([*build("translator/counts/disturbed.c"), how], *flags, *more)
+            for function, instructions, calls in ("outer", 6506, 1), ("inner", 400, 200):
+                counts = [recording.cost(metric, function) for metric in ("instructions", "calls")]
+                self.assertEqual(counts, [2000 * instructions, 2000 * calls], [function, *more])
+            by_address = self.sonde("export", recording.path, "--format", "callgrind", "-o", "-").stdout
+            total = re.search(r"^summary: (\d+)", by_address, re.M)[1]
+            self.assertEqual(int(total), recording.totals["instructions"])
+
+    def test_signals(self):
+        self.check("signals")
+
+    def test_faults(self):
+        self.check("faults")
+
+    def test_flushes_of_the_code_cache(self):
+        self.check("new-code", *SMALL_CACHE)
+
+    def test_fork(self):
+        self.check("fork")
 
 
 class Surroundings(TranslatedCase):

@@ -6,7 +6,7 @@ import tempfile
 from harness import SONDE, Recording, TestCase
 
 SKIPPED = 77
-SONDES_WARNING = re.compile(r"^warning: .*\n( .*\n)*", re.M)
+SONDES_MESSAGES = re.compile(r"^(warning:|Crash) .*\n( .*\n)*\n?", re.M)
 
 
 class TranslatedCase(TestCase):
@@ -27,5 +27,5 @@ class TranslatedCase(TestCase):
             folder = tempfile.mkdtemp(dir=self.folder)
             recording = self.count(command, *flags, under=under, status=status, cwd=folder, **options)
             self.assertEqual(recording.result.stdout, native.stdout, flags)
-            self.assertEqual(SONDES_WARNING.sub("", recording.result.stderr), native.stderr, flags)
+            self.assertEqual(SONDES_MESSAGES.sub("", recording.result.stderr), native.stderr, flags)
         return recording

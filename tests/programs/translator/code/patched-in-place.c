@@ -48,6 +48,14 @@ static void count_beside_code(void) {
     for (int turn = 1; turn < 100000; turn++) EQUAL(run(code), turn);
 }
 
+// The JVM tells a 386 from a 486 so.
+static void toggle_alignment_check(void) {
+    // Twice: pushf; xorl $1 << 18, (%rsp); popf; jmp 1f; 1:
+    for (int i = 0; i < 2; i++) memcpy(code + 1 + 11 * i, "\x9c\x81\x34\x24\0\0\x04\0\x9d\xeb", 11);
+    write_return(code + 23, 7);
+    for (int turn = 0; turn < 3; turn++) EQUAL(run(code + 1), 7);
+}
+
 static void written_by_kernel(void) {
     int ends[2];
     CHECK(pipe(ends) == 0);
@@ -67,6 +75,7 @@ int main(void) {
     deoptimise();
     change_last_bytes();
     count_beside_code();
+    toggle_alignment_check();
     written_by_kernel();
     puts("ok");
 }

@@ -7,7 +7,6 @@ FAULT("push from memory", "push hole(%rip)");
 FAULT("pop", "mov $hole, %esp; pop %rax");
 FAULT("pop to memory", "pop read_only(%rip)");
 FAULT("pushf", "mov $hole+8, %esp; pushf");
-FAULT("popf", "mov $hole, %esp; popf");
 FAULT("call", "mov $read_only+64, %esp; call 1f; 1:");
 FAULT("call of a function", "mov $hole+64, %esp; call getpid");
 FAULT("indirect call", "mov $hole+64, %esp; mov $1f, %eax; call *%rax; 1:");

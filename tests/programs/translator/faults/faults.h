@@ -9,7 +9,7 @@ struct Fault {
 };
 
 // The code starts in the middle of a block, after a change to a register and to the flags.
-// What follows it reads the flags, and ends in SIGILL.
+// What follows it reads the flags, since only live ones are exact, and ends in SIGILL.
 #define FAULT(name, code)                                         \
     ASM(".pushsection .rodata; 8: .asciz \"" name                 \
         "\"; .popsection\n"                                       \

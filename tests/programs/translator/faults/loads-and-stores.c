@@ -10,7 +10,7 @@ FAULT("relative load", "mov forbidden+8(%rip), %rcx");
 FAULT("relative store", "movl $1, read_only(%rip)");
 FAULT("relative vector", "paddq hole(%rip), %xmm1");
 FAULT("read and write", "mov $read_only, %edi; adc %rax, (%rdi)");
-FAULT("locked", "lock xadd %rax, read_only(%rip)");
+FAULT("locked", "lock notq read_only(%rip)");
 FAULT("across pages", "mov $forbidden-3, %edi; mov (%rdi), %rax");
 FAULT("store across pages", "mov $forbidden-3, %edi; mov %rax, (%rdi)");
 FAULT("not canonical", "mov (%rax), %rcx");

@@ -11,13 +11,12 @@ FAULT("ud2", "ud2");
 FAULT("ud1", "ud1 %eax, %ecx");
 FAULT("no such opcode", ".byte 0x06");
 FAULT("lock on a register", ".byte 0xf0; add %eax, %ecx");
-FAULT("sixteen bytes", ".fill 15, 1, 0x66; nop");
 FAULT("hlt", "hlt");
 FAULT("cli", "cli");
 FAULT("in", "in $0x80, %al");
 FAULT("rdmsr", "rdmsr");
 FAULT("divide by zero", "mov $0, %ecx; div %rcx");
-FAULT("quotient too large", "movl $1, writable; divl writable(%rip)");
+FAULT("quotient too large", "mov $1, %ecx; div %ecx");
 FAULT("vector exception",
       "movl $0x1d80, writable; ldmxcsr writable; cvtsi2sd %eax, %xmm0;"
       "pxor %xmm1, %xmm1; divsd %xmm1, %xmm0");

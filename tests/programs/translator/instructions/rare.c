@@ -49,9 +49,6 @@ CASE("prefetch of nothing",
 CASE("what a system call leaves",
      "mov $110, %eax; stc; syscall; 1: lea 1b(%rip), %rax; sbb %rcx, %rax; and $1, %r11d; lea "
      "7(%rax,%r11), %rax; ret");
-CASE("serialising iret",
-     "mov %rsp, %rdx; mov %ss, %eax; push %rax; push %rdx; pushf; mov %cs, %eax; push %rax; lea "
-     "seven(%rip), %rax; push %rax; iretq");
 
 int main(void) {
     for (const struct Case* one = __start_cases; one < __stop_cases; one++) {

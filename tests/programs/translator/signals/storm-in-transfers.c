@@ -58,11 +58,13 @@ loop_start:
 leaf:
     at 1, 8, mov $2, %r15d
     at 2, 8, ret
+    .type outer, @function
 outer:
     at 4, 8, push %rbx
     at 4, 16, call middle
     at 6, 16, pop %rbx
     at 6, 8, ret
+    .size outer, . - outer
 middle:
     at 4, 24, mov $5, %r15d
     at 5, 24, jmp tail
