@@ -77,7 +77,8 @@ std::vector<profile::Sample> sum_collections(const profile::Profile& profile) {
 
 Time length_of_collection(const profile::Profile& profile, const profile::Sample& sum,
                           Time previous) {
-    constexpr Time longest = 1'000'000'000;
+    // A thread that slept has no rows. Those of a large recording are summed over longer stretches.
+    const Time longest = std::max<Time>(1'000'000'000, profile.run.duration / 6);
     const Time start = profile.processes[profile.threads[sum.thread].process].start;
     return std::min(difference(sum.time, std::max(previous, start)), longest);
 }

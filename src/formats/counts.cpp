@@ -218,6 +218,7 @@ void add_instruction_frames(Profile& profile) {
 }  // namespace
 
 void settle_counts(Profile& profile) {
+    profile.usage.clear();  // Much of it is the translator's.
     drop_zeroed(profile);
     settle_times(profile);
     add_instruction_frames(profile);

@@ -124,7 +124,8 @@ private:
         if (calls > 1 && measure.name != "calls" && node.total != 0) {
             const std::string self = format_per_call(node.self, calls, measure);
             add("per call", format_per_call(node.total, calls, measure),
-                self.empty() ? "" : "of which " + self + " in its own code");
+                self.empty() || node.self == node.total ? ""
+                                                        : "of which " + self + " in its own code");
         }
         const auto durations = analysis::call_durations(selection_);
         if (durations.empty() || durations[node.function].returns == 0) return;

@@ -77,6 +77,9 @@ public:
         }
     }
 
+    // Whether they take the room of the functions' places.
+    bool are_wide() const { return !application_.empty(); }
+
     void explain(Page& page) const {
         if (application_.empty()) return;
         page.line(
@@ -175,6 +178,7 @@ std::string flat_view(const analysis::Selection& selection, const ViewOptions& o
         Row& row = rows.emplace_back(flat_cost_cells(cost, measure, shows_totals));
         call_columns.add_to(row, cost, shows_calls ? calls[cost.function] : 0);
         add_flat_name(row, selection, cost.function, own[cost.function]);
+        if (call_columns.are_wide()) row.back() = {};
     }
     page.table(flat_layout(call_columns.titles(), row_noun(selection.filter().shape)),
                std::move(rows));

@@ -17,6 +17,7 @@
 #include "store/chunk.h"
 #include "store/schema.h"
 #include "store/slice.h"
+#include "store/count_folder.h"
 
 namespace sonde::store {
 namespace {
@@ -96,6 +97,10 @@ class Loader {
 public:
     explicit Loader(std::span<const PlacedChunk> chunks) {
         for (const Chunk& chunk : chunks) bytes_left_ += chunk.message_size;
+        constexpr size_t most_unfolded_bytes = size_t{32} << 20;
+        constexpr size_t stretches = 12;
+        if (bytes_left_ > most_unfolded_bytes) stretch_bytes_ = bytes_left_ / stretches;
+        stretch_start_ = bytes_left_;
     }
 
     void add(const Chunk& chunk) {
@@ -170,6 +175,21 @@ private:
         apply_updates(changes.modules, profile_.modules, checked_.modules);
         name_frames(changes.named_frames);
         if (const auto fault = profile::find_fault(profile_, checked_)) throw Damage(*fault);
+        if (profile_.run.is_counted && stretch_bytes_ != 0) fold_counts();
+    }
+
+    void fold_counts() {
+        const bool ends_stretch = stretch_start_ - bytes_left_ >= stretch_bytes_;
+        if (!ends_stretch && !folder_.is_due(profile_)) return;
+        folder_.fold(profile_);
+        checked_.samples = profile_.samples.size();
+        checked_.executions = profile_.executions.size();
+        checked_.instruction_events = profile_.instruction_events.size();
+        checked_.leftover_arcs = profile_.leftover_arcs.size();
+        checked_.call_times = profile_.call_times.size();
+        if (!ends_stretch) return;
+        folder_.end_stretch(profile_);
+        stretch_start_ = bytes_left_;
     }
 
     void name_frames(std::span<const Names::NamedFrame> named_frames) {
@@ -190,6 +210,10 @@ private:
     Changes changes_;
     ChunkUnpacker unpacker_;
     size_t bytes_left_ = 0;  // Of messages, the current one included.
+    // A large counted recording is summed in stretches of so many bytes. A small one has 0.
+    size_t stretch_bytes_ = 0;
+    size_t stretch_start_ = 0;  // As `bytes_left_` was.
+    CountFolder folder_;
 };
 
 // Returns nothing if a batch is bad, and then cuts `contents` short before it.

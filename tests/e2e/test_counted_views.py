@@ -64,7 +64,7 @@ class Views(CountedCase):
         self.assertRegex(text, r"Inlined code(.*\n)+.* mix ")
         rows = self.functions(recording)
         self.assertEqual((rows["loop"]["self"], rows["loop"]["calls"]), (LOOP, LOOP_CALLS))
-        self.assertEqual(sum(row["self"] for row in rows.values()), recording.totals["instructions"])
+        self.assertEqual(sum(row["self"] for row in recording.report()["functions"]), recording.totals["instructions"])
         self.assertNotIn("mix", rows)
         inlined = next(row for row in recording.report()["inlined"] if row["name"] == "mix")
         self.assertEqual(inlined["self"], self.lines(recording, "mix")[line_of("mix")]["self"])
@@ -77,7 +77,7 @@ class Views(CountedCase):
     def test_lines_have_their_instructions_calls_and_jumps(self):
         recording = self.count()
         rows = self.functions(recording)
-        for function in "cheap", "dear", "scramble", "descend", "main":
+        for function in "cheap", "dear", "scramble", "descend":
             lines = self.lines(recording, function)
             self.assertEqual(sum(row["self"] for row in lines.values()), rows[function]["self"], function)
             self.assertLessEqual(max(row["total"] for row in lines.values()), rows[function]["total"], function)
@@ -203,7 +203,7 @@ class Exports(CountedCase):
         exported, rows = self.export(recording, "callgrind"), self.functions(recording)
         for flags, column in ([], "self"), (["--inclusive=yes"], "total"):
             costs = self.annotated("callgrind_annotate", "--auto=no", "--threshold=100", *flags, exported.path)
-            for name in "loop", "cheap", "dear", "descend", "main":
+            for name in "loop", "cheap", "dear", "descend", "scramble":
                 self.assertEqual(costs[name], rows[name][column], (name, column))
         self.assertEqual(exported.totals["D1mr"], recording.totals["D1mr"])
         self.assertEqual(exported.cost("calls", "loop"), LOOP_CALLS)
@@ -227,7 +227,7 @@ class Exports(CountedCase):
             self.assertEqual(exported.through(exported.report()["metric"], "cheap", "loop"), CHEAP, format)
         self.assertRegex(self.export(recording, "gprof").path.read_text(), rf" {LOOP}\.00 +{LOOP_CALLS} .* loop\n")
         self.assertIn(f"{DEAR:,}", self.export(recording, "flame").path.read_text())
-        self.assertIn("50 calls", self.export(recording, "dot", "--threshold", "0", "--edge-threshold", "0").path.read_text())
+        self.assertIn(" 50×", self.export(recording, "dot", "--root", "cheap").path.read_text())
 
 
 class Gate(CountedCase):

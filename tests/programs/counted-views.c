@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
     if (argc > 1) {
         if (strcmp(argv[1], "stride") == 0) return sum_columns();
         if (strcmp(argv[1], "toss") == 0) toss();
-        for (int i = 0; strcmp(argv[1], "tick") == 0 && i < 2000000; i++) tick();
+        for (int i = strcmp(argv[1], "tick") == 0 ? 2000000 : 0; i > 0; i--) tick();
         return 0;
     }
     pthread_t thread;
