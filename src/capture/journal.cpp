@@ -51,6 +51,11 @@ profile::SiteId Journal::add_site(const profile::HeapSite& site) {
     return profile::SiteId{site_count_++};
 }
 
+void Journal::expect_code(Module& module) {
+    module_id(module);
+    if (module.functions) work_.modules.push_back(&module);
+}
+
 void Journal::want_spans(Place place, uint32_t size) {
     module_id(*place.module);
     if (place.module->functions) work_.code.push_back({place.module, place.offset, size});

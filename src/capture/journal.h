@@ -27,7 +27,8 @@ public:
     profile::MetricId metric(std::string_view name, std::string_view unit);
     profile::SiteId add_site(const profile::HeapSite& site);
 
-    // Asks for the spans of some code. A size of 0 only says that the module will soon need names.
+    // For modules that have `functions`. The first says that one will soon need many names.
+    void expect_code(Module& module);
     void want_spans(Place place, uint32_t size);
     void note_hot(const HotCode& code) { work_.hot_code.push_back(code); }
 

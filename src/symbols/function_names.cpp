@@ -28,7 +28,9 @@ bool is_link_time_unit(const Unit& unit) { return unit.string(unit.root.name) ==
 }  // namespace
 
 SourceFunction FunctionNames::describe(EntryRef code) {
-    const EntryRef origin = origin_of(code);
+    const auto [known, is_new_copy] = origins_.try_emplace(code);
+    if (is_new_copy) known->second = origin_of(code);
+    const EntryRef origin = known->second;
     const auto [found, is_new] = functions_.try_emplace(origin);
     if (is_new) {
         const Declared declared = read_declared(origin);

@@ -49,6 +49,7 @@ private:
     UnitCache& units_;
     const SymbolTable& symbols_;
     StringPool& strings_;
+    absl::flat_hash_map<EntryRef, EntryRef> origins_;
     absl::flat_hash_map<EntryRef, SourceFunction> functions_;  // By origin.
     std::unordered_map<const Unit*, Copies> copies_;
 };

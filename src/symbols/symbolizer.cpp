@@ -16,12 +16,20 @@ Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> file, DebugSearch& search)
 Symbolizer::~Symbolizer() = default;
 
 std::vector<Symbol> Symbolizer::resolve(uint64_t file_offset) {
-    const auto address = tables_->module->address_of(file_offset);
-    if (address && tables_->level != SymbolLevel::unreadable) {
-        std::vector<Symbol> frames = tables_->look_up(*address);
-        if (tables_->is_readable()) return frames;
+    return std::move(resolve_all({&file_offset, 1}).front());
+}
+
+std::vector<std::vector<Symbol>> Symbolizer::resolve_all(std::span<const uint64_t> file_offsets) {
+    std::vector<std::vector<Symbol>> answers(file_offsets.size());
+    for (size_t i = 0; i < answers.size() && tables_->level != SymbolLevel::unreadable; ++i) {
+        const auto address = tables_->module->address_of(file_offsets[i]);
+        if (address) answers[i] = tables_->look_up(*address);
     }
-    return {tables_->unnamed(file_offset)};
+    const bool is_readable = tables_->is_readable();
+    for (size_t i = 0; i < answers.size(); ++i) {
+        if (!is_readable || answers[i].empty()) answers[i] = {tables_->unnamed(file_offsets[i])};
+    }
+    return answers;
 }
 
 uint32_t Symbolizer::same_for(uint64_t file_offset) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,7 +45,10 @@ public:
     ~Symbolizer();
 
     // The functions at a file offset, innermost first: at least one.
-    std::vector<Symbol> resolve(uint64_t file_offset);
+    std::vector<Symbol> resolve(
+        uint64_t file_offset);  // The same for each of many, which is much quicker.
+    std::vector<std::vector<Symbol>> resolve_all(std::span<const uint64_t> file_offsets);
+
     // How many bytes from there on the debug information says the same of: at least one, and
     // UINT32_MAX where it says nothing.
     uint32_t same_for(uint64_t file_offset);

@@ -11,10 +11,6 @@ using wire::Counted;
 
 constexpr int64_t picoseconds_per_nanosecond = 1000;
 
-bool is_zero(std::span<const int64_t> values) {
-    return std::ranges::all_of(values, [](int64_t value) { return value == 0; });
-}
-
 // Counts only rise. A lower one was read while the thread moved cost from one place to another, or
 // is a time that has had more taken off for the probes than they cost.
 int64_t take_rise(int64_t& seen, int64_t value) {
@@ -125,7 +121,7 @@ void NodeHarvest::read_running_node(const std::function<Uncharged()>& uncharged)
         value = wrapping_sum(value, more);
     };
     for (uint8_t event = 0; event < wire::static_event_count; ++event) {
-        add(Counted{event}, static_cast<int64_t>(load_shared(shared_.pending[event])));
+        add(Counted{event}, std::max<int64_t>(shared_.pending_count(event), 0));
     }
     const Uncharged time = uncharged();
     add(Counted::elapsed, time.elapsed);
@@ -187,7 +183,9 @@ void NodeHarvest::keep_contexts() {
         Node& node = nodes_[index];
         if (node.context != ContextId::none || weights[index] == 0) continue;
         const ContextId parent = nodes_[node.parent].context;
-        if (parent != ContextId::none) node.context = contexts.find(parent, node.call);
+        if (parent != ContextId::none && !std::exchange(node.was_sought, true)) {
+            node.context = contexts.find(parent, node.call);
+        }
         if (node.context != ContextId::none || weights[index] < least) continue;
         wanted.push_back(index);
         wanted_weights.push_back(weights[index]);
@@ -274,12 +272,12 @@ void NodeHarvest::write(store::Batch& batch, profile::Time time,
     for (size_t column = 0; column < width_; ++column) {
         const profile::MetricId metric = common_.metrics.of_column(column);
         for (const auto row : samples) {
-            const int64_t value = samples_.at(row, column);
+            const int64_t value = row.sums[column];
             if (value != 0) batch.samples.push_back({time, thread, row.id, metric, 1, value});
         }
         for (const auto row : arcs) {
-            const int64_t self = arcs_.at(row, column);
-            const int64_t total = arcs_.at(row, width_ + column);
+            const int64_t self = row.sums[column];
+            const int64_t total = row.sums[width_ + column];
             if (self == 0 && total == 0) continue;
             const Call& call = common_.contexts.call(row.id);
             batch.leftover_arcs.push_back(

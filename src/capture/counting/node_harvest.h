@@ -51,6 +51,7 @@ private:
         uint32_t parent = 0;
         CallId call{};
         ContextId context = ContextId::none;
+        bool was_sought = false;         // Among the contexts that were kept already.
         bool is_outermost = false;       // Its function is not among its callers.
         bool site_is_outermost = false;  // Nor is its site's, as after many tail calls.
     };

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "base/table.h"
 
 namespace sonde::capture {
 
@@ -22,43 +22,48 @@ inline void add_to(int64_t* sums, std::span<const int64_t> values) {
     for (size_t i = 0; i < values.size(); ++i) sums[i] = wrapping_sum(sums[i], values[i]);
 }
 
-// A row of sums for each id that has had any.
+inline bool is_zero(std::span<const int64_t> values) {
+    return std::ranges::all_of(values, [](int64_t value) { return value == 0; });
+}
+
+// A row of sums for each id. Ids are dense, but a thread may use few, so rows come in pages.
 template <class Id>
 class Tally {
 public:
     struct Row {
         Id id;
-        uint32_t number;
+        const int64_t* sums;
     };
 
     explicit Tally(size_t width) : width_(width) {}
 
-    // It lasts until the next call.
     int64_t* sums_of(Id id) {
-        const auto [entry, is_new] = numbers_.try_emplace(id, numbers_.size());
-        if (is_new) sums_.resize(sums_.size() + width_);
-        return &sums_[entry->second * width_];
+        const size_t number = base::index(id) / page_rows;
+        if (number >= pages_.size()) pages_.resize(number + 1);
+        if (pages_[number].empty()) pages_[number].resize(page_rows * width_);
+        return &pages_[number][base::index(id) % page_rows * width_];
     }
 
-    // In the order of their ids, in which they compress best.
+    // Those that are not all 0, in the order of their ids. They last until `clear`.
     std::vector<Row> rows() const {
         std::vector<Row> rows;
-        rows.reserve(numbers_.size());
-        for (const auto& [id, number] : numbers_) rows.push_back({id, number});
-        std::ranges::sort(rows, {}, &Row::id);
+        for (size_t number = 0; number < pages_.size(); ++number) {
+            for (size_t i = 0; i < page_rows && !pages_[number].empty(); ++i) {
+                const int64_t* sums = &pages_[number][i * width_];
+                if (is_zero({sums, width_})) continue;
+                rows.push_back({static_cast<Id>(number * page_rows + i), sums});
+            }
+        }
         return rows;
     }
-    int64_t at(Row row, size_t column) const { return sums_[row.number * width_ + column]; }
 
-    void clear() {
-        numbers_.erase(numbers_.begin(), numbers_.end());  // This keeps its memory.
-        sums_.clear();
-    }
+    void clear() { pages_.clear(); }
 
 private:
+    static constexpr size_t page_rows = 128;
+
     size_t width_;
-    absl::flat_hash_map<Id, uint32_t> numbers_;
-    std::vector<int64_t> sums_;
+    std::vector<std::vector<int64_t>> pages_;
 };
 
 }  // namespace sonde::capture

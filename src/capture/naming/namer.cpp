@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
 #include "capture/clock.h"
 #include "capture/naming/code_keeper.h"
@@ -21,6 +22,21 @@ constexpr profile::Time longest_between_passes = 10 * second;
 constexpr profile::Time kernel_delay = 100 * millisecond;
 constexpr double kernel_overrun = 0.02;
 
+// Calls `visit` with runs of items that have the same module.
+template <class Item>
+void for_each_batch(const std::vector<Item>& items, const std::atomic<bool>& is_stopping,
+                    const auto& visit) {
+    constexpr size_t largest_batch = 1024;
+    for (std::span rest(items); !rest.empty() && !is_stopping;) {
+        size_t size = 1;
+        while (size < std::min(rest.size(), largest_batch) && rest[size].module == rest[0].module) {
+            ++size;
+        }
+        visit(rest.first(size));
+        rest = rest.subspan(size);
+    }
+}
+
 }  // namespace
 
 // All that belongs to the namer's thread.
@@ -34,20 +50,23 @@ public:
           spans_(book),
           code_(book, keeps_source) {}
 
-    void name(const UnnamedFrame& frame) {
-        if (frame.module->file) {
-            name_from_file(frame);
-        } else if (frame.module->row.kind == profile::ModuleKind::kernel) {
-            kernel_.add(frame);
-        } else {
-            jit_.add(frame);
-        }
+    // Decompressing takes as long as naming, so it goes on beside the naming of other modules.
+    void open_early(const Module& module) {
+        if (sources_.contains(module.id.value())) return;
+        Source& source = source_of(module);
+        update_row(module, source);
+        if (source.row.symbols != profile::SymbolLevel::lines) return;
+        source.warming = std::async(std::launch::async | std::launch::deferred,
+                                    &symbols::Symbolizer::warm_up, source.symbolizer.get());
     }
 
-    void name(const UnnamedCode& code) {
-        Source& source = source_of(*code.module);
-        spans_.name(code, *source.symbolizer);
-        update_row(*code.module, source);
+    void name(const NamingWork& work, const std::atomic<bool>& is_stopping) {
+        for_each_batch(work.frames, is_stopping, [this](auto frames) { name_frames(frames); });
+        for_each_batch(work.code, is_stopping, [this](auto code) {
+            Source& source = source_of(*code.front().module);
+            spans_.name(code, *source.symbolizer);
+            update_row(*code.front().module, source);
+        });
     }
 
     void weigh(const NamingWork& work) {
@@ -90,6 +109,7 @@ private:
     struct Source {
         profile::Module row;
         std::unique_ptr<symbols::Symbolizer> symbolizer;
+        std::future<void> warming;
     };
 
     Source& source_of(const Module& module) {
@@ -98,24 +118,35 @@ private:
             source.row = module.row;
             source.symbolizer = std::make_unique<symbols::Symbolizer>(module.file, search_);
         }
+        if (source.warming.valid()) source.warming.get();
         return source;
     }
 
     void update_row(const Module& module, Source& source) {
-        auto& [row, symbolizer] = source;
+        auto& [row, symbolizer, warming] = source;
         if (row.symbols == symbolizer->level() && row.problem == symbolizer->problem()) return;
         row.symbols = symbolizer->level();
         row.problem = symbolizer->problem();
         book_.update(module.id.value(), row);
     }
 
-    void name_from_file(const UnnamedFrame& frame) {
-        Source& source = source_of(*frame.module);
-        const std::vector<symbols::Symbol> symbols =
-            resolve_in(*frame.module, *source.symbolizer, frame.offset);
-        book_.name(frame.frame, frame.module->id.value(), symbols);
-        code_.add(frame, *source.symbolizer, symbols);
-        update_row(*frame.module, source);
+    void name_frames(std::span<const UnnamedFrame> frames) {
+        const Module& module = *frames.front().module;
+        if (!module.file) {
+            const bool is_kernel = module.row.kind == profile::ModuleKind::kernel;
+            for (const UnnamedFrame& frame : frames)
+                is_kernel ? kernel_.add(frame) : jit_.add(frame);
+            return;
+        }
+        Source& source = source_of(module);
+        std::vector<uint64_t> offsets;
+        for (const UnnamedFrame& frame : frames) offsets.push_back(frame.offset);
+        const auto answers = resolve_in(module, *source.symbolizer, offsets);
+        for (size_t i = 0; i < frames.size(); ++i) {
+            book_.name(frames[i].frame, module.id.value(), answers[i]);
+            code_.add(frames[i], *source.symbolizer, answers[i]);
+        }
+        update_row(module, source);
     }
 
     NameBook& book_;
@@ -164,7 +195,7 @@ void Namer::submit(NamingWork work) {
     if (work.empty()) return;
     const std::lock_guard lock(mutex_);
     // Costs alone can wait for the next tick.
-    if (!work.frames.empty() || !work.code.empty()) changed_.notify_all();
+    if (!work.frames.empty() || !work.code.empty() || !work.modules.empty()) changed_.notify_all();
     waiting_.push_back(std::move(work));
     ++submitted_;
 }
@@ -194,12 +225,10 @@ void Namer::run(Worker& worker) {
         const bool settles = awaited != settled_;
         lock.unlock();
         for (const NamingWork& work : works) {
-            for (const UnnamedFrame& frame : work.frames) {
-                if (!is_stopping_) worker.name(frame);
-            }
-            for (const UnnamedCode& code : work.code) {
-                if (!is_stopping_) worker.name(code);
-            }
+            for (const Module* module : work.modules) worker.open_early(*module);
+        }
+        for (const NamingWork& work : works) {
+            worker.name(work, is_stopping_);
             worker.weigh(work);
         }
         if (is_stopping_) return;

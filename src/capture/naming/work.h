@@ -55,12 +55,13 @@ void for_each_cost_table(auto&& visit, auto&... owners) {
 
 struct NamingWork {
     std::vector<UnnamedFrame> frames;
-    CostRows costs;  // They refer only to these frames and earlier ones.
+    CostRows costs;                      // They refer only to these frames and earlier ones.
+    std::vector<const Module*> modules;  // Much of each will need names.
     std::vector<UnnamedCode> code;
     std::vector<HotCode> hot_code;
 
     bool empty() const {
-        size_t rows = frames.size() + code.size() + hot_code.size();
+        size_t rows = frames.size() + modules.size() + code.size() + hot_code.size();
         for_each_cost_table([&](const auto& table) { rows += table.size(); }, costs);
         return rows == 0;
     }

@@ -225,7 +225,7 @@ bool Follower::read_code(Image& image, Message message) {
     functions_.read(*module);
     functions_.answer(*module, *code, area);
     image.code.map(code->start, code->end, *module, code->file_offset);
-    context_.journal.want_spans({module}, 0);
+    context_.journal.expect_code(*module);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "capture/translation/translated_run.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,7 +22,16 @@
 namespace sonde::capture {
 namespace {
 
-constexpr profile::Time collection_interval = 500 * millisecond;
+// Each collection has a row for all that ran since the last, so fewer make a smaller file. This
+// leaves time to write one within a second of what it counts.
+constexpr profile::Time collection_interval = 750 * millisecond;
+
+// Each collection needs about the memory that the one before has freed, and new pages are dear.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
+}
 
 void copy_path(const std::string& path, std::span<char> field) {
     std::error_code error;
@@ -175,6 +185,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     translation.prepare(session->control(), run);
     launch.start();
     Inheritance::let_go();
+    keep_freed_memory();
 
     std::string path;
     Supervisor supervisor(options, launch, signals, witness, clock);
