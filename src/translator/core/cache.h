@@ -36,8 +36,8 @@ struct Block {
     Flags live_flags;
     uint8_t instruction_count;
     Variant variant;
-    Reg borrowed;  // In its slot throughout.
     bool is_dropped;
+    RegisterSet borrowed;  // In their slots throughout.
 };
 
 enum class LinkKind : uint8_t {

@@ -12,14 +12,21 @@ using enum Reg;
 
 constexpr int most_peeked_instructions = 16;
 
-// Those that compilers use least come first.
-constexpr std::array borrowable = {r11, r10, r9, r8, r15, r14, r13, r12, rsi, rdi, rbp, rbx};
+// Those that compilers use least come first. rsi and rdi are left for operands that are out of
+// reach.
+constexpr std::array borrowable = {r11, r10, r9, r8, r15, r14, r13, r12, rbp, rbx};
 
-Reg first_unused(RegisterSet used) {
+// False, and no change, if too few are unused.
+bool borrow_registers(Draft& draft, RegisterSet used, size_t count) {
+    std::array spares{none, none};
+    size_t found = 0;
     for (const Reg reg : borrowable) {
-        if ((used & set_of(reg)) == 0) return reg;
+        if (found < count && (used & set_of(reg)) == 0) spares[found++] = reg;
     }
-    return none;
+    if (found < count) return false;
+    draft.spares = spares;
+    draft.borrowed = set_of(spares[0]) | set_of(spares[1]);
+    return true;
 }
 
 bool contains(const Region& region, uint64_t address) {
@@ -127,18 +134,19 @@ bool draft_block(uint64_t address, Variant variant, Draft& draft) {
     draft.variant = variant;
     draft.function = find_function(address);
     draft.is_volatile = region->is_volatile();
-    draft.borrowed = none;
+    draft.borrowed = draft.used = draft.written = 0;
+    draft.spares = {none, none};
     if (!decode_first(*region, address, draft)) return false;
 
-    const bool borrows = tool().borrows_register();
+    const size_t borrowed_count = tool().borrowed_registers();
     const uint64_t limit = std::min(region->end, draft.function.limit);
-    for (RegisterSet used = 0;;) {
+    for (;;) {
         Instruction& instruction = draft.instructions[draft.count];
-        if (borrows) {
+        if (borrowed_count > 0) {
             decode_operands(instruction);
-            used |= instruction.registers;
-            if (first_unused(used) == none) break;
-            draft.borrowed = first_unused(used);
+            if (!borrow_registers(draft, draft.used | instruction.registers, borrowed_count)) break;
+            draft.used |= instruction.registers;
+            draft.written |= instruction.written_registers;
         }
         ++draft.count;
         if (instruction.flow == Flow::call || instruction.flow == Flow::jump) {

@@ -22,7 +22,11 @@ struct Draft {
     Variant variant;
     Function function;
     bool is_volatile;
-    Reg borrowed;  // One that no instruction uses, if the tool asks for it. Never rax, rcx or rdx.
+    // Registers that no instruction uses, as many as the tool asks for. Never rax, rcx or rdx.
+    RegisterSet borrowed;
+    RegisterSet used;  // By the instructions, if the tool borrows any.
+    RegisterSet written;
+    std::array<Reg, 2> spares;
 
     uint64_t address() const { return instructions[0].address; }
     uint64_t end() const { return instructions[count - 1].end(); }

@@ -24,7 +24,7 @@ Edge::Kind kind_of_jump(const Transfer& transfer, uint64_t target, const Functio
     using enum Edge::Kind;
     if (callee.entry == transfer.from.entry) return within;
     if (target == program_entry && transfer.is_indirect) return leap;
-    if (target == callee.entry) return tail_call;
+    if (target == callee.entry || (callee.entry == 0 && callee.is_generated)) return tail_call;
     if (transfer.is_indirect) return leap;
     return callee.entry == 0 ? tail_call : side_entry;
 }

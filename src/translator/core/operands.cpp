@@ -81,8 +81,8 @@ void write_address(Assembler& code, Reg to, const Mem& operand) {
 }
 
 // The prefix stays as it is, so the register must be in the half that it selects.
-Reg choose_scratch(const Instruction& instruction, Reg borrowed) {
-    const RegisterSet taken = instruction.registers | set_of(borrowed);
+Reg choose_scratch(const Instruction& instruction, RegisterSet borrowed) {
+    const RegisterSet taken = instruction.registers | borrowed;
     const auto choices = extensions_of(instruction.decoded).base
                              ? std::array{r8, r9, r10, r11, r14, r15}
                              : std::array{rsi, rdi, rbx, rcx, rdx, rax};
@@ -92,7 +92,7 @@ Reg choose_scratch(const Instruction& instruction, Reg borrowed) {
     return *found;
 }
 
-Reg copy_through_register(Assembler& code, Instruction& instruction, Reg borrowed) {
+Reg copy_through_register(Assembler& code, Instruction& instruction, RegisterSet borrowed) {
     decode_operands(instruction);
     const Reg scratch = choose_scratch(instruction, borrowed);
     code.mov(slot::of(scratch), scratch);
@@ -156,7 +156,7 @@ bool can_copy(const Instruction& instruction) {
                           decoded.meta.category != ZYDIS_CATEGORY_AVX2GATHER));
 }
 
-Reg write_copy(Assembler& code, Instruction& instruction, Reg borrowed) {
+Reg write_copy(Assembler& code, Instruction& instruction, RegisterSet borrowed) {
     const ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
     if (mnemonic == ZYDIS_MNEMONIC_RDGSBASE || mnemonic == ZYDIS_MNEMONIC_WRGSBASE) {
         write_gs_base_access(code, instruction);

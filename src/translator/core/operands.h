@@ -9,7 +9,7 @@ namespace sonde::translator {
 bool can_copy(const Instruction& instruction);
 
 // Returns the register that is in its slot while the copy runs, if any.
-Reg write_copy(Assembler& code, Instruction& instruction, Reg borrowed);
+Reg write_copy(Assembler& code, Instruction& instruction, RegisterSet borrowed);
 
 // Loads the target of an indirect transfer into rax.
 void write_target_load(Assembler& code, Instruction& instruction);

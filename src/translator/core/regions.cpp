@@ -145,7 +145,8 @@ Function find_function(uint64_t address) {
     const auto after = std::partition_point(pieces.begin(), pieces.end(),
                                             [&](auto& piece) { return piece.start <= address; });
     Function function{.limit = after == pieces.end() ? UINT64_MAX : after->start,
-                      .module = region->module->serial};
+                      .module = region->module->serial,
+                      .is_generated = region->inode == 0};
     if (after != pieces.begin() && address < after[-1].end) {
         function.entry = after[-1].entry;
         function.is_stub = after[-1].is_stub != 0;

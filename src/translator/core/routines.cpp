@@ -36,15 +36,27 @@ void for_each_register_but_rsp(Move move) {
     }
 }
 
+bool is_parked(Reg reg) { return (parked_registers & set_of(reg)) != 0; }
+
+void set_aside(Assembler& code, std::initializer_list<Reg> registers) {
+    for (const Reg reg : registers) {
+        if (!is_parked(reg)) code.mov(slot::of(reg), reg);
+    }
+}
+
 void write_exit(Assembler& code) {
+    routines.exit_unparked = code.here();
+    for_each_register(parked_registers, [&](Reg reg) { code.mov(slot::of(reg), reg); });
+    const Jump has_parked = code.jmp();
     routines.exit_from_site = code.here();
     code.mov(rax, slot::short_flags, Width::half);
     code.flags_from_ax();
     code.mov(rax, slot::of(rax));
+    code.bind(has_parked);
     routines.exit = code.here();
     code.mov(slot::of(rsp), rsp);
     routines.exit_from_frames = code.here();
-    for_each_register_but_rsp([&](Reg reg) { code.mov(slot::of(reg), reg); });
+    for_each_register_but_rsp([&](Reg reg) { set_aside(code, {reg}); });
     code.mov(rsp, slot::own_stack);
     code.pushf();
     code.mov(rax, at(rsp));
@@ -71,14 +83,18 @@ void write_dispatch(Assembler& code) {
 }
 
 void restore(Assembler& code, std::initializer_list<Reg> registers) {
-    for (const Reg reg : registers) code.mov(reg, slot::of(reg));
+    for (const Reg reg : registers) {
+        if (!is_parked(reg)) code.mov(reg, slot::of(reg));
+    }
 }
 
 Mem frame_field(size_t offset) { return at(rsp, static_cast<int64_t>(offset)); }
 
 }  // namespace
 
-void write_routines(Assembler& code) {
+void write_routines(Assembler& code, size_t borrowed_registers) {
+    parked_registers =
+        (borrowed_registers > 0 ? set_of(r11) : 0) | (borrowed_registers > 1 ? set_of(r10) : 0);
     write_exit(code);
     write_dispatch(code);
     routines.any_continuation = code.here();
@@ -89,7 +105,7 @@ void write_routines(Assembler& code) {
 Code CallRoutine::begin(Assembler& code) const {
     code.align(64);
     const Code start = code.here();
-    for (const Reg reg : {rax, r10, r11}) code.mov(slot::of(reg), reg);
+    set_aside(code, {rax, r10, r11});
     if (keeps_flags) {
         code.flags_to_ax();
         code.mov(slot::short_flags, rax, Width::half);
@@ -139,7 +155,7 @@ Code ReturnRoutine::begin(Assembler& code) {
     const Code start = code.here();
     code.mov(slot::of(rsp), rsp);
     code.mov(slot::pc, rcx);
-    for (const Reg reg : {rax, r10, r11}) code.mov(slot::of(reg), reg);
+    set_aside(code, {rax, r10, r11});
     code.flags_to_ax();
     return start;
 }

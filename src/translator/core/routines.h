@@ -11,6 +11,7 @@ namespace sonde::translator {
 
 // The exits take the reason in slot::exit, and the program's registers and flags, except as noted.
 struct Routines {
+    Code exit_unparked;  // Parked registers hold the program's values too.
     Code exit;
     Code exit_from_frames;  // rsp is in its slot.
     Code exit_from_site;    // rax and the flags are in their slots.
@@ -20,7 +21,11 @@ struct Routines {
 
 extern Routines routines;
 
-void write_routines(Assembler& code);
+// The registers that the tool borrows in most blocks stay in their slots between blocks. A block
+// that needs one for the program loads it.
+inline RegisterSet parked_registers = 0;
+
+void write_routines(Assembler& code, size_t borrowed_registers);
 
 // A call site pushes the tag on the frames, calls its routine, and then calls the callee. A tail
 // call does the same but makes no frame. Between these two, rax, r10, r11 and the flags are free.

@@ -53,7 +53,9 @@ Thread* create_thread() {
     return thread;
 }
 
-void adopt_thread(Thread& thread) { wire::system_call(SYS_arch_prctl, ARCH_SET_GS, &thread); }
+void adopt_thread(Thread& thread) {
+    wire::system_call(SYS_arch_prctl, ARCH_SET_GS, thread.memory(origin_offset));
+}
 
 Thread* first_thread() { return threads; }
 

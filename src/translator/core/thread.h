@@ -1,5 +1,5 @@
-// What the translator keeps for each thread. The base of gs points at it, and one mapping holds it,
-// its two stacks, the area that it shares with the recorder, its calls and the tool's memory.
+// What the translator keeps for each thread. One mapping, which gs points into, holds it, its two
+// stacks, the area that it shares with the recorder, its calls and the tool's memory.
 #pragma once
 
 #include <array>
@@ -84,6 +84,14 @@ inline wire::ThreadArea& Thread::area() {
     return *reinterpret_cast<wire::ThreadArea*>(memory(area_offset));
 }
 
+// The base of gs. What the tool keeps here has the shortest addresses.
+inline constexpr uint64_t origin_offset = tool_offset + page_bytes;
+
+// In the running thread's memory.
+constexpr Mem local(uint64_t offset, Reg base = Reg::none) {
+    return {base, static_cast<int64_t>(offset - origin_offset), Reg::none, 1, Segment::gs};
+}
+
 // Operands for generated code.
 namespace slot {
 constexpr Mem of(Reg reg) { return local(offsetof(Thread, registers) + 8 * number_of(reg)); }
@@ -105,7 +113,7 @@ inline constexpr Mem program_gs = local(offsetof(Thread, program_gs));
 
 inline Thread& running_thread() {
     Thread* thread = nullptr;
-    asm volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(offsetof(Thread, self)));
+    asm volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(slot::self.offset));
     return *thread;
 }
 

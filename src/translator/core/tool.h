@@ -34,9 +34,11 @@ inline constexpr uint32_t new_stack_context = UINT32_MAX;
 
 class Tool {
 public:
+    virtual void start() = 0;  // Writes its routines, after the core's.
+
     // Translating, with the translator's lock held. Code goes to `cache.hot` and `cache.cold`, and
     // leaves the program's registers as they were. It may change flags that are not live.
-    virtual bool borrows_register() const = 0;
+    virtual size_t borrowed_registers() const = 0;
     virtual bool has_room_for_block() const = 0;
     virtual uint32_t begin_block(Draft& draft) = 0;                         // Returns Block::note.
     virtual uint16_t before_instruction(Draft& draft, uint32_t index) = 0;  // Returns Place::note.

@@ -30,7 +30,7 @@ public:
 
     void write() {
         if (draft_.is_volatile) write_source_check();
-        if (draft_.borrowed != none) code_.mov(slot::of(draft_.borrowed), draft_.borrowed);
+        exchange(draft_.borrowed & ~parked_registers, draft_.used & parked_registers);
         block_.note = tool().begin_block(draft_);
         bool goes_on = true;
         for (uint32_t index = 0; index < draft_.count; ++index) {
@@ -57,6 +57,11 @@ private:
     };
 
     uint16_t offset() const { return code_.here() - code_of(block_); }
+
+    void exchange(RegisterSet stored, RegisterSet loaded) {
+        for_each_register(stored, [&](Reg reg) { code_.mov(slot::of(reg), reg); });
+        for_each_register(loaded, [&](Reg reg) { code_.mov(reg, slot::of(reg)); });
+    }
 
     // Leaves for the dispatcher if the bytes are no longer those that were translated. Code that
     // replaces other code is trusted not to read flags that the old code overwrote unread.
@@ -85,10 +90,10 @@ private:
             code_.mov(slot::short_flags, rax, Width::half);
         }
         code_.mov(rax, draft_.address());
+        // The loads are aligned, since the program may have turned the alignment check on.
         const int64_t size = end - source.data();
-        const int64_t step = size >= 4 ? 4 : 1;
-        for (int64_t next = 0; next < size; next += step) {
-            const int64_t position = std::min(next, size - step);
+        for (int64_t position = 0, step = 0; position < size; position += step) {
+            step = (draft_.address() + position) % 4 == 0 && position + 4 <= size ? 4 : 1;
             int32_t expected = 0;
             std::memcpy(&expected, &source[position], step);
             code_.cmp(at(rax, position), expected, step == 4 ? Width::half : Width::byte);
@@ -104,7 +109,7 @@ private:
             case Flow::plain:
             case Flow::fault:
                 if (!can_copy(instruction)) break;
-                place.scratch = write_copy(code_, instruction, draft_.borrowed);
+                place.scratch = write_copy(code_, instruction, block_.borrowed);
                 tool().after_instruction(draft_, index);
                 return true;
             case Flow::invalid:
@@ -147,7 +152,7 @@ private:
 
     uint32_t leave(const BlockExit& exit) {
         const uint32_t carried = tool().leave_block(draft_, exit);
-        if (draft_.borrowed != none) code_.mov(draft_.borrowed, slot::of(draft_.borrowed));
+        exchange(draft_.written & parked_registers, draft_.borrowed & ~parked_registers);
         return carried;
     }
 
@@ -258,12 +263,13 @@ Block* translate(uint64_t address, Variant variant) {
     if (!has_room(most_block_bytes) || !tool().has_room_for_block()) flush_cache();
     const DecoderScope scope;
     if (!draft_block(address, variant, draft)) return nullptr;
-    Block& block = add_block({.address = address,
-                              .size = static_cast<uint16_t>(draft.end() - address),
-                              .live_flags = draft.is_volatile ? all_flags : draft.live[0].before,
-                              .instruction_count = static_cast<uint8_t>(draft.count),
-                              .variant = variant,
-                              .borrowed = draft.borrowed});
+    Block& block = add_block(
+        {.address = address,
+         .size = static_cast<uint16_t>(draft.end() - address),
+         .live_flags = draft.is_volatile ? all_flags : draft.live[0].before,
+         .instruction_count = static_cast<uint8_t>(draft.count),
+         .variant = variant,
+         .borrowed = static_cast<RegisterSet>(draft.borrowed | (parked_registers & ~draft.used))});
     BlockWriter(draft, block).write();
     return &block;
 }

@@ -53,7 +53,7 @@ void start_branch_model(Assembler& code) {
 
 void write_conditional_check(Draft& draft, uint32_t index, bool is_taken, BlockCounters& counters) {
     Assembler& code = cache.hot;
-    const Reg spare = draft.borrowed;
+    const Reg spare = draft.spares[0];
     const Mem history = counting_slot(offsetof(Counting, branch_history));
     const uint32_t row = draft.instructions[index].address % conditional_rows;
     FlagGuard guard((is_taken ? draft.live[index].at_target : draft.live[index].at_next) != 0);
@@ -79,7 +79,7 @@ void write_indirect_check(Draft& draft, uint32_t index, BlockCounters& counters)
     cache.hot.mov(Reg::rax, slot::pc);
     cache.hot.cmp(Reg::rax, local(indirect_offset + row * sizeof(uint64_t)));
     cache.hot.jump_if(Condition::not_equal, cache.cold.here());
-    write_slow_path(draft.borrowed, indirect_helper,
+    write_slow_path(draft.spares[0], indirect_helper,
                     counters.add_event(index, Counted::indirect_mispredictions) | row << row_shift);
 }
 

@@ -1,77 +1,101 @@
 #include "translator/count/cache_model.h"
 
 #include <algorithm>
-#include <bit>
-
-#include "translator/core/routines.h"
-#include "translator/count/slow_path.h"
 
 namespace sonde::translator {
 namespace {
 
 using wire::Counted;
 
-// The helper's argument has the counter, the size and the kind.
-constexpr int size_shift = 23;
-constexpr int kind_shift = 30;
-constexpr uint32_t largest_access = 64;
+constexpr uint64_t index_entries_per_line = 32;
+constexpr uint64_t most_index_entries = 1 << 20;
 
-struct Level {
-    uint64_t tags;  // Each set's line numbers plus 1, the most recent first.
-    uint32_t ways;
-    uint32_t set_mask;
-    uint8_t line_bits;
-    // Of a first level: minus the address of each set's most recent line. In the data cache these
-    // are a line apart, so that an address needs no shift to find its own.
-    uint64_t recent;
-    uint8_t recent_bits;
-
-    uint64_t line_bytes() const { return uint64_t{1} << line_bits; }
-    uint64_t recent_of(uint64_t line) const { return recent + ((line & set_mask) << recent_bits); }
+struct LastLevel : Geometry {
+    uint64_t sets;  // Of lines' addresses plus 1, the most recent first.
 };
 
-Level instructions;
-Level data;
-Level last;
-uint32_t widest_access;
-Code helper;
+struct WaitingAccess {
+    uint64_t address;
+    uint32_t counter;
+    uint32_t context;
+    uint8_t size;  // 0 for none.
+    AccessKind kind;
+};
 
-Level make_level(const wire::CacheGeometry& geometry) {
-    const uint32_t sets = geometry.bytes / geometry.line_bytes / geometry.ways;
-    return {0, geometry.ways, sets - 1,
-            static_cast<uint8_t>(std::countr_zero(geometry.line_bytes))};
+struct Queue {
+    std::array<WaitingAccess, 4> accesses;
+    uint32_t oldest;
+    bool is_in_use;
+};
+
+LastLevel last_level;
+uint64_t queue_offset;
+
+Queue& queue_of(Thread& thread) { return *reinterpret_cast<Queue*>(thread.memory(queue_offset)); }
+
+uint64_t* set_of_line(Thread& thread, uint64_t line) {
+    return reinterpret_cast<uint64_t*>(thread.memory(last_level.sets)) + last_level.first_way(line);
 }
 
-void place_recent_lines(Level& level, uint8_t bits) {
-    level.recent_bits = bits;
-    level.recent = add_tool_memory(uint64_t{level.set_mask + 1} << bits);
-    if (!fits_32_bits(static_cast<int64_t>(add_tool_memory(0))))
-        fail("the first-level caches are too large");
+Geometry geometry_of(const wire::CacheGeometry& cache) {
+    return {cache.ways, cache.bytes / cache.line_bytes / cache.ways - 1,
+            static_cast<uint8_t>(std::countr_zero(cache.line_bytes))};
 }
 
-[[gnu::always_inline]] inline bool misses_line(Thread& thread, const Level& level, uint64_t line) {
-    auto* tags = reinterpret_cast<uint64_t*>(thread.memory(level.tags)) +
-                 (line & level.set_mask) * level.ways;
-    uint64_t moved = line + 1;
+FirstLevel make_first_level(const wire::CacheGeometry& cache) {
+    FirstLevel level{geometry_of(cache)};
+    const uint64_t entries =
+        std::min(std::bit_ceil(level.line_count()) * index_entries_per_line, most_index_entries);
+    level.index_mask = (entries - 1) * sizeof(Use);
+    level.index = add_tool_memory(entries * sizeof(Use));
+    level.sets = add_tool_memory(level.line_count() * sizeof(Use));
+    return level;
+}
+
+bool misses_line(Thread& thread, const FirstLevel level, uint64_t line) {
+    const auto entry_of = [&](uint64_t address) -> Use& {
+        return *reinterpret_cast<Use*>(thread.memory(level.entry_of(address)));
+    };
+    const uint64_t now = counting_of(thread).cache_clock += clock_step;
+    if (Use& entry = entry_of(line); entry.line == line) {
+        entry.time = now;
+        return false;
+    }
+    Use* set = reinterpret_cast<Use*>(thread.memory(level.sets)) + level.first_way(line);
+    // The least of these is the line's own way, or else the oldest. It takes no branch to find.
+    uint64_t least = UINT64_MAX;
     for (uint32_t way = 0; way < level.ways; ++way) {
-        std::swap(moved, tags[way]);
+        const Use held = set[way];
+        const Use entry = entry_of(held.line);
+        const uint64_t is_listed =
+            -static_cast<uint64_t>(entry.line == held.line && held.line != 0);
+        const uint64_t time = set[way].time = std::max(held.time, entry.time & is_listed);
+        const uint64_t is_other = -static_cast<uint64_t>(held.line != line);
+        least = std::min(least, ((time + 1) & is_other) * wire::most_cache_ways + way);
+    }
+    Use& chosen = set[least % wire::most_cache_ways];
+    Use& evicted = entry_of(chosen.line);
+    evicted.line &= -static_cast<uint64_t>(evicted.line != chosen.line);
+    chosen = entry_of(line) = {line, now};
+    return least >= wire::most_cache_ways;
+}
+
+bool misses_line(Thread& thread, const LastLevel& level, uint64_t line) {
+    uint64_t moved = line + 1;
+    for (uint64_t& way : std::span(set_of_line(thread, line), level.ways)) {
+        std::swap(moved, way);
         if (moved == line + 1) return false;
     }
     return true;
 }
 
 // An access across two lines is one hit or one miss.
-template <bool is_first_level>
-[[gnu::always_inline]] inline bool misses(Thread& thread, const Level& level, uint64_t address,
-                                          uint32_t size) {
+template <class Level>
+bool misses(Thread& thread, const Level& level, uint64_t address, uint32_t size) {
+    const uint64_t end = level.line_of(address + size - 1);
     bool has_missed = false;
-    const uint64_t end = (address + size - 1) >> level.line_bits;
-    for (uint64_t line = address >> level.line_bits;; line = end) {
+    for (uint64_t line = level.line_of(address);; line = end) {
         has_missed |= misses_line(thread, level, line);
-        if constexpr (is_first_level) {
-            *reinterpret_cast<uint64_t*>(thread.memory(level.recent_of(line))) =
-                -(line << level.line_bits);
-        }
         if (line == end) return has_missed;
     }
 }
@@ -85,109 +109,27 @@ Counted last_level_miss(AccessKind kind) {
     return Counted{static_cast<uint8_t>(static_cast<int>(first_level_miss(kind)) + 1)};
 }
 
-void help_access(Thread& thread, uint32_t argument) {
-    simulate_access(thread, AccessKind{static_cast<uint8_t>(argument >> kind_shift)},
-                    counting_of(thread).address, argument >> size_shift & (2 * largest_access - 1),
-                    argument & no_counter);
+// Lets the oldest access through, and returns its place.
+WaitingAccess& advance_queue(Thread& thread) {
+    Queue& queue = queue_of(thread);
+    WaitingAccess& access = queue.accesses[queue.oldest++ % queue.accesses.size()];
+    if (access.size != 0 && misses(thread, last_level, access.address, access.size) &&
+        access.counter != no_counter) {
+        ++thread.area().counts.counters[access.counter + 1];
+        ++node_word(thread, access.context, last_level_miss(access.kind));
+    }
+    access.size = 0;
+    return access;
 }
-
-class CheckWriter {
-public:
-    CheckWriter(Draft& draft, uint32_t index, BlockCounters& counters)
-        : draft_(draft),
-          index_(index),
-          counters_(counters),
-          guard_(draft.live[index].before != 0) {}
-
-    // The line before is still the most recent if the instruction before it ended there.
-    void check_fetch() {
-        const Instruction& instruction = draft_.instructions[index_];
-        const uint64_t first =
-            (index_ == 0 ? instruction.address
-                         : instruction.address + instructions.line_bytes() - 1) >>
-            instructions.line_bits;
-        const uint64_t end = (instruction.end() - 1) >> instructions.line_bits;
-        if (first > end) return;
-        check_lines(instructions, first, end);
-        write_miss(AccessKind::fetch, {Reg::none, static_cast<int64_t>(instruction.address)},
-                   instruction.size);
-    }
-
-    void check_access(const Access& access) {
-        const uint32_t size = std::min<uint32_t>(access.size, widest_access);
-        const Mem& address = access.address;
-        if (address.is_fixed()) {
-            const auto start = static_cast<uint64_t>(address.offset);
-            check_lines(data, start >> data.line_bits, (start + size - 1) >> data.line_bits);
-        } else {
-            check_computed(address, size);
-        }
-        write_miss(access.reads ? AccessKind::read : AccessKind::write, address, size);
-    }
-
-private:
-    // Half of the address is compared, so two lines a multiple of 4 GB apart count as one here.
-    void check_lines(const Level& level, uint64_t first, uint64_t end) {
-        guard_.protect();
-        for (uint64_t line = first;; line = end) {
-            cache.hot.cmp(local(level.recent_of(line)),
-                          static_cast<int32_t>(-(line << level.line_bits)), Width::half);
-            cache.hot.jump_if(Condition::not_equal, cache.cold.here());
-            if (line == end) return;
-        }
-    }
-
-    void check_computed(const Mem& address, uint32_t size) {
-        Assembler& code = cache.hot;
-        const Reg spare = draft_.borrowed;
-        guard_.protect();
-        code.lea(spare, address, Width::half);
-        code.bit_and(spare, static_cast<int32_t>(data.set_mask << data.line_bits), Width::half);
-        code.mov(spare, local(data.recent, spare));
-        if (address.index == Reg::none) {
-            code.lea(spare, {address.base, address.offset, spare});
-        } else {
-            code.lea(spare, {spare, address.offset, address.index, address.scale});
-            if (address.base != Reg::none) code.add(spare, address.base);
-        }
-        code.cmp(spare, static_cast<int32_t>(data.line_bytes() - size));
-        code.jump_if(Condition::above, cache.cold.here());
-    }
-
-    void write_miss(AccessKind kind, const Mem& address, uint32_t size) {
-        Assembler& code = cache.cold;
-        if (address.is_fixed()) {
-            code.mov(draft_.borrowed, static_cast<uint64_t>(address.offset));
-        } else {
-            code.lea(draft_.borrowed, address);
-        }
-        code.mov(counting_slot(offsetof(Counting, address)), draft_.borrowed);
-        write_slow_path(draft_.borrowed, helper,
-                        add_miss_counters(counters_, index_, kind) | size << size_shift |
-                            static_cast<uint32_t>(kind) << kind_shift);
-    }
-
-    Draft& draft_;
-    uint32_t index_;
-    BlockCounters& counters_;
-    FlagGuard guard_;
-};
 
 }  // namespace
 
-void start_cache_model(Assembler& code) {
-    instructions = make_level(settings.i1);
-    data = make_level(settings.d1);
-    last = make_level(settings.ll);
-    widest_access = std::min(
-        {largest_access, settings.i1.line_bytes, settings.d1.line_bytes, settings.ll.line_bytes});
-    place_recent_lines(instructions, 3);
-    place_recent_lines(data, data.line_bits);
-    for (Level* level : {&instructions, &data, &last}) {
-        level->tags =
-            add_tool_memory(uint64_t{level->set_mask + 1} * level->ways * sizeof(uint64_t));
-    }
-    helper = write_helper_routine(code, help_access);
+void start_cache_model() {
+    data_cache = make_first_level(settings.d1);  // First, so that its index is at the origin.
+    instruction_cache = make_first_level(settings.i1);
+    queue_offset = add_tool_memory(sizeof(Queue));
+    last_level = {geometry_of(settings.ll)};
+    last_level.sets = add_tool_memory(last_level.line_count() * sizeof(uint64_t));
 }
 
 uint32_t add_miss_counters(BlockCounters& counters, uint32_t instruction, AccessKind kind) {
@@ -196,24 +138,22 @@ uint32_t add_miss_counters(BlockCounters& counters, uint32_t instruction, Access
     return first;
 }
 
-void write_cache_checks(Draft& draft, uint32_t index, BlockCounters& counters) {
-    const Instruction& instruction = draft.instructions[index];
-    CheckWriter writer(draft, index, counters);
-    writer.check_fetch();
-    if (instruction.is_repeated) return;
-    for (const Access& access : std::span(instruction.accesses.data(), instruction.access_count)) {
-        writer.check_access(access);
-    }
-}
-
 void simulate_access(Thread& thread, AccessKind kind, uint64_t address, uint32_t size,
                      uint32_t counter) {
-    if (!misses<true>(thread, kind == AccessKind::fetch ? instructions : data, address, size))
+    if (!misses(thread, kind == AccessKind::fetch ? instruction_cache : data_cache, address, size))
         return;
-    const bool misses_last = misses<false>(thread, last, address, size);
-    if (counter == no_counter) return;
-    add_events(thread, counter, first_level_miss(kind));
-    if (misses_last) add_events(thread, counter + 1, last_level_miss(kind));
+    __builtin_prefetch(set_of_line(thread, address));
+    if (counter != no_counter) add_events(thread, counter, first_level_miss(kind));
+    advance_queue(thread) = {address, counter, thread.area().counts.running_offset,
+                             static_cast<uint8_t>(size), kind};
+    queue_of(thread).is_in_use = true;
+}
+
+void finish_last_level(Thread& thread) {
+    if (!settings.simulates_caches) return;
+    Queue& queue = queue_of(thread);
+    for (size_t i = 0; i < queue.accesses.size() && queue.is_in_use; ++i) advance_queue(thread);
+    queue.is_in_use = false;
 }
 
 }  // namespace sonde::translator

@@ -4,6 +4,7 @@
 
 #include "translator/core/call_stack.h"
 #include "translator/core/session.h"
+#include "translator/count/cache_model.h"
 #include "translator/count/calls.h"
 
 namespace sonde::translator {
@@ -18,6 +19,8 @@ constexpr uint8_t longest_tail_chain = 8;
 // Recursion is folded once a thread has this many nodes, or a stack is this deep.
 constexpr uint32_t nodes_before_folding = wire::nodes_per_buffer / 2;
 constexpr uint16_t depth_before_folding = 2048;
+// A function that calls itself from two places doubles its contexts at each depth.
+constexpr uint32_t self_calls_before_folding = 16384;
 // How many callers are searched for the same call, in shallow and in deep stacks.
 constexpr uint32_t short_search = 12;
 constexpr uint32_t long_search = 1024;
@@ -181,8 +184,11 @@ private:
     // A caller that the same call led to, and that has all of the parent's functions on its stack.
     uint32_t find_earlier_recursion(uint32_t parent, uint32_t call) const {
         const bool is_deep = nodes_[parent].depth >= depth_before_folding;
-        if (!is_deep && counts_.generation == 0 && state_.node_count < nodes_before_folding)
+        const bool is_self_call = parent != 0 && callee_of(parent) == call_numbered(call).callee;
+        if (!is_deep && counts_.generation == 0 && state_.node_count < nodes_before_folding &&
+            !(is_self_call && ++state_.self_call_count > self_calls_before_folding)) {
             return 0;
+        }
         const uint32_t search = is_deep ? long_search : short_search;
         uint32_t earlier = parent;
         for (uint32_t steps = 0; earlier != 0 && nodes_[earlier].call != call; ++steps) {
@@ -248,6 +254,7 @@ private:
     }
 
     void move_to_next_buffer() {
+        finish_last_level(thread_);
         const uint32_t generation = counts_.generation + 1;
         for (uint32_t read = 0; thread_.area_index != no_area && is_recorded() &&
                                 (read = counts_.generations_read) + 1 < generation;) {

@@ -4,6 +4,7 @@
 
 #include "translator/core/session.h"
 #include "translator/count/branch_model.h"
+#include "translator/count/cache_checks.h"
 #include "translator/count/cache_model.h"
 #include "translator/count/calls.h"
 #include "translator/count/contexts.h"
@@ -57,8 +58,22 @@ Arrival arrival_by(const Edge& edge, Variant variant) {
 
 class CountTool final : public Tool {
 public:
-    bool borrows_register() const override {
-        return settings.simulates_caches || settings.simulates_branches;
+    void start() override {
+        if (settings.simulates_caches) {
+            start_cache_model();
+            start_cache_checks(cache.hot);
+        }
+        if (settings.simulates_branches) start_branch_model(cache.hot);
+        start_calls();
+        start_requests();
+        start_contexts();
+        write_entrances(cache.hot);
+        start_repeats(cache.hot);
+        if (settings.measures_time) write_calibration(cache.hot);
+    }
+
+    size_t borrowed_registers() const override {
+        return settings.simulates_caches ? 2 : settings.simulates_branches ? 1 : 0;
     }
     bool has_room_for_block() const override { return counters_.has_room(); }
     uint32_t begin_block(Draft& draft) override { return counters_.begin(draft); }
@@ -91,7 +106,7 @@ public:
         const uint32_t counter = counters_.add_exit(exit.instruction, exit.is_jump);
         const StaticEvents& events = counters_.total_through(exit.instruction);
         const uint32_t carried = exit.then == Then::link ? 0 : events[0];
-        Adder adder(exit.keeps_flags, draft.borrowed);
+        Adder adder(exit.keeps_flags, draft.spares[0]);
         if (exit.then == Then::return_routine) {
             cache.hot.mov(slot::return_tag,
                           static_cast<int32_t>(counter | carried << tag_number_bits), Width::half);
@@ -148,6 +163,7 @@ public:
     void cut_block(Thread& thread, const Block& block, uint32_t instruction) override {
         const auto places = places_of(block);
         if (is_repeated(places[instruction].note)) count_cut_repeat(thread);
+        finish_last_level(thread);
         if (block.note == no_counter || instruction == 0) return;
         for (const Place& place : places.first(instruction)) {
             const StaticEvents events = events_of(place.note);
@@ -165,6 +181,7 @@ public:
     }
 
     void pause(Thread& thread) override {
+        finish_last_level(thread);
         if (!settings.measures_time) return;
         stop_clock(thread, false);
         thread.area().counts.is_in_system_call = 0;
@@ -191,20 +208,12 @@ constinit CountTool count_tool;
 
 }  // namespace
 
-void start_counting(const wire::CountSettings& chosen) {
+Tool& choose_counting(const wire::CountSettings& chosen) {
     settings = chosen;
     for (uint8_t event = 0; event < word_of_event.size(); ++event) {
         word_of_event[event] = settings.word_of(wire::Counted{event});
     }
-    start_calls();
-    start_requests();
-    start_contexts();
-    write_entrances(cache.hot);
-    start_repeats(cache.hot);
-    if (settings.simulates_branches) start_branch_model(cache.hot);
-    if (settings.simulates_caches) start_cache_model(cache.hot);
-    if (settings.measures_time) write_calibration(cache.hot);
-    chosen_tool = &count_tool;
+    return count_tool;
 }
 
 }  // namespace sonde::translator

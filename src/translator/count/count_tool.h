@@ -4,11 +4,10 @@
 // the run go into a pending sum, which the next call or return adds to the context.
 #pragma once
 
-#include "wire/counts.h"
+#include "translator/core/tool.h"
 
 namespace sonde::translator {
 
-// Writes its routines, and becomes the tool.
-void start_counting(const wire::CountSettings& chosen);
+Tool& choose_counting(const wire::CountSettings& chosen);
 
 }  // namespace sonde::translator

@@ -27,12 +27,14 @@ struct Counting {
     uint32_t child_mask;  // Of byte offsets in the table of children.
     uint32_t child_count;
     uint32_t node_count;
-    uint32_t buffer_offset;  // Of the buffer that is being filled, in ThreadCounts::nodes.
-    uint32_t last_running;   // Before a move, or a fork.
+    uint32_t self_call_count;  // Of the nodes.
+    uint32_t buffer_offset;    // Of the buffer that is being filled, in ThreadCounts::nodes.
+    uint32_t last_running;     // Before a move, or a fork.
     bool is_toggled;
 
     uint32_t branch_history;
-    uint64_t address;  // Of an access that is not in its set's most recent line.
+    uint64_t cache_clock;
+    uint64_t address;  // Of an access that generated code has not found in the cache.
     uint32_t repeat_description;
     RepeatState repeat_start;
     RepeatState repeat_end;
@@ -52,7 +54,7 @@ constexpr Mem counting_slot(size_t offset) { return local(tool_offset + offset);
 
 // Sets aside that much in every thread, and returns its offset. Only before the first thread.
 inline uint64_t add_tool_memory(size_t bytes, size_t alignment = 64) {
-    static constinit uint64_t used = page_bytes;
+    static constinit uint64_t used = origin_offset - tool_offset;
     used = round_up(used, alignment);
     const uint64_t offset = tool_offset + used;
     used += bytes;

@@ -138,10 +138,10 @@ long detach_shared_memory(Thread& /*thread*/, const SystemCall& call) {
     return result;
 }
 
-// Otherwise it would give memory to all that the translator has only reserved.
-long lock_all_memory(Thread& thread, SystemCall call) {
-    if ((call.arguments[0] & (MCL_CURRENT | MCL_FUTURE)) != 0) call.arguments[0] |= MCL_ONFAULT;
-    return pass_to_kernel(thread, call);
+// Locking all that the translator has only reserved would exhaust memory, or the limit on locking.
+long lock_all_memory(Thread& thread, const SystemCall& call) {
+    const uint64_t scope = call.arguments[0] & ~uint64_t{MCL_ONFAULT};
+    return scope != 0 && scope <= (MCL_CURRENT | MCL_FUTURE) ? 0 : pass_to_kernel(thread, call);
 }
 
 }  // namespace sonde::translator

@@ -14,7 +14,7 @@ long move_break(Thread& thread, const SystemCall& call);
 long advise_on_memory(Thread& thread, const SystemCall& call);
 long attach_shared_memory(Thread& thread, const SystemCall& call);
 long detach_shared_memory(Thread& thread, const SystemCall& call);
-long lock_all_memory(Thread& thread, SystemCall call);
+long lock_all_memory(Thread& thread, const SystemCall& call);
 
 // Records a mapping of the open file. The caller does not hold the translator's lock.
 void note_file_mapping(Region region, long descriptor);

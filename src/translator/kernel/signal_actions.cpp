@@ -26,15 +26,22 @@ constexpr uint64_t known_flags = flags_for_kernel | SA_SIGINFO | SA_ONSTACK | SA
                                  SA_RESETHAND | has_restorer | exposes_tags;
 constexpr size_t smallest_alternate_stack = 2048;
 
+// A child of vfork also handles these, so that none ends it while it holds its parent's locks.
+constexpr SignalSet ending_signals = crash_signals | signal_bit(SIGHUP) | signal_bit(SIGINT) |
+                                     signal_bit(SIGQUIT) | signal_bit(SIGTERM) |
+                                     signal_bit(SIGUSR1) | signal_bit(SIGUSR2);
+
 SignalActions process_actions;
 
 long call_sigaction(int number, const SignalAction* action, SignalAction* old) {
     return system_call(SYS_rt_sigaction, number, action, old, sizeof(SignalSet));
 }
 
-long install(int number, const SignalAction& action) {
+long install(const Thread& thread, int number, const SignalAction& action) {
     const bool is_handled = action.handler > ignoring_action;
-    const SignalSet standing = action.handler == default_action ? crash_signals : fault_signals;
+    const SignalSet standing = action.handler != default_action ? fault_signals
+                               : thread.is_freed_by_parent      ? ending_signals
+                                                                : crash_signals;
     if (!is_handled && (standing & signal_bit(number)) == 0) {
         return call_sigaction(number, &action, nullptr);
     }
@@ -46,9 +53,9 @@ long install(int number, const SignalAction& action) {
 }
 
 template <class Visit>
-void for_each_crash_signal(Thread& thread, Visit visit) {
+void for_each_ending_signal(Thread& thread, Visit visit) {
     for (int number = 1; number <= SIGSYS; ++number) {
-        if ((crash_signals & signal_bit(number)) != 0)
+        if ((ending_signals & signal_bit(number)) != 0)
             visit(number, (*thread.signals.actions)[number]);
     }
 }
@@ -59,7 +66,7 @@ void start_signals(Thread& thread) {
     thread.signals.actions = &process_actions;
     system_call(SYS_sigaltstack, nullptr, &thread.signals.alternate_stack);
     use_signal_stack(thread);
-    for_each_crash_signal(
+    for_each_ending_signal(
         thread, [](int number, SignalAction& action) { call_sigaction(number, nullptr, &action); });
     install_standing_handlers(thread);
 }
@@ -69,10 +76,13 @@ void use_signal_stack(Thread& thread) {
     system_call(SYS_sigaltstack, &stack, nullptr);
 }
 
-void install_standing_handlers(Thread& thread) { for_each_crash_signal(thread, install); }
+void install_standing_handlers(Thread& thread) {
+    for_each_ending_signal(
+        thread, [&](int number, const SignalAction& action) { install(thread, number, action); });
+}
 
 void show_ignored_signals(Thread& thread) {
-    for_each_crash_signal(thread, [](int number, const SignalAction& action) {
+    for_each_ending_signal(thread, [](int number, const SignalAction& action) {
         if (action.handler == ignoring_action) call_sigaction(number, &action, nullptr);
     });
 }
@@ -86,7 +96,7 @@ void forget_handlers(Thread& thread) {
 long set_signal_action(Thread& thread, int number, const SignalAction& action) {
     // Ignoring a signal drops it if it is pending, also where the translator then handles it.
     if (action.handler == ignoring_action) call_sigaction(number, &action, nullptr);
-    const long result = install(number, action);
+    const long result = install(thread, number, action);
     if (result == 0) (*thread.signals.actions)[number] = action;
     return result;
 }

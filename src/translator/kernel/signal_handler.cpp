@@ -47,14 +47,14 @@ bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
     const auto take_back = [&](Reg reg) {
         if (reg != Reg::none) registers[place_in_context[number_of(reg)]] = thread[reg];
     };
-    take_back(block->borrowed);
+    for_each_register(block->borrowed, take_back);
     if (offset != after[-1].body) take_back(after[-1].scratch);
     thread.cut_block = block;
     thread.cut_instruction = after - places.begin() - 1;
     thread.pc = block->address;
     for (const Place& place : places.first(thread.cut_instruction)) thread.pc += place.size;
     thread.exit = exit_for_signal;
-    registers[REG_RIP] = address_of(routines.exit);
+    registers[REG_RIP] = address_of(routines.exit_unparked);
     registers[REG_EFL] &= ~trap_flag;
     return true;
 }

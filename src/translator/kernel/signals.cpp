@@ -23,6 +23,11 @@ void set_mask(SignalSet mask) {
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
+void restore_default_action(int number) {
+    const SignalAction action{default_action};
+    system_call(SYS_rt_sigaction, number, &action, nullptr, sizeof(SignalSet));
+}
+
 // Lets go of the held signal.
 void go_on_with(Thread& thread, SignalSet mask) {
     siginfo_t& postponed = thread.signals.postponed;
@@ -44,8 +49,7 @@ void go_on_with(Thread& thread, SignalSet mask) {
     send(wire::MessageKind::crash,
          {bytes_of(wire::CrashMessage{thread.pc, thread[rsp], address_of(held.info.si_addr),
                                       thread.area_index, number, held.info.si_code})});
-    const SignalAction action{default_action};
-    system_call(SYS_rt_sigaction, number, &action, nullptr, sizeof(SignalSet));
+    restore_default_action(number);
     send_to_self(held.info);
     SignalContext context = describe_context(thread);
     context.mask = ~signal_bit(number);
@@ -104,7 +108,8 @@ void deliver_held_signal(Thread& thread) {
     if (action.handler <= ignoring_action) {
         if (action.handler == default_action) {
             if ((crash_signals & signal_bit(number)) != 0) crash(thread);
-            send_to_self(held.info);  // Another thread has just changed the action.
+            restore_default_action(number);
+            send_to_self(held.info);
         }
         return go_on_with(thread, held.mask);
     }

@@ -174,8 +174,9 @@ void start_core(const InitialStack& stack) {
                  (stack.get(AT_HWCAP2) & has_segment_base_instructions) != 0);
     start_regions();
     start_cache(control().code_cache_bytes != 0 ? control().code_cache_bytes : default_cache_bytes);
-    write_routines(cache.hot);
-    start_counting(control().count);
+    chosen_tool = &choose_counting(control().count);
+    write_routines(cache.hot, tool().borrowed_registers());
+    tool().start();
     keep_routines();
 }
 

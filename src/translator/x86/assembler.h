@@ -19,6 +19,12 @@ using RegisterSet = uint16_t;
 constexpr unsigned number_of(Reg reg) { return static_cast<unsigned>(reg); }
 constexpr RegisterSet set_of(Reg reg) { return static_cast<RegisterSet>(1U << number_of(reg)); }
 
+template <class Visit>
+void for_each_register(RegisterSet registers, Visit visit) {
+    for (; registers != 0; registers &= registers - 1)
+        visit(Reg{static_cast<uint8_t>(__builtin_ctz(registers))});
+}
+
 enum class Segment : uint8_t { none = 0, fs = 0x64, gs = 0x65 };
 
 struct Mem {
@@ -34,11 +40,6 @@ struct Mem {
 
 inline Mem at(Reg base, int64_t offset = 0) { return {base, offset}; }
 inline Mem at(const void* address) { return {Reg::none, reinterpret_cast<int64_t>(address)}; }
-
-// In the running thread's memory.
-constexpr Mem local(uint64_t offset, Reg base = Reg::none) {
-    return {base, static_cast<int64_t>(offset), Reg::none, 1, Segment::gs};
-}
 
 enum class Width : uint8_t { byte, half, full };  // 8, 32 and 64 bits.
 

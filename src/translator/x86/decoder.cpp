@@ -169,6 +169,44 @@ void add_memory_operand(Instruction& instruction, const ZydisDecodedOperand& ope
         memory, size, (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0, writes};
 }
 
+// Instructions that are newer than Zydis come with VEX or EVEX, where the length follows from the
+// opcode map alone. So a known one of the same shape is decoded instead. If the CPU does not have
+// the real one either, the copy raises SIGILL as it should.
+bool decode_by_shape(Instruction& instruction, size_t size) {
+    constexpr uint8_t vex = 0xc4;
+    constexpr uint8_t evex = 0x62;
+    constexpr uint8_t map_with_immediate = 3;
+    auto bytes = instruction.bytes;
+    uint8_t* prefix = bytes.data();
+    if (*prefix == static_cast<uint8_t>(Segment::fs)) ++prefix;
+    if (*prefix != vex && *prefix != evex) return false;
+    const bool is_evex = *prefix == evex;
+    const uint8_t map = prefix[1] & (is_evex ? 0x07 : 0x1f);
+    if (map < 2 || map == 4 || map > 6) return false;  // In the others, lengths vary.
+    const uint8_t* modrm = prefix + (is_evex ? 5 : 4);
+    // The register fields may name general registers, as they do in CMPccXADD.
+    const unsigned named = (~prefix[1] >> 4 & 8) | (*modrm >> 3 & 7);
+    const unsigned second = ~prefix[2] >> 3 & 15;
+    const bool has_immediate = map == map_with_immediate;
+    // VPALIGNR or VPSHUFB, with the same extensions of the address's registers.
+    prefix[1] =
+        (prefix[1] & 0xe0) | (is_evex ? 0x10 : 0) | (has_immediate ? map_with_immediate : 2);
+    prefix[2] = is_evex ? 0x7d : 0x79;
+    if (is_evex) prefix[3] = 0x08;
+    prefix[is_evex ? 4 : 3] = has_immediate ? 0x0f : 0x00;
+    if (!ZYAN_SUCCESS(zydis.decode_instruction(&zydis.decoder, &instruction.context, bytes.data(),
+                                               size, &instruction.decoded))) {
+        return false;
+    }
+    summarise(instruction);
+    instruction.flags_read = all_flags;
+    decode_operands(instruction);
+    instruction.registers |= 1U << named | 1U << second;
+    if (*modrm >> 6 == 3) instruction.registers |= 0x101 << (*modrm & 7);
+    instruction.written_registers = instruction.registers;
+    return true;
+}
+
 }  // namespace
 
 void load_decoder(const char* library_path, bool can_write_segment_bases) {
@@ -226,6 +264,7 @@ bool decode(uint64_t address, uint64_t limit, Instruction& instruction) {
         summarise(instruction);
         return true;
     }
+    if (decode_by_shape(instruction, size)) return true;
     instruction.size = 1;
     instruction.flow = Flow::invalid;
     instruction.flags_read = instruction.flags_replaced = 0;
@@ -237,7 +276,7 @@ bool decode(uint64_t address, uint64_t limit, Instruction& instruction) {
 void decode_operands(Instruction& instruction) {
     if (instruction.has_operands) return;
     instruction.has_operands = true;
-    instruction.registers = 0;
+    instruction.registers = instruction.written_registers = 0;
     instruction.access_count = 0;
     instruction.target_register = Reg::none;
     const uint8_t count = instruction.decoded.operand_count;
@@ -248,7 +287,10 @@ void decode_operands(Instruction& instruction) {
     for (const ZydisDecodedOperand& operand : std::span(operands.data(), count)) {
         if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) add_memory_operand(instruction, operand);
         if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
-        instruction.registers |= set_of(general_register(operand.reg.value));
+        const RegisterSet reg = set_of(general_register(operand.reg.value));
+        instruction.registers |= reg;
+        if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
+            instruction.written_registers |= reg;
         if (operand.id == 0) instruction.target_register = general_register(operand.reg.value);
     }
 }

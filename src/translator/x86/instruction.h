@@ -56,6 +56,7 @@ struct Instruction {
     // These are set by `decode_operands`.
     bool has_operands;
     RegisterSet registers;
+    RegisterSet written_registers;
     Reg target_register;  // Of an indirect transfer, unless its target is at `operand`.
     Mem operand;          // The one that ModRM encodes.
     uint8_t access_count;
