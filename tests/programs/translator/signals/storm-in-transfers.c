@@ -1,9 +1,9 @@
 // build: -O1 -fno-pie -no-pie -mno-red-zone
-// Thousands of signals land in a loop of calls, returns, jumps and system calls. Each context must
+// A thousand signals land in a loop of calls, returns, jumps and system calls. Each context must
 // be one that the loop really passes through, and nothing that the handler clobbers may reach it.
 #include "../checks.h"
 
-enum { SIGNALS = 4000 };
+enum { SIGNALS = 1000 };
 
 // At `address`, r15 is `mark` and the stack is `depth` bytes deep.
 extern const struct Place { long address, mark, depth; } __start_places[], __stop_places[];

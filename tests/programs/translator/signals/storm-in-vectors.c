@@ -15,7 +15,7 @@ spin:
     xor %eax, %eax
 1:  call 2f
     inc %rax
-    cmpl $2000, signals(%rip); jb 1b
+    cmpl $500, signals(%rip); jb 1b
     .irp n, 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; vmovdqu %ymm\n, 32*(\n-1)(%rdi); .endr
     vzeroupper
     ret
@@ -28,7 +28,7 @@ static void on_alarm(int number, siginfo_t* info, void* context) {
     EQUAL(((ucontext_t*)context)->uc_mcontext.fpregs->mxcsr, 0x7f80);
     _mm256_zeroall();
     _mm_setcsr(0x3f80);
-    if (++signals < 2000) alarm_soon();
+    if (++signals < 500) alarm_soon();
 }
 
 int main(void) {

@@ -34,6 +34,22 @@ static void jailed(void) {
     work();
 }
 
+// Without the privilege to lock more than the limit.
+static void locked(void) {
+    struct rlimit allowed;
+    getrlimit(RLIMIT_MEMLOCK, &allowed);
+    if (allowed.rlim_cur < 8 << 20) return;
+    limit(RLIMIT_MEMLOCK, 8 << 20);
+    if (geteuid() == 0) CHECK(setuid(65534) == 0);
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 16 * PAGE);
+    pthread_t thread;
+    EQUAL(pthread_create(&thread, &attributes, run_new_code, (void*)4), 0);
+    EQUAL(join(thread), 4);
+}
+
 static void filtered(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_mkdir, 0, 1),
@@ -49,6 +65,7 @@ int main(void) {
     EQUAL(in_child(no_file_size), 0);
     EQUAL(in_child(undumpable), 0);
     EQUAL(in_child(jailed), 0);
+    EQUAL(in_child(locked), 0);
     EQUAL(in_child(filtered), 0);
     puts("ok");
 }

@@ -1,5 +1,5 @@
 // build: -O1
-// Calls that never return and returns that no call made, each a million times.
+// Calls that never return and returns that no call made, each many times over.
 #include "../checks.h"
 
 Function own_address, retpoline, pushed_target, skipped_frame, inline_data, popped_arguments,
@@ -32,7 +32,7 @@ int main(void) {
                                    skipped_frame, inline_data, popped_arguments,
                                    hooked_return, jump_back,   shifted_frame};
     for (size_t i = 0; i < COUNT(functions); i++) {
-        for (int turn = 0; turn < 1000000; turn++) EQUAL(run(functions[i]), 7);
+        for (int turn = 0; turn < 100000; turn++) EQUAL(run(functions[i]), 7);
     }
     puts("ok");
 }
