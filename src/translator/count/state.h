@@ -40,9 +40,13 @@ struct Counting {
     RepeatState repeat_end;
 
     int64_t clock;  // All the picoseconds that it has been charged.
+    int64_t probe_cost;
+    uint64_t instructions_at_start;  // Of the running context.
     uint64_t last_stop;
+    uint32_t nodes_at_stop;  // 0 unless a probe stopped the clock.
     uint64_t checked_tick;
     int64_t checked_cpu_time;
+    int64_t voluntary_switches;
     int64_t* calibration;  // While it is set, probes only measure themselves.
 };
 

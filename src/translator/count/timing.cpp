@@ -1,7 +1,10 @@
 #include "translator/count/timing.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 #include "translator/count/contexts.h"
 #include "translator/count/entrances.h"
@@ -18,8 +21,14 @@ constexpr int64_t shortest_block_picoseconds = 10'000'000;
 constexpr int32_t calls_per_trial = 64;
 constexpr size_t trial_count = 63;
 
+// Stretches of up to this many instructions show what a probe costs at the moment.
+constexpr uint64_t nearly_empty = 8;
+constexpr int64_t drift_picoseconds = 16;
+// A probe that takes this much longer than usual was interrupted.
+constexpr int64_t shortest_interrupt_picoseconds = 500'000;
+
 void (*make_empty_calls)();
-int64_t probe_picoseconds = -1;
+int64_t first_probe_cost = -1;
 
 uint64_t read_ticks() {
     uint32_t low = 0;
@@ -45,6 +54,44 @@ int64_t take_blocked_time(Counting& state, uint64_t now) {
     state.checked_tick = now;
     state.checked_cpu_time = cpu_time;
     return std::max<int64_t>(blocked, 0);
+}
+
+uint64_t running_instructions(Thread& thread) {
+    const wire::ThreadCounts& counts = thread.area().counts;
+    return node_word(thread, counts.running_offset, Counted::instructions) +
+           counts.pending_count(0);
+}
+
+// At two instructions a tick, with two for the call or return. It is raised by a quarter, as
+// counting slows the stretches that are measured by about that much.
+int64_t estimate(uint64_t instructions) { return picoseconds_of(instructions + 2) * 5 / 8; }
+
+// Probes make a thread run longer, and so get preempted for longer. That part is not the program's.
+int64_t part_due_to_probes(Counting& state, int64_t blocked, uint64_t instructions) {
+    if (blocked < shortest_block_picoseconds) return 0;
+    rusage usage{};
+    wire::system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    if (std::exchange(state.voluntary_switches, usage.ru_nvcsw) != usage.ru_nvcsw) return 0;
+    return blocked / (state.probe_cost + estimate(instructions)) * state.probe_cost;
+}
+
+// A probe costs some fifty times a tiny function, and varies by more than that function takes. So
+// a stretch that hardly shows above it is estimated.
+int64_t correct(Counting& state, int64_t interval, uint64_t instructions) {
+    const int64_t measured = interval - state.probe_cost;
+    if (instructions <= nearly_empty) {
+        // This settles where a third of them are shorter.
+        state.probe_cost =
+            std::clamp(state.probe_cost + (measured < 0 ? -2 : 1) * drift_picoseconds,
+                       first_probe_cost / 2, first_probe_cost * 2);
+    }
+    const int64_t resolution = state.probe_cost / 2;
+    return measured > resolution ? measured : std::min(estimate(instructions), resolution);
+}
+
+void charge(Thread& thread, int64_t elapsed) {
+    counting_of(thread).clock += elapsed;
+    node_word(thread, running_context(thread), Counted::elapsed) += elapsed;
 }
 
 void record_call(Thread& thread, uint32_t context, int64_t started) {
@@ -93,7 +140,8 @@ void write_calibration(Assembler& code) {
 void calibrate(Thread& thread) {
     Counting& state = counting_of(thread);
     take_blocked_time(state, read_ticks());
-    if (probe_picoseconds >= 0) return;
+    state.probe_cost = first_probe_cost;
+    if (first_probe_cost >= 0) return;
     const auto registers = thread.registers;
     const uint64_t pc = thread.pc;
     std::array<int64_t, trial_count> trials{};
@@ -104,7 +152,7 @@ void calibrate(Thread& thread) {
     }
     state.calibration = nullptr;
     std::ranges::nth_element(trials, trials.begin() + trial_count / 2);
-    probe_picoseconds = trials[trial_count / 2] / (2 * calls_per_trial - 1);
+    state.probe_cost = first_probe_cost = trials[trial_count / 2] / (2 * calls_per_trial - 1);
     thread.registers = registers;
     thread.pc = pc;
 }
@@ -120,27 +168,34 @@ bool stop_clock(Thread& thread, bool is_probe) {
         *state.calibration += interval;
         return false;
     }
-    const int64_t elapsed = interval - (is_probe ? probe_picoseconds : probe_picoseconds / 2);
-    state.clock += elapsed;
-    node_word(thread, counts.running_offset, Counted::elapsed) += elapsed;
+    const uint64_t instructions = running_instructions(thread) - state.instructions_at_start;
+    int64_t elapsed = correct(state, interval, instructions);
+    state.last_stop = now;
+    state.nodes_at_stop = is_probe ? state.node_count : 0;
     if (interval >= shortest_block_picoseconds) {
-        node_word(thread, counts.running_offset, Counted::blocked) +=
-            std::min(take_blocked_time(state, now), elapsed);
-        state.last_stop = 0;
-    } else {
-        state.last_stop = now;
+        const int64_t blocked = std::min(take_blocked_time(state, now), elapsed);
+        const int64_t excess = part_due_to_probes(state, blocked, instructions);
+        elapsed -= excess;
+        node_word(thread, counts.running_offset, Counted::blocked) += blocked - excess;
+        state.nodes_at_stop = 0;
     }
+    charge(thread, elapsed);
     return true;
 }
 
 void start_clock(Thread& thread, bool is_counted) {
-    if (!is_counted) return;
     Counting& state = counting_of(thread);
+    const bool was_routine = std::exchange(state.nodes_at_stop, 0) == state.node_count;
+    if (!is_counted) return;
+    state.instructions_at_start = running_instructions(thread);
     uint64_t now = read_ticks();
-    // What the thread waited for while its clock stood is not the program's.
-    if (picoseconds_of(now - std::max(state.last_stop, state.checked_tick)) >=
-        shortest_block_picoseconds) {
-        take_blocked_time(state, now);
+    if (int64_t stood = picoseconds_of(now - state.last_stop);
+        stood >= shortest_interrupt_picoseconds) {
+        // What the thread waited for while its clock stood is not the program's.
+        if (stood >= shortest_block_picoseconds)
+            stood -= std::min(take_blocked_time(state, now), stood);
+        // Interrupts hit the timed half of a probe as often as this half, and were charged there.
+        if (was_routine && state.calibration == nullptr) charge(thread, -stood);
         now = read_ticks();
     }
     thread.area().counts.last_tick = now;
