@@ -53,7 +53,7 @@ profile::SiteId Journal::add_site(const profile::HeapSite& site) {
 
 void Journal::expect_code(Module& module) {
     module_id(module);
-    if (module.functions) work_.modules.push_back(&module);
+    if (module.file) work_.modules.push_back(&module);
 }
 
 void Journal::want_spans(Place place, uint32_t size) {

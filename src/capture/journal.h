@@ -27,8 +27,9 @@ public:
     profile::MetricId metric(std::string_view name, std::string_view unit);
     profile::SiteId add_site(const profile::HeapSite& site);
 
-    // For modules that have `functions`. The first says that one will soon need many names.
+    // Says that much of a module will soon need names.
     void expect_code(Module& module);
+    // Only a module that has `functions` gets any.
     void want_spans(Place place, uint32_t size);
     void note_hot(const HotCode& code) { work_.hot_code.push_back(code); }
 

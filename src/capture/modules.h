@@ -21,7 +21,7 @@ struct Module {
     bool is_agent = false;
     std::string jit_map;        // For one process's anonymous code: the path of its perf-PID.map.
     int64_t jit_map_since = 0;  // Unix time. An older file is from an earlier process of that id.
-    // Where a translator runs it. Set before the module has an id.
+    // Where a translator runs it. Set before any of its code waits for a name.
     std::shared_ptr<const symbols::FunctionRanges> functions;
     // Kept by the journal.
     std::optional<profile::ModuleId> id;

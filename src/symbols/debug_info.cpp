@@ -1,6 +1,7 @@
 #include "symbols/debug_info.h"
 
 #include <algorithm>
+#include <future>
 
 #include "symbols/optimisation.h"
 
@@ -179,10 +180,14 @@ std::vector<Unit*> DebugInfo::units() {
 }
 
 void DebugInfo::warm_up() {
-    for (DebugSection* section : {&file_.info, &file_.abbrev, &file_.line, &file_.str,
-                                  &file_.line_str, &file_.rnglists, &file_.ranges}) {
+    // It is about as large as the others together.
+    auto entries =
+        std::async(std::launch::async | std::launch::deferred, [&] { file_.info.read(); });
+    for (DebugSection* section : {&file_.abbrev, &file_.line, &file_.str, &file_.line_str,
+                                  &file_.rnglists, &file_.ranges}) {
         section->read();
     }
+    entries.get();
 }
 
 bool DebugInfo::has_changed() const {

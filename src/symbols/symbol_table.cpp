@@ -41,7 +41,7 @@ std::string_view source_name(std::string_view symbol) {
     if (const size_t version = symbol.find('@'); version != 0) symbol = symbol.substr(0, version);
     constexpr std::string_view internal = "__GI_";
     if (symbol.starts_with(internal) && symbol != internal) symbol.remove_prefix(internal.size());
-    while (remove_clone_suffix(symbol)) continue;
+    while (symbol.find('.') != npos && remove_clone_suffix(symbol)) continue;
     return symbol;
 }
 

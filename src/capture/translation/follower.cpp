@@ -222,10 +222,11 @@ bool Follower::read_code(Image& image, Message message) {
         image.code.unmap(code->start, code->end);
         return true;
     }
+    context_.journal.expect_code(*module);
+    context_.start_naming();
     functions_.read(*module);
     functions_.answer(*module, *code, area);
     image.code.map(code->start, code->end, *module, code->file_offset);
-    context_.journal.expect_code(*module);
     return true;
 }
 

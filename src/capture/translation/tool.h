@@ -38,6 +38,8 @@ struct ToolContext {
     ProcessTable& processes;
     // The time since the recording began. Each call gives a later one.
     std::function<profile::Time()> now;
+    // Hands the namer what the journal has for it, without waiting for the end of the round.
+    std::function<void()> start_naming = [] {};
 };
 
 // Images and threads stay where they are from their `begin` to their `end`. An image ends after its
