@@ -78,6 +78,14 @@ class Contexts(CountCase):
         costs = sorted(int(line.split()[-1]) for line in stacks if ";worker;burn " in line)
         self.assertEqual(costs, [100000 * n * burnt(1) for n in (1, 2, 3)])
 
+    def test_lines_and_jumps(self):
+        path = self.count(build("count/shapes.c")).path
+        lines = self.sonde("report", path, "--view", "lines", "--function", "often").stdout
+        code = self.sonde("report", path, "--view", "asm", "--function", "burn").stdout
+        self.assertRegex(lines, rf"\b200 +450 .* 49 of 50 +{marked_line('count/shapes.c', 'often')} ")
+        rounds = [2] * 50 + [100000, 10, 20, 30, 40] + [3] * 200 + [1] * (600000 + 4095)
+        self.assertIn(f"jumped {sum(rounds) - len(rounds):,} of {sum(rounds):,}", code)
+
     def test_exceptions_and_inlined_code(self):
         recording = self.count(build("count/throws.cpp"))
         self.assertEqual(recording.through("instructions", "catcher", "middle", "burn"), 10 * burnt(5))
@@ -108,6 +116,14 @@ class Contexts(CountCase):
         pids = {process["pid"] for process in recording.report()["processes"]}
         costs = sorted(self.filtered_cost(recording, "burn", "--process", pid) for pid in pids)
         self.assertEqual(costs, [burnt(200), burnt(3000, 40000), burnt(10, 500000)])
+
+    def test_processes_in_another_pid_namespace(self):
+        unshare = "unshare", "--pid", "--fork"
+        if self.execute(*unshare, "true", status=None).returncode != 0:
+            self.skipTest("namespaces are not allowed")
+        recording = self.count([*unshare, *build("count/family.c")], status=3)
+        self.assertEqual(recording.cost("instructions", "burn"), burnt(10, 200, 3000, 40000, 500000))
+        self.assertNotIn(1, [process["pid"] for process in recording.report()["processes"]])
 
 
 class Selection(CountCase):
