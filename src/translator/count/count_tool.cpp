@@ -210,7 +210,7 @@ constinit CountTool count_tool;
 
 Tool& choose_counting(const wire::CountSettings& chosen) {
     settings = chosen;
-    for (uint8_t event = 0; event < word_of_event.size(); ++event) {
+    for (uint8_t event = 0; event < wire::counted_event_count; ++event) {
         word_of_event[event] = settings.word_of(wire::Counted{event});
     }
     return count_tool;

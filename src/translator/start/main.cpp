@@ -135,7 +135,7 @@ void make_stack_executable_if_asked(const ElfFile& program, uint64_t stack_point
 void take_identity(InitialStack& stack, char* variable, const char* name, const ElfFile& program) {
     const size_t room = std::strlen(variable);
     const size_t size = std::strlen(name);
-    std::memmove(variable, name, size);
+    std::memmove(variable, name, size + 1);
     std::memset(variable + size, 0, room - size);
     const std::string_view path = variable;
     system_call(SYS_prctl, PR_SET_NAME, variable + path.rfind('/') + 1);
