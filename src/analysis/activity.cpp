@@ -83,6 +83,16 @@ Time length_of_collection(const profile::Profile& profile, const profile::Sample
     return std::min(difference(sum.time, std::max(previous, start)), longest);
 }
 
+// Rounds each, and keeps their sum.
+void make_whole(std::vector<double>& values) {
+    double rest = 0;
+    for (double& value : values) {
+        rest += value;
+        value = value == 0 ? 0 : std::round(rest);
+        rest -= value;
+    }
+}
+
 void add_thread_activity(const Selection& selection, const Slicing& slicing, RunActivity& result) {
     const profile::Profile& profile = selection.profile();
     const bool is_counted = profile.run.is_counted && !profile.metrics.empty();
@@ -110,6 +120,7 @@ void add_thread_activity(const Selection& selection, const Slicing& slicing, Run
             spread_sample(slicing, sample.time, std::max<Time>(length, 0), sample.value, sums);
             previous = sample.time;
         }
+        if (is_counted) make_whole(sums);
         RunActivity::OfThread row{thread};
         for (uint32_t slice = 0; slice < sums.size(); ++slice) {
             if (sums[slice] == 0) continue;

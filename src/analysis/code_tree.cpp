@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/arithmetic.h"
+#include "analysis/counts/own_share.h"
 #include "analysis/counts/physical_frames.h"
 #include "analysis/functions.h"
 #include "analysis/own_code.h"
@@ -35,7 +36,7 @@ public:
 
 private:
     bool is_own(FrameId frame) const {
-        return std::ranges::any_of(profile_.lines_of(frame),
+        return std::ranges::any_of(profile_.all_lines_of(frame),
                                    [&](auto& line) { return own_[line.function]; });
     }
 
@@ -47,12 +48,13 @@ private:
     void find_own_costs() {
         const std::vector<CostNode>& nodes = tree_.nodes;
         tree_.own.resize(nodes.size());
+        const OwnShares shares(profile_, costs_, [&](FrameId frame) { return is_own(frame); });
         std::vector<uint32_t> open;
         for (uint32_t i = 1; i < nodes.size(); ++i) {
             while (!open.empty() && nodes[open.back()].end <= i) open.pop_back();
             if (is_own(nodes[i].frame)) open.push_back(i);
-            if (open.empty() || (open.back() == i && is_placed(nodes[i]))) continue;
-            add(tree_.own[open.back()], nodes[i].self);
+            if (!open.empty())
+                add(tree_.own[open.back()], shares.rest_of(nodes[i].frame, nodes[i].self));
         }
     }
 

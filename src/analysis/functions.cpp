@@ -72,11 +72,7 @@ void apply_details(const profile::Profile& profile, const Costs& costs,
         FunctionCost& holder = all[detail.holder];
         const int64_t moved = std::min(detail.self, holder.self);
         holder.self = difference(holder.self, moved);
-        // A file's total still has the code that is inlined into it.
-        const profile::Function& row = profile.functions[detail.holder];
-        if (row.line != 0 || row.file == profile::FileId::unknown) {
-            holder.total = difference(holder.total, moved);
-        }
+        if (!detail.is_in_holders_total) holder.total = difference(holder.total, moved);
     }
     std::erase_if(all, [](const FunctionCost& row) { return row.self == 0 && row.total == 0; });
     functions = std::move(all);

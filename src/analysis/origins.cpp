@@ -8,6 +8,7 @@
 
 #include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
+#include "analysis/counts/own_share.h"
 #include "analysis/own_code.h"
 
 namespace sonde::analysis {
@@ -83,14 +84,14 @@ private:
 template <class Visit>
 void for_each_origin(const Origins& origins, const Costs& costs, Visit visit) {
     const Profile& profile = origins.profile();
-    for (const Charge& charge : costs.charges) {
+    const OwnShares shares(profile, costs,
+                           [&](profile::FrameId frame) { return origins.is_always_origin(frame); });
+    for (Charge charge : costs.charges) {
         if (charge.stack != StackId::empty && costs.placement != Placement::in_stacks) {
             const profile::FrameId leaf = profile.stacks[charge.stack].frame;
-            const bool is_placed = costs.is_by_instruction() && profile.frames[leaf].is_entry &&
-                                   origins.is_always_origin(leaf);
-            const bool is_leftover =
-                profile.modules[profile.frames[leaf].module].kind == profile::ModuleKind::label;
-            if (is_placed || is_leftover) continue;
+            if (profile.modules[profile.frames[leaf].module].path == profile::other_contexts)
+                continue;
+            charge.value = shares.rest_of(leaf, charge.value);
         }
         visit(origins[charge.stack], charge.value);
     }
@@ -141,6 +142,10 @@ Origins::Origins(const Profile& profile)
         Rank rank = Rank::runtime;
     };
     for (const std::string& path : profile.files) library_files_.add(is_library_source(path));
+    hosted_files_.resize(profile.files.size());
+    for (const FunctionId id : profile.functions.ids()) {
+        if (profile.run.is_counted && own_[id]) hosted_files_[profile.functions[id].file] = true;
+    }
     const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
     base::Table<profile::FrameId, Best> frames;
     absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size() -
@@ -157,7 +162,8 @@ Origins::Origins(const Profile& profile)
         }
         Best best{{frame.first_line, none}, frame.first_line + frame.line_count - 1};
         for (uint32_t line = frame.first_line; line <= best.outermost; ++line) {
-            const Rank rank = ranks[profile.lines[line].function];
+            const SourceLine& place = profile.lines[line];
+            const Rank rank = is_hosted(place) ? Rank::own : ranks[place.function];
             if (rank <= best.rank) continue;
             best.rank = rank;
             best.origin = {line, line == frame.first_line ? none : line - 1};

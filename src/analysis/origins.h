@@ -37,13 +37,20 @@ public:
     // Not so for code without a line, or for the library lines that Callgrind gives to the function
     // into which they are inlined.
     bool is_own(const profile::SourceLine& line) const {
-        return own_[line.function] && line.line != 0 && !library_files_[line.file];
+        return is_hosted(line) ||
+               (own_[line.function] && line.line != 0 && !library_files_[line.file]);
+    }
+    // Whether a counted recording gives a line of the user's to the library function that inlines
+    // it.
+    bool is_hosted(const profile::SourceLine& line) const {
+        return !own_[line.function] && line.line != 0 && hosted_files_[line.file];
     }
 
 private:
     const profile::Profile& profile_;
     base::Table<profile::FunctionId, bool> own_;
     base::Table<profile::FileId, bool> library_files_;
+    base::Table<profile::FileId, bool> hosted_files_;
     base::Table<profile::StackId, Origin> origins_;
     base::Table<profile::FrameId, uint32_t> frame_lines_;
     base::Table<profile::FrameId, bool> is_always_origin_;

@@ -54,6 +54,7 @@ struct Detail {
     profile::FrameId callee{};
     int64_t self = 0;
     int64_t total = 0;
+    bool is_in_holders_total = false;  // As a file's total has the code that is inlined into it.
 };
 
 // One metric by stack. A stack can be charged many times. The charges add up to the total, less

@@ -163,13 +163,45 @@ public:
             if (spans_[i].has(module, offset)) return spans_[last_ = i];
         }
         const auto next = std::ranges::upper_bound(spans_, std::pair(module, offset), {}, place_of);
-        if (next == spans_.begin() || !next[-1].has(module, offset)) return unnamed(module);
-        return spans_[last_ = next - spans_.begin() - 1];
+        const Span* before =
+            next != spans_.begin() && next[-1].module == module ? &next[-1] : nullptr;
+        if (before == nullptr || offset >= before->end) {
+            return uncovered(module, before != nullptr ? before->end : 0, offset);
+        }
+        return spans_[last_ = before - spans_.data()];
     }
 
 private:
     static std::pair<ModuleId, uint64_t> place_of(const Span& span) {
         return {span.module, span.start};
+    }
+
+    // Code without a symbol or an unwind record has no span. Stacks name it after the address that
+    // was called, which is taken to be the last such since `gap_start`.
+    const Span& uncovered(ModuleId module, uint64_t gap_start, uint64_t offset) {
+        if (!entries_) find_entries();
+        const auto next =
+            std::ranges::upper_bound(*entries_, std::pair(module, offset), {}, place_of);
+        const bool is_found =
+            next != entries_->begin() && next[-1].module == module && next[-1].start >= gap_start;
+        return is_found ? next[-1] : unnamed(module);
+    }
+
+    void find_entries() {
+        base::Table<profile::FrameId, uint8_t> is_entry(profile_.frames.size());
+        for (const Sample& sample : profile_.samples) {
+            if (sample.stack != profile::StackId::empty)
+                is_entry[profile_.stacks[sample.stack].frame] = 1;
+        }
+        for (const profile::LeftoverArc& arc : profile_.leftover_arcs) is_entry[arc.callee] = 1;
+        entries_.emplace();
+        for (const profile::FrameId id : is_entry.ids()) {
+            const profile::Frame& frame = profile_.frames[id];
+            if (is_entry[id] == 0 || frame.line_count == 0) continue;
+            entries_->push_back({frame.module, frame.offset, frame.offset,
+                                 frame.first_line + frame.line_count - 1, 1});
+        }
+        std::ranges::sort(*entries_, {}, place_of);
     }
 
     // The recording ended before this code was named, or it is in no file.
@@ -196,6 +228,7 @@ private:
 
     Profile& profile_;
     std::vector<Span> spans_;
+    std::optional<std::vector<Span>> entries_;
     base::Table<ModuleId, Span> unnamed_;
     size_t last_ = 0;
 };

@@ -173,7 +173,7 @@ std::string label_of(std::string_view metric) {
                                                   {"D1mw", "D1 write misses (D1mw)"},
                                                   {"DLmw", "LL write misses (DLmw)"},
                                                   {"Bc", "Conditional branches (Bc)"},
-                                                  {"Bcm", "Conditional mispredictions (Bcm)"},
+                                                  {"Bcm", "Mispredictions (Bcm)"},
                                                   {"Bi", "Indirect branches (Bi)"},
                                                   {"Bim", "Indirect mispredictions (Bim)"},
                                                   {"elapsed", "Elapsed time"},

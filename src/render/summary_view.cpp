@@ -180,6 +180,10 @@ private:
         return is_grouped() ? Cell() : code_.place(line);
     }
 
+    bool is_own(const profile::SourceLine& line) const {
+        return origins_.is_own(line.function) || origins_.is_hosted(line);
+    }
+
     Cell calls_cell(profile::FunctionId function) const {
         return {calls_.empty() || calls_[function] == 0 ? ""
                                                         : base::format_count(calls_[function])};
@@ -200,7 +204,7 @@ private:
 
     // Such as "build_tree containers.cpp:18 (62%)". The line is given only where it is the user's.
     Cell origin_cell(const OriginCost& origin, int64_t whole) const {
-        const bool is_own = origins_.is_own(origin.place.function);
+        const bool is_own = this->is_own(origin.place);
         if (!is_own && share(origin.value, whole) < least_telling_caller) return {};
         const std::string name = code_.name(origin.place.function).text;
         const std::string part = unless_all(origin.value, whole);
@@ -261,7 +265,7 @@ private:
         const std::vector<OriginCost> top = analysis::top_lines(origins_, costs, limit);
         for (const OriginCost& origin : top) {
             if (!matters(origin.value, top.front().value, costs.measure)) break;
-            if (only_own && !origins_.is_own(origin.place.function)) continue;
+            if (only_own && !is_own(origin.place)) continue;
             section.rows.push_back(origin_row(origin, costs.measure));
         }
         if (!section.rows.empty()) sections_.push_back(std::move(section));

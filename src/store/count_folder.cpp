@@ -23,11 +23,15 @@ uint32_t fold_index(const profile::CallTimes& row) { return base::index(row.call
 
 auto fold_key(const profile::Sample& row) { return row.metric; }
 auto fold_key(const profile::Execution& row) { return row.run; }
-auto fold_key(const profile::InstructionEvent& row) { return std::pair(row.instruction, row.metric); }
+auto fold_key(const profile::InstructionEvent& row) {
+    return std::pair(row.instruction, row.metric);
+}
 auto fold_key(const profile::LeftoverArc& row) { return std::pair(row.callee, row.metric); }
 auto fold_key(const profile::CallTimes& row) { return row.returns > 0; }
 
-void fold_into(profile::Sample& sum, const profile::Sample& row) { add_wrapping(sum.value, row.value); }
+void fold_into(profile::Sample& sum, const profile::Sample& row) {
+    add_wrapping(sum.value, row.value);
+}
 
 void fold_into(profile::Execution& sum, const profile::Execution& row) {
     add_wrapping(sum.count, row.count);
@@ -99,7 +103,8 @@ void fold_rows(std::vector<Row>& rows, size_t start, size_t ids, FoldedTimes& ti
         uint32_t at = latest[fold_index(row)];
         for (int tries = 1; at != none; at = tries++ < most_tries ? earlier[at] : none) {
             const Row& sum = rows[start + at];
-            if (fold_key(sum) == fold_key(row) && sum.thread == row.thread && sum.time == row.time) {
+            if (fold_key(sum) == fold_key(row) && sum.thread == row.thread &&
+                sum.time == row.time) {
                 break;
             }
         }
@@ -126,7 +131,8 @@ size_t rows_since(const Profile& profile, const std::array<size_t, 5>& starts) {
 void CountFolder::fold(Profile& profile) {
     FoldedTimes times(profile);
     for_each_count_table(profile, [&](size_t table, const auto& rows, size_t) {
-        for (size_t i = starts_[table]; i < rows.size(); ++i) times.of(rows[i].thread, rows[i].time);
+        for (size_t i = starts_[table]; i < rows.size(); ++i)
+            times.of(rows[i].thread, rows[i].time);
     });
     for_each_count_table(profile, [&](size_t table, auto& rows, size_t ids) {
         fold_rows(rows, starts_[table], ids, times);
@@ -140,8 +146,8 @@ bool CountFolder::is_due(const Profile& profile) const {
 }
 
 void CountFolder::end_stretch(const Profile& profile) {
-    for_each_count_table(profile,
-                         [&](size_t table, const auto& rows, size_t) { starts_[table] = rows.size(); });
+    for_each_count_table(
+        profile, [&](size_t table, const auto& rows, size_t) { starts_[table] = rows.size(); });
     folded_ = 0;
 }
 

@@ -15,9 +15,9 @@
 #include "base/error.h"
 #include "profile/validate.h"
 #include "store/chunk.h"
+#include "store/count_folder.h"
 #include "store/schema.h"
 #include "store/slice.h"
-#include "store/count_folder.h"
 
 namespace sonde::store {
 namespace {

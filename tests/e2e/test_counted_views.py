@@ -160,6 +160,16 @@ class Filters(CountedCase):
         self.assertEqual(self.functions(recording, None, "--thread", worker)["loop"]["self"], IN_WORKER)
         self.assertIn("collected", self.text(recording, "--from", "1ms"))
 
+    def test_dumps_are_parts_and_zeroed_counts_are_gone(self):
+        result = self.sonde("count", "-o", "out.sonde", "--", *build("count/requests.c"), "3D4Z2")
+        self.assertRegex(result.stderr, r"Zeroed +by the program at")
+        recording = self.read("out.sonde")
+        first, second = recording.report()["parts"]
+        for part, wanted in (first, 2001), (second, 201):
+            options = "--view", "asm", "--function", "burn", "--from", part["from"], "--to", part["to"]
+            (burn,) = recording.report(None, *options)["asm"]
+            self.assertEqual(sum(row["self"] for row in burn["instructions"]), wanted)
+
     def test_filters_on_stacks(self):
         recording = self.count()
         self.assertEqual(self.functions(recording, None, "--focus", "cheap")["loop"]["self"], CHEAP)
@@ -238,6 +248,14 @@ class Gate(CountedCase):
         change = json.loads(self.sonde("diff", old.path, slower.path, "--fail-above", "1%", "--json", status=1).stdout)
         first = change["functions"][0]
         self.assertEqual((first["name"], first["new"] - first["old"], first["noise"]), ("loop", 20000, 0))
+
+    def test_leftover_arcs_and_groups_are_compared_exactly(self):
+        old = self.count("-q", "--max-contexts", "4")
+        slower = self.count("-q", "--max-contexts", "9", defines=["-DDEAR=110000"])
+        for options in [], ["--group", "line"]:
+            rows = json.loads(self.sonde("diff", old.path, slower.path, "--json", *options).stdout)["functions"]
+            changes = [(row["name"], row["new"] - row["old"]) for row in rows if abs(row["new"] - row["old"]) > 2000]
+            self.assertEqual(changes, [("loop", 20000)], options)
 
     def test_refuses_unlike_counts(self):
         whole, part = self.count("-q"), self.count("-q", "--only", "dear")

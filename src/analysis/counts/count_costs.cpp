@@ -112,14 +112,18 @@ void add_leftover_arcs(const Selection& selection, profile::MetricId metric, Cos
 }
 
 // Stacks end at whole functions, so the rows of --group line and file come from the instructions.
-void add_groups(const Profile& profile, Costs& costs) {
+void add_groups(const Profile& profile, Group kind, Costs& costs) {
     absl::flat_hash_map<std::pair<FunctionId, FunctionId>, size_t> rows;
     for (const CodeCharge& charge : costs.instructions) {
         const FunctionId host = host_of(profile, charge.frame);
         const FunctionId group = profile.lines_of(charge.frame).front().function;
         if (group == host) continue;
         const auto [row, is_new] = rows.try_emplace({host, group}, costs.details.size());
-        if (is_new) costs.details.push_back({.holder = host, .callee = charge.frame});
+        if (is_new) {
+            costs.details.push_back({.holder = host,
+                                     .callee = charge.frame,
+                                     .is_in_holders_total = kind == Group::file});
+        }
         add(costs.details[row->second].self, charge.value);
         add(costs.details[row->second].total, charge.value);
     }
@@ -157,7 +161,7 @@ void add_count_costs(const Selection& selection, profile::MetricId metric, Costs
     if ((picks_contexts || is_grouped) && scale_to_stacks(profile, costs) && picks_contexts) {
         costs.placement = Placement::scaled;
     }
-    if (is_grouped) add_groups(profile, costs);
+    if (is_grouped) add_groups(profile, shape.group, costs);
 }
 
 }  // namespace sonde::analysis

@@ -220,7 +220,7 @@ public:
             fill_blanks(group, Trait::parameters, &NameParts::parameters);
             refine(group, 0);
         }
-        for (size_t i = 0; i < trials_.size(); ++i) renumber(trials_[i].profile, ids_[i]);
+        for (size_t i = 0; i < trials_.size(); ++i) renumber(trials_[i], ids_[i]);
         return std::move(result_);
     }
 
@@ -306,8 +306,10 @@ private:
         return id;
     }
 
-    void renumber(profile::Profile& profile,
+    void renumber(Trial& trial,
                   const base::Table<profile::FunctionId, profile::FunctionId>& ids) const {
+        profile::Profile& profile = trial.profile;
+        for (Detail& detail : trial.costs.details) detail.holder = ids[detail.holder];
         for (profile::SourceLine& line : profile.lines) line.function = ids[line.function];
         profile.functions.assign(result_.functions.size(), {});
     }

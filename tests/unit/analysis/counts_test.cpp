@@ -121,6 +121,27 @@ TEST(Counts, TheUsersHottestLineIsInTheInlinedCode) {
     }
 }
 
+TEST(Counts, TheUsersCodeIsFoundInsideALibrarysFunction) {
+    CountedRun run;
+    run.call(0, "main");
+    run.call(3, Call("sort", 0, "/usr/include/algorithm"));
+    run.execute(900, 30);
+    run.execute(901, 70, {Call("compare", 20)});
+    run.call(901, in_library("strcmp"), {Call("compare", 21)});
+    run.execute(0, 5);
+    const ShapedCounts counts(run.finish());
+    std::map<uint32_t, int64_t> by_origin;
+    for (const OriginCost& origin : top_lines(Origins(counts.profile), counts.costs(), 10)) {
+        by_origin[origin.place.line] = origin.value;
+    }
+    std::map<uint32_t, int64_t> by_listing;
+    for (const auto& [line, cost] : list_lines(counts.profile, counts.costs(), {}).own) {
+        by_listing[line.line] = cost.own;
+    }
+    EXPECT_EQ(by_origin, (std::map<uint32_t, int64_t>{{3, 30}, {20, 70}, {21, 5}}));
+    EXPECT_EQ(by_listing, by_origin);
+}
+
 TEST(Counts, JumpsAreSummedOverOverlappingRuns) {
     const ShapedCounts counts(two_callers());
     const std::vector<CountedJump> jumps = count_jumps(counts.selection());

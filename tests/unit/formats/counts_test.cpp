@@ -55,6 +55,16 @@ TEST(SettleCounts, GivesEachInstructionTheLinesOfItsSpan) {
     EXPECT_EQ(profile::find_fault(profile), std::nullopt);
 }
 
+TEST(SettleCounts, GivesCodeWithoutASpanToTheEntryBeforeIt) {
+    testing::ProfileBuilder builder = three_instructions();
+    builder.sample({"app+0x68"}, 1);
+    profile::Profile& profile = builder.profile;
+    profile.frames.back().offset = 104;
+    settle_counts(profile);
+    const profile::SourceLine line = profile.lines_of(profile.instruction_frames.back()).front();
+    EXPECT_EQ(profile.functions[line.function].symbol, "app+0x68");
+}
+
 TEST(SettleCounts, DropsWhatOneProcessZeroed) {
     testing::ProfileBuilder builder = three_instructions();
     for (const int64_t value : {10, 200, 3000}) {

@@ -16,7 +16,8 @@ std::map<std::array<uint32_t, 5>, int64_t> sums_until(const Profile& profile, Ti
     std::map<std::array<uint32_t, 5>, int64_t> sums;
     const auto add = [&](uint32_t kind, const auto& row, auto a, auto b, auto c, int64_t value) {
         if (row.time > end) return;
-        sums[{kind, base::index(row.thread), base::index(a), base::index(b), base::index(c)}] += value;
+        sums[{kind, base::index(row.thread), base::index(a), base::index(b), base::index(c)}] +=
+            value;
     };
     for (const auto& row : profile.samples) add(0, row, row.stack, row.metric, 0, row.value);
     for (const auto& row : profile.executions) {
@@ -70,7 +71,8 @@ TEST(CountFolder, KeepsEverySumAtMarksAndZeroings) {
         if (time % 25 == 0) folder.fold(folded);
         if (time % 50 == 0) folder.end_stretch(folded);
     }
-    for (const Time end : {17, 50, 60, 100}) EXPECT_EQ(sums_until(folded, end), sums_until(whole, end));
+    for (const Time end : {17, 50, 60, 100})
+        EXPECT_EQ(sums_until(folded, end), sums_until(whole, end));
     EXPECT_EQ(folded.executions.size(), 4 * 3 * 3);  // Parts, threads and runs.
     EXPECT_EQ(std::ranges::min(folded.call_times, {}, &profile::CallTimes::shortest).shortest, 1);
     EXPECT_EQ(std::ranges::max(folded.call_times, {}, &profile::CallTimes::longest).longest, 100);

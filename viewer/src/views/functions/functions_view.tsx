@@ -69,7 +69,7 @@ function perCallColumns({ nodes, measure }: Graph): Column[] {
   if (calls.length === 0 || measure.name === "calls") return [];
   return (["self", "total"] as const).map((id) => {
     const each = (row: number) => (calls[row] > 0 ? nodes[id][row] / calls[row] : 0);
-    const most = calls.reduce((a, _, row) => Math.max(a, each(row)), 1e7);
+    const most = calls.reduce((a, _, row) => Math.max(a, each(row)), 1e6);
     return {
       id: `${id}-per-call`,
       title: id === "self" ? "Self/call" : "Total/call",
@@ -112,6 +112,8 @@ function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
   );
   if (nodes.function.length === 0) return <NoCost measure={measure} />;
 
+  // Counts are wide, and the names need the room more than the modules do.
+  const nameColumns = functionColumns(view, nodes.function).slice(0, view.about.isCounted ? 2 : 3);
   const self = rows.reduce((sum, row) => sum + nodes.self[row], 0);
   const all = formatPlural(nodes.function.length, "function");
   return (
@@ -136,7 +138,7 @@ function FunctionTable({ view, graph }: { view: ViewProps; graph: Graph }) {
         label="Functions"
         rows={rows}
         functionOf={nodes.function}
-        columns={[...costColumns, ...functionColumns(view, nodes.function)]}
+        columns={[...costColumns, ...nameColumns]}
         usualSort="self"
       />
     </>

@@ -55,7 +55,9 @@ export function functionColumns(view: ViewProps, functionOf: Uint32Array): Colum
     },
   ];
   const place = (f: number) =>
-    functions.file[f] === 0 ? "" : formatPlace(functions, placeOf(functions, f));
+    functions.file[f] === 0 && !view.about.isCounted
+      ? ""
+      : formatPlace(functions, placeOf(functions, f));
   const module = (f: number) => fileName(functions.modules[functions.module[f]] ?? "");
   return [
     ...columns,
