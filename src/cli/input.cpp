@@ -63,7 +63,7 @@ formats::Binaries find_binaries(const InputOptions& options) {
     return binaries;
 }
 
-profile::Profile read_one(const std::string& path, formats::Binaries& binaries) {
+profile::Profile read_one(const std::string& path, formats::Binaries& binaries, Names names) {
     make_room_for(path);
     ProgressLine progress;
     binaries.debug.progress = [&](std::string_view text) {
@@ -76,7 +76,7 @@ profile::Profile read_one(const std::string& path, formats::Binaries& binaries) 
                         base::format_bytes(static_cast<double>(done)),
                         total == 0 ? "" : " of " + base::format_bytes(static_cast<double>(total))));
     });
-    return formats::parse(input, binaries);
+    return formats::parse(input, binaries, /*needs_only_stacks=*/names == Names::mangled);
 }
 
 // Arcs and stacks cannot be summed, so the arcs give way.
@@ -90,7 +90,8 @@ void add_run(profile::Profile& sum, profile::Profile run) {
     formats::merge(sum, std::move(run));
 }
 
-profile::Profile read_and_sum(const std::vector<std::string>& files, formats::Binaries binaries) {
+profile::Profile read_and_sum(const std::vector<std::string>& files, formats::Binaries binaries,
+                              Names names) {
     std::optional<profile::Profile> sum;
     const auto add = [&](profile::Profile run) {
         if (sum) return add_run(*sum, std::move(run));
@@ -98,7 +99,7 @@ profile::Profile read_and_sum(const std::vector<std::string>& files, formats::Bi
     };
     std::vector<profile::Profile> parts;
     for (const std::string& file : files) {
-        profile::Profile profile = read_one(file, binaries);
+        profile::Profile profile = read_one(file, binaries, names);
         profile.run.part != 0 ? parts.push_back(std::move(profile)) : add(std::move(profile));
     }
     for (profile::Profile& run : formats::join_parts(std::move(parts))) add(std::move(run));
@@ -153,7 +154,7 @@ Input read_unshaped(const std::vector<std::string>& files, const InputOptions& o
                     Names names) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
     const formats::Binaries binaries = find_binaries(options);
-    Input input{read_and_sum(files, binaries), options.filter, binaries};
+    Input input{read_and_sum(files, binaries, names), options.filter, binaries};
     profile::Profile& profile = input.profile;
     patterns.insert(patterns.end(), profile.import.suppressions.begin(),
                     profile.import.suppressions.end());

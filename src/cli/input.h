@@ -31,7 +31,9 @@ std::vector<std::string> without_empty_stems(std::vector<std::string> files);
 // The files that were named, or else the newest recording in the working directory.
 std::vector<std::string> input_files(const InputOptions& options);
 
-// For people, an executable is also labelled with the name that started it.
+// For people, an executable is also labelled with the name that started it. Mangled names
+// are for when only warnings and crashes are shown, so a counted recording then has only its
+// stacks.
 enum class Names { mangled, demangled, labelled };
 
 // Where stacks are needed and a source has only arcs, they are estimated.

@@ -64,7 +64,7 @@ void find_missing_files(profile::Profile& profile) {
 
 }  // namespace
 
-profile::Profile parse(Input& input, Binaries& binaries) {
+profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks) {
     constexpr size_t enough_to_tell = 64;
     const std::string_view head = input.peek(enough_to_tell);
     if (head.empty() && !input.was_cut()) base::fail("cannot read {}: it is empty", input.name());
@@ -75,7 +75,9 @@ profile::Profile parse(Input& input, Binaries& binaries) {
         }
         return profile;
     }
-    profile::Profile profile = store::read_recording(input.read_all(), input.name());
+    profile::Profile profile =
+        store::read_recording(input.read_all(), input.name(),
+                              needs_only_stacks ? store::Tables::only_stacks : store::Tables::all);
     for (profile::Metric& metric : profile.metrics) {
         metric.is_sampled = !profile.run.is_counted && metric.name != "hits";
     }

@@ -7,7 +7,8 @@
 namespace sonde::formats {
 
 // Reads a file of any known format, which is told by content. Throws base::Error, naming it.
-profile::Profile parse(Input& input, Binaries& binaries);
+// `needs_only_stacks` leaves out what a counted recording has beside them.
+profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks = false);
 
 // Gives every frame at least one function, and every function with lines a file. Analysis relies
 // on both, and on `trim_heap_stacks`.

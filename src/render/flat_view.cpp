@@ -77,9 +77,6 @@ public:
         }
     }
 
-    // Whether they take the room of the functions' places.
-    bool are_wide() const { return !application_.empty(); }
-
     void explain(Page& page) const {
         if (application_.empty()) return;
         page.line(
@@ -119,6 +116,21 @@ std::vector<Column> flat_layout(const std::vector<const char*>& more, const std:
     for (const char* title : more) layout.push_back({title, Column::number});
     layout.insert(layout.end(), {{noun}, {"defined in"}});
     return layout;
+}
+
+// Counts are never cut, so the places go if they would leave too little of the names.
+void make_room_for_names(std::vector<Row>& rows, const std::vector<const char*>& more,
+                         size_t width) {
+    constexpr size_t least_room = 48;
+    size_t taken = 0;
+    const std::vector<Column> layout = flat_layout(more, "");
+    for (size_t i = 0; layout[i].kind == Column::number; ++i) {
+        size_t widest = layout[i].title.size();
+        for (const Row& row : rows) widest = std::max(widest, row[i].text.size());
+        taken += widest + 2;
+    }
+    if (taken + least_room <= width) return;
+    for (Row& row : rows) row.back() = {};
 }
 
 void add_inlined_table(Page& page, const analysis::Selection& selection,
@@ -178,8 +190,8 @@ std::string flat_view(const analysis::Selection& selection, const ViewOptions& o
         Row& row = rows.emplace_back(flat_cost_cells(cost, measure, shows_totals));
         call_columns.add_to(row, cost, shows_calls ? calls[cost.function] : 0);
         add_flat_name(row, selection, cost.function, own[cost.function]);
-        if (call_columns.are_wide()) row.back() = {};
     }
+    if (profile.run.is_counted) make_room_for_names(rows, call_columns.titles(), page.width());
     page.table(flat_layout(call_columns.titles(), row_noun(selection.filter().shape)),
                std::move(rows));
     call_columns.explain(page);

@@ -92,10 +92,17 @@ void apply_updates(Updates<Id, Row>& updates, base::Table<Id, Row>& table, size_
     }
 }
 
+bool is_beside_stacks(TableNumber table) {
+    using enum TableNumber;
+    return table == instructions || table == code_runs || table == executions ||
+           table == instruction_events || table == leftover_arcs || table == call_times ||
+           table == code_spans || table == span_lines;
+}
+
 // Builds a profile. Throws Damage or protozero::exception, after which it is of no use.
 class Loader {
 public:
-    explicit Loader(std::span<const PlacedChunk> chunks) {
+    Loader(std::span<const PlacedChunk> chunks, Tables tables) : tables_(tables) {
         for (const Chunk& chunk : chunks) bytes_left_ += chunk.message_size;
         constexpr size_t most_unfolded_bytes = size_t{32} << 20;
         constexpr size_t stretches = 12;
@@ -132,6 +139,7 @@ private:
     };
 
     void add_slice(TableNumber number, protozero::data_view slice) {
+        if (tables_ == Tables::only_stacks && is_beside_stacks(number)) return;
         const auto add_if_ours = [&]<class Row>(TableNumber table, std::vector<Row>& rows) {
             if (table != number) return;
             make_room(rows);
@@ -205,6 +213,7 @@ private:
         }
     }
 
+    Tables tables_;
     Profile profile_;
     profile::CheckedRows checked_;
     Changes changes_;
@@ -217,9 +226,9 @@ private:
 };
 
 // Returns nothing if a batch is bad, and then cuts `contents` short before it.
-std::optional<Profile> load(Contents& contents) {
+std::optional<Profile> load(Contents& contents, Tables tables) {
     contents.drop_partial_batch();
-    Loader loader(contents.chunks);
+    Loader loader(contents.chunks, tables);
     size_t index = 0;
     try {
         for (; index < contents.chunks.size(); ++index) loader.add(contents.chunks[index]);
@@ -237,12 +246,12 @@ std::optional<Profile> load(Contents& contents) {
 
 bool is_recording(std::string_view bytes) { return bytes.starts_with(magic); }
 
-Profile read_recording(std::string_view bytes, const std::string& path) {
+Profile read_recording(std::string_view bytes, const std::string& path, Tables tables) {
     check_file_header(bytes, path);
     Contents contents;
     contents.shortfall = list_chunks(bytes, contents.chunks);
-    std::optional<Profile> profile = load(contents);
-    while (!profile) profile = load(contents);
+    std::optional<Profile> profile = load(contents, tables);
+    while (!profile) profile = load(contents, tables);
     profile->complete = !contents.shortfall;
     if (contents.shortfall) profile->warnings.push_back(std::move(*contents.shortfall));
     return std::move(*profile);

@@ -10,9 +10,14 @@ namespace sonde::store {
 // Whether these first bytes of a file are a recording's.
 bool is_recording(std::string_view bytes);
 
+// A counted recording's tables by instruction and by arc are most of it. Its warnings and crashes
+// need only the stacks.
+enum class Tables : uint8_t { all, only_stacks };
+
 // Reads a recording up to its last good chunk, and distrusts all of it: every id in the result is
 // in range. A cut or damaged file gives an incomplete profile with a warning that says where and
 // why. Throws base::Error, naming `path`, if not even the header can be used.
-profile::Profile read_recording(std::string_view bytes, const std::string& path);
+profile::Profile read_recording(std::string_view bytes, const std::string& path,
+                                Tables tables = Tables::all);
 
 }  // namespace sonde::store

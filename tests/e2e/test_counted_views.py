@@ -185,8 +185,9 @@ class Filters(CountedCase):
             self.assertEqual(sum(row["self"] for row in rows), recording.totals["instructions"], options)
 
     def test_functions_stay_exact_past_the_budget(self):
-        whole, cut = self.count(), self.count("--max-contexts", "4")
+        whole, cut = self.count("-q"), self.count("-q", "--max-contexts", "4")
         self.assertIn("context-budget", cut.warnings)
+        self.assertIn("too many calling contexts", cut.result.stderr)
         self.assertIn("[other contexts]", self.text(cut, "--view", "tree"))
         rows, wanted = self.functions(cut), self.functions(whole)
         self.assertNotIn("[other contexts]", rows)

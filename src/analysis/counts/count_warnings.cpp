@@ -15,14 +15,17 @@ using profile::Time;
 
 void check_budget(const profile::Profile& profile, std::vector<profile::Warning>& warnings) {
     constexpr std::string_view id = "context-budget";
-    if (profile.leftover_arcs.empty() || std::ranges::count(warnings, id, &profile::Warning::id)) {
-        return;
-    }
+    const auto is_told = [&](const profile::Warning& warning) {
+        return warning.id == id || warning.id == "filtered-leftovers";
+    };
+    if (!find_other_contexts(profile) || std::ranges::any_of(warnings, is_told)) return;
+    const double part = share_of_other_contexts(profile);
+    if (part == 0) return;
     warnings.push_back(
         {std::string(id),
          fmt::format("there were too many calling contexts to keep, so trees and flame graphs have "
                      "{:.1f}% of the instructions in [other contexts].",
-                     100 * share_of_other_contexts(profile)),
+                     100 * part),
          "Functions, lines and calls are still exact. --only counts a part of the program."});
 }
 
