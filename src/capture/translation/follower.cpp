@@ -11,7 +11,6 @@
 #include "capture/clock.h"
 #include "capture/process/proc.h"
 #include "capture/translation/refusals.h"
-#include "capture/usage.h"
 
 namespace sonde::capture {
 namespace {
@@ -261,11 +260,7 @@ bool Follower::read_parting(const Image& image, Message message) {
     }
     const ProcessPointer process = sender(image, inner_pid);
     if (!process) return inner_pid > 0;  // A child of vfork that got no area.
-    const profile::Time now = context_.now();
-    note_end(*process, now);
-    if (process == image.process) {
-        poll_usage(context_.journal, context_.processes, *process, now, Totals::now);
-    }
+    note_end(*process, context_.now());
     if (parting.obstacle != wire::Obstacle::none) {
         ++process->execs_begun;
         ++untranslated_[parting.obstacle][std::string(base::file_name(parting.program))];

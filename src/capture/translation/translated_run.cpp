@@ -16,7 +16,6 @@
 #include "capture/surroundings.h"
 #include "capture/translation/follower.h"
 #include "capture/translation/refusals.h"
-#include "capture/usage.h"
 #include "symbols/instructions.h"
 
 namespace sonde::capture {
@@ -25,6 +24,7 @@ namespace {
 // Each collection has a row for all that ran since the last, so fewer make a smaller file. This
 // leaves time to write one within a second of what it counts.
 constexpr profile::Time collection_interval = 750 * millisecond;
+constexpr profile::Time longest_sleep = 20 * millisecond;
 
 // Each collection needs about the memory that the one before has freed, and new pages are dear.
 void keep_freed_memory() {
@@ -92,7 +92,6 @@ public:
         follower_.follow();
         namer_.submit(journal_.take_unnamed());
         const profile::Time now = clock_.now();
-        if (now >= next_poll_) next_poll_ = poll_usage_if_due(journal_, processes_, now);
         if (now < next_collection_) return;
         next_collection_ = now + collection_interval;
         follower_.poll();
@@ -103,7 +102,7 @@ public:
     // A young program's code is named as it comes, or a short run would wait for it at the end.
     void wait() {
         const profile::Time now = clock_.now();
-        doorbell_.wait(std::min(next_poll_ - now, millisecond + now / 20));
+        doorbell_.wait(std::min({next_collection_ - now, millisecond + now / 20, longest_sleep}));
     }
 
     // Reads what is left, and lets any process that still runs go.
@@ -163,7 +162,6 @@ private:
     Doorbell doorbell_;
     std::vector<profile::Warning> warnings_;  // As last written.
     profile::Time latest_ = 0;
-    profile::Time next_poll_ = 0;
     profile::Time next_collection_ = collection_interval;
 };
 
