@@ -96,7 +96,7 @@ constexpr uint32_t CountSettings::node_bytes() const {
 // An image numbers these from 0, and sends each before a node has it.
 //
 // The site is usually in the function of the node's parent. It is not after a long chain of tail
-// calls, whose middle is left out: the parent's function then belongs on the stack as well.
+// calls, whose repeats are left out: the parent's function then belongs on the stack as well.
 // A jump into the middle of another function makes a node too, but adds nothing to its `calls`.
 // A signal calls the function that its handler returns to, and that calls the handler.
 struct CallMessage {

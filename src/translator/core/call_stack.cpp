@@ -1,6 +1,7 @@
 #include "translator/core/call_stack.h"
 
 #include <algorithm>
+#include <span>
 
 #include "translator/core/routines.h"
 #include "translator/core/tool.h"
@@ -8,18 +9,19 @@
 namespace sonde::translator {
 namespace {
 
-constexpr size_t most_suspended_frames = 1 << 14;
-constexpr size_t most_suspended_stacks = 1 << 17;
+constexpr size_t most_suspended_calls = 1 << 14;
+constexpr size_t most_suspended_stacks = 1 << 20;
 // A jump that leaves rsp further than this below the last call has probably changed stacks.
 constexpr uint64_t largest_likely_frame = 8 << 10;
 
-size_t bytes_for(size_t frame_count) {
-    return sizeof(SuspendedStack) + frame_count * sizeof(Frame);
-}
+// The stacks of coroutines that are not running, by the stack pointer at which each will resume.
+// Any thread can resume one.
+Map<std::span<Frame>> suspended;
+Pool suspended_memory;
+Table<Frame> saved_calls;
 
-void discard(Thread& thread, SuspendedStack*& stack) {
-    if (stack != nullptr) thread.pool.free(stack, bytes_for(stack->frame_count));
-    stack = nullptr;
+void discard(std::span<Frame> stack) {
+    if (!stack.empty()) suspended_memory.free(stack.data(), stack.size_bytes());
 }
 
 void push_frame(Thread& thread, const Edge& edge, uint64_t stack) {
@@ -33,29 +35,38 @@ void pop_through(Thread& thread, const Frame* last) {
     while (thread.top <= last) tool().leave(thread, *thread.top++);
 }
 
-// Sets the running stack aside, and goes on in `context` with no frames.
-void suspend(Thread& thread, uint32_t context) {
-    const uint32_t old_context = tool().switch_context(thread, context);
-    const std::span frames(thread.top, thread.bottom);
+// Sets the running stack aside, and leaves the thread with none.
+void suspend(Thread& thread) {
+    const uint64_t key = thread.top->stack;
+    if (saved_calls.begin() == nullptr) saved_calls.reserve_items(most_suspended_calls);
+    saved_calls.truncate(0);
+    const bool is_kept =
+        thread.top != thread.bottom && key != 0 && tool().save_calls(thread, saved_calls);
+    tool().leave_stack(thread);
     thread.top = thread.bottom;
-    if (frames.empty() || frames.size() > most_suspended_frames || frames[0].stack == 0) return;
-    SuspendedStack*& stack = thread.suspended.at(frames[0].stack);
-    discard(thread, stack);
-    stack = static_cast<SuspendedStack*>(thread.pool.allocate(bytes_for(frames.size())));
-    *stack = {old_context, static_cast<uint32_t>(frames.size())};
-    std::ranges::copy(frames, stack->frames().begin());
+    if (!is_kept) return;
+    std::span<Frame>& stack = suspended.at(key);
+    discard(stack);
+    stack = {static_cast<Frame*>(suspended_memory.allocate(saved_calls.size() * sizeof(Frame))),
+             saved_calls.size()};
+    std::ranges::copy(saved_calls, stack.begin());
 }
 
 bool resume_suspended(Thread& thread) {
-    const uint64_t stack_pointer = thread[Reg::rsp];
-    SuspendedStack* stack = stack_pointer == 0 ? nullptr : thread.suspended.get(stack_pointer);
-    if (stack == nullptr || stack->frames()[0].return_address != thread.pc) return false;
-    thread.suspended.at(stack_pointer) = nullptr;
-    suspend(thread, stack->context);
-    thread.top -= stack->frame_count;
-    std::ranges::copy(stack->frames(), thread.top);
-    forget_continuations(thread);
-    discard(thread, stack);
+    const uint64_t key = thread[Reg::rsp];
+    const std::span<Frame> stack = key == 0 ? std::span<Frame>() : suspended.get(key);
+    const auto top =
+        std::ranges::find_if(stack, [](const Frame& call) { return call.return_address != 0; });
+    if (top == stack.end() || top->return_address != thread.pc) return false;
+    suspended.at(key) = {};
+    suspend(thread);
+    for (size_t index = stack.size(); index-- > 0;) {
+        Frame& call = stack[index];
+        tool().restore_call(thread, call);
+        call.continuation = routines.any_continuation;
+        if (call.return_address != 0) *--thread.top = call;
+    }
+    discard(stack);
     pop_through(thread, thread.top);
     return true;
 }
@@ -86,8 +97,11 @@ Edge edge_to(uint64_t target, Edge::Kind kind, uint64_t site, uint64_t return_ad
 }  // namespace
 
 void start_stack(Thread& thread) {
-    if (thread.suspended.size() > most_suspended_stacks) forget_suspended_stacks(thread);
-    suspend(thread, new_stack_context);
+    if (suspended.size() > most_suspended_stacks) {
+        suspended.clear();
+        suspended_memory.release_all();
+    }
+    suspend(thread);
     tool().enter(thread, edge_to(thread.pc, Edge::Kind::tail_call, 0), nullptr);
 }
 
@@ -137,11 +151,6 @@ void forget_continuations(Thread& thread) {
     for (Frame& frame : std::span(thread.top, thread.bottom)) {
         frame.continuation = routines.any_continuation;
     }
-}
-
-void forget_suspended_stacks(Thread& thread) {
-    thread.suspended.for_each([&](SuspendedStack*& stack) { discard(thread, stack); });
-    thread.suspended.clear();
 }
 
 }  // namespace sonde::translator

@@ -16,12 +16,6 @@ constexpr uint64_t room_for_helpers = 256 << 10;  // They run on the stack of fr
 Thread* threads;
 size_t thread_bytes;
 
-void release_tables(Thread& thread) {
-    thread.pool.release_all();
-    thread.exec_pool.release_all();
-    thread.suspended.clear();
-}
-
 void retire(Thread& thread) {
     thread.is_in_cache = false;
     {
@@ -30,7 +24,7 @@ void retire(Thread& thread) {
         if (thread.next != nullptr) thread.next->previous = thread.previous;
     }
     end_thread_area(thread.area_index);
-    release_tables(thread);
+    thread.pool.release_all();
 }
 
 }  // namespace
@@ -78,7 +72,7 @@ void destroy_running_thread(Thread& thread, int status) {
 void forget_other_threads(Thread& survivor) {
     for (Thread* thread = threads; thread != nullptr;) {
         Thread* next = thread->next;
-        // Its tables may have been half changed, so they stay.
+        // Its pool may have been half changed, so that stays.
         if (thread != &survivor) release(thread, thread_bytes);
         thread = next;
     }

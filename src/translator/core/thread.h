@@ -17,7 +17,7 @@ namespace sonde::translator {
 // A call that has not returned. Translated code uses the frames as its stack, so that each of its
 // returns pairs with a call and is predicted. The program's stack holds only what it does natively.
 struct Frame {
-    uint64_t started;  // The tool's.
+    int64_t started;  // The tool's.
     uint64_t return_address;
     uint64_t stack;  // The program's rsp before the call.
     Code continuation;
@@ -25,7 +25,6 @@ struct Frame {
     uint32_t caller;  // The tool's context to return to.
 };
 
-struct SuspendedStack;
 struct Block;
 
 // Why translated code has left the cache, where that is not the index of a Link.
@@ -63,8 +62,6 @@ struct Thread {
     Thread* next;
     Thread* previous;
     Pool pool;
-    Pool exec_pool;
-    Map<SuspendedStack*> suspended;  // By the stack pointer at which each will resume.
     SignalState signals;
 
     uint64_t& operator[](Reg reg) { return registers[number_of(reg)]; }

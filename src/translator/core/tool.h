@@ -30,8 +30,6 @@ struct Request {
     uint64_t result;  // It starts as what the program gets without a tool.
 };
 
-inline constexpr uint32_t new_stack_context = UINT32_MAX;
-
 class Tool {
 public:
     virtual void start() = 0;  // Writes its routines, after the core's.
@@ -60,7 +58,11 @@ public:
     // These two do what the routines would have. `frame` is null for a tail call.
     virtual void enter(Thread& thread, const Edge& edge, Frame* frame) = 0;
     virtual void leave(Thread& thread, const Frame& frame) = 0;
-    virtual uint32_t switch_context(Thread& thread, uint32_t context) = 0;  // Returns the old one.
+    // Lists the open calls, innermost first, in a form that any thread can restore. A tail call is
+    // a frame without a return address. False if there is no room.
+    virtual bool save_calls(Thread& thread, Table<Frame>& calls) = 0;
+    virtual void restore_call(Thread& thread, Frame& call) = 0;
+    virtual void leave_stack(Thread& thread) = 0;
     virtual void cut_block(Thread& thread, const Block& block, uint32_t instruction) = 0;
     virtual void serve(Thread& thread, Request& request) = 0;
     // The time between `pause` and `resume` is the translator's, not the program's.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "translator/core/call_stack.h"
 #include "translator/core/session.h"
 #include "translator/count/cache_model.h"
 #include "translator/count/calls.h"
@@ -14,7 +13,7 @@ constexpr uint32_t first_child_capacity = 256;
 constexpr uint32_t most_child_capacity = 1 << 20;
 constexpr uint32_t nodes_for_one_call = 4;
 
-constexpr uint8_t longest_tail_chain = 8;
+constexpr uint8_t long_tail_chain = 8;
 
 // Recursion is folded once a thread has this many nodes, or a stack is this deep.
 constexpr uint32_t nodes_before_folding = wire::nodes_per_buffer / 2;
@@ -28,6 +27,11 @@ constexpr uint16_t greatest_depth = 60000;
 
 uint64_t contexts_offset;
 uint32_t node_bytes;
+
+template <class Visit>
+void for_each_context(Thread& thread, Visit visit) {
+    for (Frame& frame : std::span(thread.top, thread.bottom)) visit(frame.caller);
+}
 
 class Tree {
 public:
@@ -169,9 +173,10 @@ private:
             direct.is_tail = arrival.is_tail;
             return child(from.parent, number_call(direct));
         }
-        const bool is_replaceable = from.is_selected == nodes_[from.parent].is_selected;
-        return from.tail_calls >= longest_tail_chain && is_replaceable ? child(from.parent, number)
-                                                                       : 0;
+        // Only a function that the chain has further up is left out, so every total stays exact.
+        const bool is_left_out = from.tail_calls >= long_tail_chain &&
+                                 is_on_path(callee_of(parent), from.parent, long_search);
+        return is_left_out ? child(from.parent, number) : 0;
     }
 
     bool is_on_path(uint64_t callee, uint32_t index, uint32_t steps) const {
@@ -228,11 +233,8 @@ private:
     void move_to_buffer(uint32_t buffer) {
         uint32_t running = state_.last_running;
         if (number_needed_nodes(running) > wire::nodes_per_buffer / 2) {
-            forget_suspended_stacks(thread_);
-            if (number_needed_nodes(running) > wire::nodes_per_buffer / 2) {
-                for_each_context(thread_, [&](uint32_t& context) { context = running; });
-                number_needed_nodes(running);
-            }
+            for_each_context(thread_, [&](uint32_t& context) { context = running; });
+            number_needed_nodes(running);
         }
         const uint32_t new_offset = buffer * wire::nodes_per_buffer * node_bytes;
         const auto move = [&](uint32_t& context) {

@@ -1,7 +1,5 @@
 #include "translator/count/count_tool.h"
 
-#include <utility>
-
 #include "translator/core/session.h"
 #include "translator/count/branch_model.h"
 #include "translator/count/cache_checks.h"
@@ -154,10 +152,29 @@ public:
         depart(thread, frame);
     }
 
-    uint32_t switch_context(Thread& thread, uint32_t context) override {
+    bool save_calls(Thread& thread, Table<Frame>& calls) override {
+        uint32_t offset = running_context(thread);
+        for (const Frame* frame = thread.top; calls.room() > 0;) {
+            const Context& context = context_at(thread, offset);
+            if (context.depth == 0) return frame == thread.bottom;
+            const bool has_frame = context.tail_calls == 0 && frame != thread.bottom;
+            Frame& call = calls.add(has_frame ? *frame++ : Frame{.started = context.started});
+            call.tag = context.call;
+            call.started = shift_start(call.started, -counting_of(thread).clock);
+            offset = has_frame ? call.caller : offset_of_context(thread, context.parent);
+        }
+        return false;
+    }
+
+    void restore_call(Thread& thread, Frame& call) override {
+        call.caller = enter_context(thread, call.tag);
+        call.started = shift_start(call.started, counting_of(thread).clock);
+        context_at(thread, running_context(thread)).started = call.started;
+    }
+
+    void leave_stack(Thread& thread) override {
         settle_pending(thread);
-        return std::exchange(running_context(thread),
-                             context == new_stack_context ? offset_of_context(thread, 0) : context);
+        running_context(thread) = offset_of_context(thread, 0);
     }
 
     void cut_block(Thread& thread, const Block& block, uint32_t instruction) override {

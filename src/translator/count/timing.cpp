@@ -201,6 +201,10 @@ void start_clock(Thread& thread, bool is_counted) {
     thread.area().counts.last_tick = now;
 }
 
+int64_t shift_start(int64_t started, int64_t picoseconds) {
+    return started == untimed ? untimed : started + picoseconds;
+}
+
 void time_arrival(Thread& thread, uint32_t caller, Frame* frame, bool is_timed) {
     const int64_t now = is_timed ? counting_of(thread).clock : untimed;
     if (frame != nullptr) frame->started = now;
@@ -222,7 +226,7 @@ void time_return(Thread& thread, const Frame& frame) {
         record_call(thread, context, node->started);
         context = offset_of_context(thread, node->parent);
     }
-    record_call(thread, context, static_cast<int64_t>(frame.started));
+    record_call(thread, context, frame.started);
 }
 
 }  // namespace sonde::translator

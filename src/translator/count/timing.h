@@ -15,6 +15,9 @@ void calibrate(Thread& thread);
 bool stop_clock(Thread& thread, bool is_probe = true);
 void start_clock(Thread& thread, bool is_counted);
 
+// For a call's start, while its coroutine is suspended and when it is resumed.
+int64_t shift_start(int64_t started, int64_t picoseconds);
+
 // Keep the durations of calls. The callee's context is the running one in both.
 void time_arrival(Thread& thread, uint32_t caller, Frame* frame, bool is_timed);
 void time_return(Thread& thread, const Frame& frame);

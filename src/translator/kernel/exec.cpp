@@ -203,11 +203,11 @@ long execute(Thread& thread, SystemCall call) {
         obstacle = executable.obstacle();
     } else if (obstacle == Obstacle::none) {
         const SystemCall planned =
-            executable.plan_exec(name.c_str(), arguments[1], arguments[2], thread.exec_pool);
+            executable.plan_exec(name.c_str(), arguments[1], arguments[2], thread.pool);
         const long result = planned.number < 0
                                 ? planned.number
                                 : announce_and_run(thread, planned, obstacle, name.view());
-        thread.exec_pool.release_all();
+        thread.pool.release_all();
         if (result != -E2BIG) return result;
         obstacle = Obstacle::command_too_long;
     }

@@ -63,13 +63,6 @@ public:
         return slot.value;
     }
 
-    template <class Visit>
-    void for_each(Visit visit) {
-        for (Slot& slot : std::span(slots_, capacity_)) {
-            if (slot.key != 0) visit(slot.value);
-        }
-    }
-
     void clear() {
         if (slots_ != nullptr) release(slots_, capacity_ * sizeof(Slot));
         *this = {};
