@@ -51,16 +51,18 @@ Flags peek_at_flags(const Region& region, uint64_t address, Variant variant) {
 }
 
 // Turns a call or jump to a linkage table's stub into the indirect one that the stub makes.
-void absorb_stub(const Region& region, Instruction& transfer) {
-    if (!region.is_stable() || !contains(region, transfer.target) ||
+void absorb_stub(const Region& caller, Instruction& transfer) {
+    // The table can be in another segment of the file.
+    const Region* table = find_region(transfer.target);
+    if (table == nullptr || !table->is_stable() || table->inode != caller.inode ||
         !find_function(transfer.target).is_stub) {
         return;
     }
     Instruction jump;
-    if (!decode(transfer.target, region.end, jump)) return;
+    if (!decode(transfer.target, table->end, jump)) return;
     const bool has_landing =
         jump.flow == Flow::plain && jump.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64;
-    if (has_landing && !decode(jump.end(), region.end, jump)) return;
+    if (has_landing && !decode(jump.end(), table->end, jump)) return;
     if (jump.flow != Flow::indirect_jump) return;
     decode_operands(jump);
     if (jump.target_register != none || !jump.operand.is_fixed()) return;
