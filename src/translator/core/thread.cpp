@@ -1,6 +1,7 @@
 #include "translator/core/thread.h"
 
 #include <asm/prctl.h>
+#include <sys/mman.h>
 
 #include "translator/core/session.h"
 #include "translator/support/limits.h"
@@ -49,6 +50,11 @@ Thread* create_thread() {
 
 void adopt_thread(Thread& thread) {
     wire::system_call(SYS_arch_prctl, ARCH_SET_GS, thread.memory(origin_offset));
+}
+
+void use_huge_pages(Thread& thread) {
+    wire::system_call(SYS_madvise, thread.memory(tool_offset), thread_bytes - tool_offset,
+                      MADV_HUGEPAGE);
 }
 
 Thread* first_thread() { return threads; }

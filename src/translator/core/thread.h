@@ -74,7 +74,7 @@ inline constexpr uint64_t signal_stack_bytes = 192 << 10;
 inline constexpr uint64_t area_offset = 1 << 20;  // The translator's stack ends here.
 inline constexpr uint64_t frames_offset = area_offset + sizeof(wire::ThreadArea);
 inline constexpr uint64_t frames_bytes = 128 << 20;
-inline constexpr uint64_t tool_offset = frames_offset + frames_bytes;
+inline constexpr uint64_t tool_offset = round_up(frames_offset + frames_bytes, 2 << 20);
 static_assert(sizeof(Thread) <= signal_stack_offset);
 
 inline wire::ThreadArea& Thread::area() {
@@ -124,6 +124,8 @@ Thread* create_thread();
 // Makes it the running thread's own.
 void adopt_thread(Thread& thread);
 Thread* first_thread();
+// For the tool's tables. They cost too much memory to give to every thread.
+void use_huge_pages(Thread& thread);
 
 // For a thread that no longer runs.
 void destroy_thread(Thread& thread);

@@ -59,11 +59,12 @@ public:
 private:
     static constexpr Mem clock_slot = counting_slot(offsetof(Counting, cache_clock));
 
-    void write_time(const Mem& time) {
-        const Reg spare = draft_.spares[0];
-        cache.hot.mov(spare, clock_slot);
-        cache.hot.add(spare, static_cast<int32_t>(8 * index_ + ++use_count_));
-        cache.hot.mov(time, spare);
+    void write_time(const Mem& listed_place) {
+        const auto [time, place] = draft_.spares;
+        cache.hot.mov(place, listed_place);
+        cache.hot.mov(time, clock_slot);
+        cache.hot.add(time, static_cast<int32_t>(8 * index_ + ++use_count_));
+        cache.hot.mov(local(origin_offset, place), time);
     }
 
     // Half of the address is compared, so two lines a multiple of 4 GB apart count as one here.
@@ -71,7 +72,7 @@ private:
         for (uint64_t line = first;; line = end) {
             cache.hot.cmp(local(level.entry_of(line)), static_cast<int32_t>(line), Width::half);
             cache.hot.jump_if(Condition::not_equal, cache.cold.here());
-            write_time(local(level.entry_of(line) + offsetof(Use, time)));
+            write_time(local(level.entry_of(line) + offsetof(Listing, time)));
             if (line == end) return;
         }
     }
@@ -83,10 +84,10 @@ private:
         code.mov(entry, within);
         code.shr(entry, data_cache.index_shift());
         code.bit_and(entry, static_cast<int32_t>(data_cache.index_mask), Width::half);
-        code.sub(within, local(data_cache.index + offsetof(Use, line), entry));
+        code.sub(within, local(data_cache.index + offsetof(Listing, line), entry));
         code.cmp(within, static_cast<int32_t>(data_cache.line_bytes() - size));
         code.jump_if(Condition::above, cache.cold.here());
-        write_time(local(data_cache.index + offsetof(Use, time), entry));
+        write_time(local(data_cache.index + offsetof(Listing, time), entry));
     }
 
     void write_miss(AccessKind kind, const Mem& address, uint32_t size) {

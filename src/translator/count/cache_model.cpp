@@ -10,6 +10,9 @@ using wire::Counted;
 constexpr uint64_t index_entries_per_line = 32;
 constexpr uint64_t most_index_entries = 1 << 20;
 
+// Line 0, where the stack protector's word seems to be, hits wherever no other line is listed.
+constexpr int64_t unused_time = counting_slot(offsetof(Counting, unused_time)).offset;
+
 struct LastLevel : Geometry {
     uint64_t sets;  // Of lines' addresses plus 1, the most recent first.
 };
@@ -46,38 +49,50 @@ FirstLevel make_first_level(const wire::CacheGeometry& cache) {
     FirstLevel level{geometry_of(cache)};
     const uint64_t entries =
         std::min(std::bit_ceil(level.line_count()) * index_entries_per_line, most_index_entries);
-    level.index_mask = (entries - 1) * sizeof(Use);
-    level.index = add_tool_memory(entries * sizeof(Use));
-    level.sets = add_tool_memory(level.line_count() * sizeof(Use));
+    level.index_mask = (entries - 1) * sizeof(Listing);
+    level.index = add_tool_memory(entries * sizeof(Listing));
+    level.lines = add_tool_memory(level.line_count() * sizeof(uint64_t));
+    level.times = add_tool_memory(level.line_count() * sizeof(uint64_t));
     return level;
 }
 
-bool misses_line(Thread& thread, const FirstLevel level, uint64_t line) {
-    const auto entry_of = [&](uint64_t address) -> Use& {
-        return *reinterpret_cast<Use*>(thread.memory(level.entry_of(address)));
+// The way that has the line, or else the oldest plus `most_cache_ways` or more. It takes no branch.
+template <uint32_t fixed_ways>
+uint64_t choose_way(const uint64_t* lines, const uint64_t* times, uint32_t ways, uint64_t line) {
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 12
+    for (uint32_t way = 0; way < (fixed_ways != 0 ? fixed_ways : ways); ++way) {
+        const uint64_t rank = (times[way] + 1) * wire::most_cache_ways + way;
+        least = std::min<uint64_t>(least, lines[way] == line ? way : rank);
+    }
+    return least;
+}
+
+[[gnu::always_inline]] inline bool misses_line(Thread& thread, const FirstLevel& level,
+                                               uint64_t line) {
+    const auto listing_of = [&](uint64_t address) -> Listing& {
+        return *reinterpret_cast<Listing*>(thread.memory(level.entry_of(address)));
+    };
+    const auto words_at = [&](uint64_t offset) {
+        return reinterpret_cast<uint64_t*>(thread.memory(offset));
     };
     const uint64_t now = counting_of(thread).cache_clock += clock_step;
-    if (Use& entry = entry_of(line); entry.line == line) {
-        entry.time = now;
+    Listing& listing = listing_of(line);
+    if (listing.line == line) {
+        *words_at(origin_offset + listing.time) = now;
         return false;
     }
-    Use* set = reinterpret_cast<Use*>(thread.memory(level.sets)) + level.first_way(line);
-    // The least of these is the line's own way, or else the oldest. It takes no branch to find.
-    uint64_t least = UINT64_MAX;
-    for (uint32_t way = 0; way < level.ways; ++way) {
-        const Use held = set[way];
-        const Use entry = entry_of(held.line);
-        const uint64_t is_listed =
-            -static_cast<uint64_t>(entry.line == held.line && held.line != 0);
-        const uint64_t time = set[way].time = std::max(held.time, entry.time & is_listed);
-        const uint64_t is_other = -static_cast<uint64_t>(held.line != line);
-        least = std::min(least, ((time + 1) & is_other) * wire::most_cache_ways + way);
-    }
-    Use& chosen = set[least % wire::most_cache_ways];
-    Use& evicted = entry_of(chosen.line);
-    evicted.line &= -static_cast<uint64_t>(evicted.line != chosen.line);
-    chosen = entry_of(line) = {line, now};
-    return least >= wire::most_cache_ways;
+    uint64_t* lines = words_at(level.lines) + level.first_way(line);
+    uint64_t* times = words_at(level.times) + level.first_way(line);
+    const uint64_t choice = level.ways == 8 ? choose_way<8>(lines, times, 8, line)
+                                            : choose_way<0>(lines, times, level.ways, line);
+    const uint64_t way = choice % wire::most_cache_ways;
+    // If another line is listed there, it is only found again the slow way.
+    listing_of(lines[way]) = {0, unused_time};
+    listing = {line, reinterpret_cast<std::byte*>(times + way) - thread.memory(origin_offset)};
+    lines[way] = line;
+    times[way] = now;
+    return choice >= wire::most_cache_ways;
 }
 
 bool misses_line(Thread& thread, const LastLevel& level, uint64_t line) {
@@ -130,6 +145,11 @@ void start_cache_model() {
     queue_offset = add_tool_memory(sizeof(Queue));
     last_level = {geometry_of(settings.ll)};
     last_level.sets = add_tool_memory(last_level.line_count() * sizeof(uint64_t));
+}
+
+void open_cache_model(Thread& thread) {
+    auto& first = *reinterpret_cast<Listing*>(thread.memory(data_cache.index));
+    if (first.line == 0) first.time = unused_time;
 }
 
 uint32_t add_miss_counters(BlockCounters& counters, uint32_t instruction, AccessKind kind) {

@@ -1,8 +1,8 @@
 // --cache: an instruction cache and a data cache above a shared last level, each with true LRU.
 // Every thread has all three to itself.
 //
-// Nearly all accesses hit the first level. So a direct-mapped index lists the lines that are there,
-// each with the time of its last use. Generated code finds the line and stores the time, and the
+// Nearly all accesses hit the first level. So a direct-mapped index lists the lines that are there.
+// Generated code finds the line, and stores the time of its last use. The
 // model is called only for the rest: misses, accesses across two lines, and clashes in the index.
 #pragma once
 
@@ -17,9 +17,9 @@ enum class AccessKind : uint8_t { fetch, read, write };
 // A block advances the clock by this, and adds less to it for each of its own accesses.
 inline constexpr int32_t clock_step = 8 * most_block_instructions;
 
-struct Use {
+struct Listing {
     uint64_t line;  // Its address, or 0.
-    uint64_t time;
+    int64_t time;   // Where the time of its last use is kept, from the base of gs.
 };
 
 struct Geometry {
@@ -34,11 +34,12 @@ struct Geometry {
 };
 
 struct FirstLevel : Geometry {
-    uint64_t sets;   // Of Uses. A line's time here is out of date while the index has the line.
-    uint64_t index;  // Of Uses.
+    uint64_t lines;       // Of each way of each set.
+    uint64_t times;       // Likewise.
+    uint64_t index;       // Of Listings.
     uint32_t index_mask;  // Of byte offsets.
 
-    uint8_t index_shift() const { return line_bits - std::countr_zero(sizeof(Use)); }
+    uint8_t index_shift() const { return line_bits - std::countr_zero(sizeof(Listing)); }
     uint64_t entry_of(uint64_t line) const { return index + (line >> index_shift() & index_mask); }
 };
 
@@ -46,6 +47,7 @@ inline FirstLevel instruction_cache;
 inline FirstLevel data_cache;
 
 void start_cache_model();
+void open_cache_model(Thread& thread);
 
 // Adds the counters of an access's two misses, and returns the first.
 uint32_t add_miss_counters(BlockCounters& counters, uint32_t instruction, AccessKind kind);

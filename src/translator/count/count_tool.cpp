@@ -132,6 +132,7 @@ public:
 
     void start_thread(Thread& thread) override {
         open_contexts(thread);
+        if (settings.simulates_caches) open_cache_model(thread);
         if (settings.measures_time) calibrate(thread);
     }
 

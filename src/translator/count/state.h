@@ -34,6 +34,7 @@ struct Counting {
 
     uint32_t branch_history;
     uint64_t cache_clock;
+    uint64_t unused_time;
     uint64_t address;  // Of an access that generated code has not found in the cache.
     uint32_t repeat_description;
     RepeatState repeat_start;

@@ -201,6 +201,7 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     Thread* thread = create_thread();
     if (thread == nullptr) fail("cannot reserve memory for the first thread. Raise `ulimit -v`.");
     adopt_thread(*thread);
+    use_huge_pages(*thread);
     start_signals(*thread);
     thread->pc = load_program(order, descriptor, stack, variable);
     thread->flags = first_flags;
