@@ -2,8 +2,8 @@
 // Every thread has all three to itself.
 //
 // Nearly all accesses hit the first level. So a direct-mapped index lists the lines that are there.
-// Generated code finds the line, and stores the time of its last use. The
-// model is called only for the rest: misses, accesses across two lines, and clashes in the index.
+// Generated code finds the line, and stores the time of its last use. The model is called only for
+// the rest: misses, accesses across two lines, and clashes in the index.
 #pragma once
 
 #include <bit>
