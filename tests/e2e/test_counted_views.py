@@ -29,7 +29,7 @@ class CountedCase(TestCase):
         return Recording(self, path, self.sonde("count", *flags, "-o", path, "--", *command))
 
     def text(self, recording, *options):
-        return self.sonde("report", recording.path, *options, env={"COLUMNS": "160"}).stdout
+        return self.sonde("report", recording.path, *options).stdout
 
     def functions(self, recording, metric=None, *options):
         return {row["name"]: row for row in recording.report(metric, *options)["functions"]}
