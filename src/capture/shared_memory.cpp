@@ -47,7 +47,7 @@ void size_and_seal(const base::Descriptor& file, uint64_t size) {
 
 // The list is in the recorder's own memory, unlike a robust mutex's links. It replaces libc's list,
 // which is empty: Sonde uses no robust mutexes.
-LifeSign::LifeSign() {
+LifeSign::LifeSign() : owner_(gettid()) {
     held_locks_.list.next = held_lock_.next = &held_locks_.list;
     syscall(SYS_set_robust_list, &held_locks_, sizeof held_locks_);
 }
@@ -55,7 +55,7 @@ LifeSign::LifeSign() {
 LifeSign::~LifeSign() { syscall(SYS_set_robust_list, nullptr, sizeof held_locks_); }
 
 void LifeSign::show_at(std::atomic<uint32_t>& word) {
-    word = gettid();
+    word = owner_;
     held_locks_.futex_offset = reinterpret_cast<long>(&word) - reinterpret_cast<long>(&held_lock_);
     held_locks_.list.next = &held_lock_;
 }

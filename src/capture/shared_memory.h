@@ -33,6 +33,7 @@ public:
     void show_at(std::atomic<uint32_t>& word);
 
 private:
+    pid_t owner_;  // The thread that made it, which need not be the one that shows it.
     robust_list_head held_locks_{};
     robust_list held_lock_{};
 };
