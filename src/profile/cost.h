@@ -65,6 +65,7 @@ struct Error {
     uint64_t size = 0;
     uint64_t count = 1;
     std::vector<Related> related;
+    uint32_t number = 0;  // If not 0, what a later count names it by. Unique in one file.
 
     bool operator==(const Error&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/table.h"
+#include "profile/checks.h"
 #include "profile/code.h"
 #include "profile/cost.h"
 #include "profile/counts.h"
@@ -41,6 +42,8 @@ struct Profile {
     std::vector<Sample> samples;
     std::vector<Arc> arcs;
     std::vector<Error> errors;
+    std::vector<CheckTotals> check_totals;
+    std::vector<UnclosedDescriptor> unclosed_descriptors;
 
     std::vector<CountedInstruction> instructions;
     base::Table<CodeRunId, CodeRun> code_runs;

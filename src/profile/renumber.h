@@ -16,6 +16,8 @@ void renumber_measurements(auto& tables, auto&& new_id) {
         change(row.thread, row.stack);
         for (Error::Related& related : row.related) change(related.stack);
     }
+    for (CheckTotals& row : tables.check_totals) change(row.process);
+    for (UnclosedDescriptor& row : tables.unclosed_descriptors) change(row.process, row.stack);
     for (Execution& row : tables.executions) change(row.thread);
     for (InstructionEvent& row : tables.instruction_events) change(row.thread);
     for (LeftoverArc& row : tables.leftover_arcs) change(row.thread);

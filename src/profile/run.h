@@ -66,6 +66,10 @@ struct Run {
         false;                // The first process was running already. Its older blocks are unseen.
     bool is_counted = false;  // It was made by `sonde count`: see counts.h.
     std::vector<std::string> only;  // Counting was on only inside these functions.
+    bool is_checked = false;        // It was made by `sonde check`: see checks.h.
+    bool checks_definedness = false;
+    bool tracks_origins = false;
+    bool tracks_descriptors = false;
     // A run that is rotated has a file for each part, numbered from 1. Times in all of them count
     // from the start of the run: a part lasts from `begin` to `duration`.
     uint64_t id = 0;  // Random.

@@ -73,6 +73,12 @@ public:
         }
         return first_missing(row.thread, row.stack);
     }
+    const char* invalid_field(const CheckTotals& row, size_t /*id*/) const {
+        return missing(row.process);
+    }
+    const char* invalid_field(const UnclosedDescriptor& row, size_t /*id*/) const {
+        return first_missing(row.process, row.stack);
+    }
     const char* invalid_field(const HeapSite& row, size_t /*id*/) const {
         if (row.size_class < size_class(0) || row.size_class > size_class(UINT64_MAX)) {
             return "size class";
@@ -233,6 +239,8 @@ std::optional<std::string> find_fault(const Profile& profile, CheckedRows& check
     check("sample", profile.samples, checked.samples);
     check("arc", profile.arcs, checked.arcs);
     check("error", profile.errors, checked.errors);
+    check("row of totals", profile.check_totals, checked.check_totals);
+    check("open descriptor", profile.unclosed_descriptors, checked.unclosed_descriptors);
     check("heap site", profile.heap_sites, checked.heap_sites);
     check("heap step", profile.heap_steps, checked.heap_steps);
     check("heap row", profile.heap_rows, checked.heap_rows);

@@ -26,6 +26,8 @@ struct CheckedRows {
     size_t samples = 0;
     size_t arcs = 0;
     size_t errors = 0;
+    size_t check_totals = 0;
+    size_t unclosed_descriptors = 0;
     size_t heap_sites = 0;
     size_t heap_steps = 0;
     size_t heap_rows = 0;

@@ -23,6 +23,8 @@ std::string_view escape_for(Style style) {
             return "\x1b[36m";
         case Style::warning:
             return "\x1b[1;33m";
+        case Style::error:
+            return "\x1b[1;31m";
         case Style::plain:
             break;
     }

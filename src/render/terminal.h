@@ -16,7 +16,7 @@ struct Terminal {
     bool colour = false;
 };
 
-enum class Style { plain, heading, faint, own, place, warning };
+enum class Style { plain, heading, faint, own, place, warning, error };
 
 struct Cell {
     std::string text;

@@ -14,6 +14,12 @@ namespace sonde::store {
 template <class Id, class Row>
 using Updates = std::vector<std::pair<Id, Row>>;
 
+// How often the error with this `number`, of this batch or an earlier one, has been made by now.
+struct ErrorCount {
+    uint32_t number = 0;
+    uint64_t count = 0;
+};
+
 // All that was measured since the previous batch. It refers only to itself and earlier batches.
 struct Batch {
     std::optional<profile::Run> run;                        // Replaces the earlier one.
@@ -30,6 +36,9 @@ struct Batch {
     std::vector<profile::Sample> samples;
     std::vector<profile::Arc> arcs;
     std::vector<profile::Error> errors;
+    std::vector<ErrorCount> error_counts;
+    std::vector<profile::CheckTotals> check_totals;
+    std::vector<profile::UnclosedDescriptor> unclosed_descriptors;
     std::vector<profile::HeapSite> heap_sites;
     std::vector<profile::HeapStep> heap_steps;
     std::vector<profile::HeapRow> heap_rows;

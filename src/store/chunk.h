@@ -18,7 +18,7 @@ namespace sonde::store {
 // As in PNG, the first byte and the line ending show up a transfer that took the file for text.
 inline constexpr std::string_view magic = "\x89SONDE\r\n";
 inline constexpr uint16_t major_version = 1;  // Raised when an older reader would be wrong.
-inline constexpr uint16_t minor_version = 2;
+inline constexpr uint16_t minor_version = 3;
 inline constexpr uint16_t counted_major_version = 2;  // Only counted recordings need it.
 inline constexpr size_t file_header_size = 16;
 inline constexpr size_t chunk_header_size = 16;

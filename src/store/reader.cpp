@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -136,6 +137,7 @@ private:
         Updates<profile::ThreadId, profile::Thread> threads;
         Updates<profile::ModuleId, profile::Module> modules;
         std::vector<Names::NamedFrame> named_frames;
+        std::vector<ErrorCount> error_counts;
     };
 
     void add_slice(TableNumber number, protozero::data_view slice) {
@@ -153,6 +155,7 @@ private:
         add_if_ours(TableNumber::threads, changes_.threads);
         add_if_ours(TableNumber::module_updates, changes_.modules);
         add_if_ours(TableNumber::named_frames, changes_.named_frames);
+        add_if_ours(TableNumber::error_counts, changes_.error_counts);
         if (number == TableNumber::warnings) {
             if (!changes_.warnings) changes_.warnings.emplace();
             decode_slice(slice, *changes_.warnings);
@@ -182,6 +185,7 @@ private:
         apply_updates(changes.threads, profile_.threads, checked_.threads);
         apply_updates(changes.modules, profile_.modules, checked_.modules);
         name_frames(changes.named_frames);
+        count_errors(changes.error_counts);
         if (const auto fault = profile::find_fault(profile_, checked_)) throw Damage(*fault);
         if (profile_.run.is_counted && stretch_bytes_ != 0) fold_counts();
     }
@@ -213,10 +217,22 @@ private:
         }
     }
 
+    void count_errors(std::span<const ErrorCount> counts) {
+        for (size_t at = checked_.errors; at < profile_.errors.size(); ++at) {
+            if (const uint32_t number = profile_.errors[at].number) error_rows_[number] = at;
+        }
+        for (const auto& [number, count] : counts) {
+            const auto row = error_rows_.find(number);
+            if (row == error_rows_.end()) throw Damage("a count belongs to no error");
+            profile_.errors[row->second].count = count;
+        }
+    }
+
     Tables tables_;
     Profile profile_;
     profile::CheckedRows checked_;
     Changes changes_;
+    std::unordered_map<uint32_t, size_t> error_rows_;  // By number.
     ChunkUnpacker unpacker_;
     size_t bytes_left_ = 0;  // Of messages, the current one included.
     // A large counted recording is summed in stretches of so many bytes. A small one has 0.

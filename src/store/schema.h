@@ -51,6 +51,9 @@ enum class TableNumber : uint32_t {
     zeroings = 36,
     code_spans = 37,
     span_lines = 38,
+    error_counts = 39,
+    check_totals = 40,
+    unclosed_descriptors = 41,
 };
 
 // Calls `visit(number, rows)` for the tables that only grow. `tables` is a Batch or a Profile.
@@ -79,6 +82,8 @@ void for_each_growing_table(auto& tables, auto&& visit) {
     visit(TableNumber::leftover_arcs, tables.leftover_arcs);
     visit(TableNumber::call_times, tables.call_times);
     visit(TableNumber::zeroings, tables.zeroings);
+    visit(TableNumber::check_totals, tables.check_totals);
+    visit(TableNumber::unclosed_descriptors, tables.unclosed_descriptors);
 }
 
 // The same for Names or a Profile.
@@ -134,6 +139,10 @@ struct Columns<profile::Run> {
         column(23, &Row::is_counted, plain);
         column(24, &Row::only, plain);
         column(25, &Row::caches, plain);
+        column(26, &Row::is_checked, plain);
+        column(27, &Row::checks_definedness, plain);
+        column(28, &Row::tracks_origins, plain);
+        column(29, &Row::tracks_descriptors, plain);
     }
 };
 
@@ -307,6 +316,48 @@ struct Columns<profile::Error> {
         column(10, &Row::size, plain);
         column(11, &Row::count, plain);
         column(12, &Row::related, plain);
+        column(13, &Row::number, delta);
+    }
+};
+
+template <>
+struct Columns<ErrorCount> {
+    static void each(auto&& column) {
+        using Row = ErrorCount;
+        column(4, &Row::number, plain);
+        column(5, &Row::count, plain);
+    }
+};
+
+template <>
+struct Columns<profile::CheckTotals> {
+    static void each(auto&& column) {
+        using Row = profile::CheckTotals;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::allocations, plain);
+        column(7, &Row::frees, plain);
+        column(8, &Row::allocated_bytes, plain);
+        column(9, &Row::live_bytes, plain);
+        column(10, &Row::live_blocks, plain);
+        column(11, &Row::suppressed_bytes, plain);
+        column(12, &Row::suppressed_blocks, plain);
+        column(13, &Row::suppressed_errors, plain);
+        column(14, &Row::suppressed_contexts, plain);
+        column(15, &Row::unlisted_errors, plain);
+        column(16, &Row::suppressions, plain);
+    }
+};
+
+template <>
+struct Columns<profile::UnclosedDescriptor> {
+    static void each(auto&& column) {
+        using Row = profile::UnclosedDescriptor;
+        column(4, &Row::time, delta);
+        column(5, &Row::process, plain);
+        column(6, &Row::stack, plain);
+        column(7, &Row::number, plain);
+        column(8, &Row::name, plain);
     }
 };
 

@@ -59,6 +59,14 @@ public:
         put(related.text);
         put(related.stack);
     }
+    void put(const profile::SuppressionUse& use) {
+        put(use.name);
+        put(use.file);
+        put(use.line);
+        put(use.count);
+        put(use.bytes);
+        put(use.blocks);
+    }
     void put(const profile::CodeBlock::Position& position) {
         put(position.line.function);
         put(position.line.file);
@@ -139,6 +147,14 @@ public:
     void get(profile::Error::Related& related) {
         get(related.text);
         get(related.stack);
+    }
+    void get(profile::SuppressionUse& use) {
+        get(use.name);
+        get(use.file);
+        get(use.line);
+        get(use.count);
+        get(use.bytes);
+        get(use.blocks);
     }
     void get(profile::CodeBlock::Position& position) {
         get(position.line.function);

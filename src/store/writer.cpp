@@ -123,6 +123,7 @@ void Writer::append(const Batch& batch) {
     if (batch.warnings) state.add_rows(TableNumber::warnings, std::span(*batch.warnings));
     state.add_table(TableNumber::processes, batch.processes);
     state.add_table(TableNumber::threads, batch.threads);
+    state.add_table(TableNumber::error_counts, batch.error_counts);
     for_each_growing_table(
         batch, [&](TableNumber table, const auto& rows) { state.add_table(table, rows); });
     state.end_batch();
