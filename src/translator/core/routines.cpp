@@ -214,17 +214,18 @@ Code write_helper_routine(Assembler& code, Helper helper) {
     return start;
 }
 
-void save_flags(Assembler& code) {
-    code.mov(slot::of(rax), rax);
+void save_flags(Assembler& code, Reg spare) {
+    spare == none ? code.mov(slot::of(rax), rax) : code.mov(spare, rax);
     code.flags_to_ax();
     code.mov(slot::short_flags, rax, Width::half);
-    code.mov(rax, slot::of(rax));
+    spare == none ? code.mov(rax, slot::of(rax)) : code.mov(rax, spare);
 }
 
-void restore_flags(Assembler& code) {
+void restore_flags(Assembler& code, Reg spare) {
+    if (spare != none) code.mov(spare, rax);
     code.mov(rax, slot::short_flags, Width::half);
     code.flags_from_ax();
-    code.mov(rax, slot::of(rax));
+    spare == none ? code.mov(rax, slot::of(rax)) : code.mov(rax, spare);
 }
 
 }  // namespace sonde::translator

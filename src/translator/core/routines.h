@@ -63,8 +63,8 @@ private:
 using Helper = void (*)(Thread&, uint32_t argument);
 Code write_helper_routine(Assembler& code, Helper helper);
 
-// These go round code that changes the flags. They use rax's slot.
-void save_flags(Assembler& code);
-void restore_flags(Assembler& code);
+// These go round code that changes the flags. They keep rax in `spare`, or without one in its slot.
+void save_flags(Assembler& code, Reg spare);
+void restore_flags(Assembler& code, Reg spare);
 
 }  // namespace sonde::translator

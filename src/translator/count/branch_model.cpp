@@ -56,7 +56,7 @@ void write_conditional_check(Draft& draft, uint32_t index, bool is_taken, BlockC
     const Reg spare = draft.spares[0];
     const Mem history = counting_slot(offsetof(Counting, branch_history));
     const uint32_t row = draft.instructions[index].address % conditional_rows;
-    FlagGuard guard((is_taken ? draft.live[index].at_target : draft.live[index].at_next) != 0);
+    FlagGuard guard(draft, is_taken ? draft.live[index].at_target : draft.live[index].at_next);
     guard.protect();
     code.mov(spare, history, Width::half);
     code.cmp(local(conditional_offset + row * history_count, spare), is_taken ? surely_taken : 0,

@@ -149,12 +149,28 @@ bool can_check_early(const Instruction& instruction, RegisterSet written) {
         });
 }
 
-void check_instruction(Draft& draft, uint32_t index, BlockCounters& counters, FlagGuard& guard) {
+// What it adds to rsp, or 0 if that is not known.
+int64_t known_stack_move(const Instruction& instruction) {
+    const ZydisDecodedInstruction& decoded = instruction.decoded;
+    const bool adds_constant =
+        decoded.mnemonic == ZYDIS_MNEMONIC_ADD && decoded.raw.imm[0].size != 0 &&
+        instruction.target_register == Reg::rsp && decoded.operand_width == 64;
+    if (adds_constant)
+        return static_cast<int16_t>(decoded.raw.imm[0].value.s) == decoded.raw.imm[0].value.s
+                   ? decoded.raw.imm[0].value.s
+                   : 0;
+    return 8 * stack_direction(instruction);
+}
+
+// rsp is yet to move by `stack_move` before the instruction runs.
+void check_instruction(Draft& draft, uint32_t index, int64_t stack_move, BlockCounters& counters,
+                       FlagGuard& guard) {
     const Instruction& instruction = draft.instructions[index];
     CheckWriter writer(draft, index, counters, guard);
     writer.check_fetch();
     if (instruction.is_repeated || is_inside_run(draft, index)) return;
-    for (const Access& access : std::span(instruction.accesses.data(), instruction.access_count)) {
+    for (Access access : std::span(instruction.accesses.data(), instruction.access_count)) {
+        if (access.address.base == Reg::rsp) access.address.offset += stack_move;
         writer.check_access(access);
     }
 }
@@ -171,12 +187,15 @@ void start_cache_checks(Assembler& code) {
 // branch, are made here too if the flags would be live there.
 void write_cache_checks(Draft& draft, uint32_t index, BlockCounters& counters) {
     if (index != 0 && index < first_unchecked) return;
-    FlagGuard guard(draft.live[index].before != 0);
+    FlagGuard guard(draft, draft.live[index].before);
+    int64_t stack_move = 0;
     RegisterSet written = 0;
     for (first_unchecked = index;;) {
         const Instruction& instruction = draft.instructions[first_unchecked];
-        check_instruction(draft, first_unchecked++, counters, guard);
-        written |= instruction.written_registers;
+        check_instruction(draft, first_unchecked++, stack_move, counters, guard);
+        const int64_t move = known_stack_move(instruction);
+        stack_move += move;
+        written |= instruction.written_registers & ~(move != 0 ? set_of(Reg::rsp) : 0);
         if (instruction.flow != Flow::plain || instruction.is_repeated ||
             first_unchecked == draft.count || draft.live[first_unchecked].before == 0 ||
             !can_check_early(draft.instructions[first_unchecked], written)) {

@@ -112,7 +112,7 @@ void write_before_repeat(Draft& draft, uint32_t index, BlockCounters& counters) 
 void write_after_repeat(Draft& draft, uint32_t index) {
     Assembler& code = cache.hot;
     write_saving(offsetof(Counting, repeat_end));
-    FlagGuard guard(draft.live[index].at_next != 0);
+    FlagGuard guard(draft, draft.live[index].at_next);
     guard.protect();
     code.mov(slot::of(rsp), rsp);
     code.mov(rsp, slot::top);

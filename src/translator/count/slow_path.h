@@ -1,7 +1,7 @@
 // Pieces of the checks that the models put between a program's instructions.
 #pragma once
 
-#include "translator/core/cache.h"
+#include "translator/core/draft.h"
 #include "translator/core/routines.h"
 
 namespace sonde::translator {
@@ -9,20 +9,21 @@ namespace sonde::translator {
 // If flags are live, saves them at the first `protect`, and restores them when it goes.
 class FlagGuard {
 public:
-    explicit FlagGuard(bool are_live) : are_live_(are_live) {}
+    FlagGuard(const Draft& draft, Flags live) : spare_(draft.spares[0]), are_live_(live != 0) {}
     FlagGuard(const FlagGuard&) = delete;
     FlagGuard& operator=(const FlagGuard&) = delete;
 
     ~FlagGuard() {
-        if (has_saved_) restore_flags(cache.hot);
+        if (has_saved_) restore_flags(cache.hot, spare_);
     }
 
     void protect() {
-        if (are_live_ && !has_saved_) save_flags(cache.hot);
+        if (are_live_ && !has_saved_) save_flags(cache.hot, spare_);
         has_saved_ = are_live_;
     }
 
 private:
+    Reg spare_;
     bool are_live_;
     bool has_saved_ = false;
 };
