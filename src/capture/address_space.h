@@ -25,6 +25,7 @@ public:
     bool unmap(uint64_t start, uint64_t end) { return regions_.erase(start, end); }
 
     bool is_empty() const { return regions_.is_empty(); }
+    bool overlaps(uint64_t start, uint64_t end) const { return regions_.overlaps(start, end); }
     std::optional<Place> find(uint64_t address) const;
 
 private:

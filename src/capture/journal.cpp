@@ -18,13 +18,13 @@ profile::FrameId Journal::frame(Place place) {
     return entry->second;
 }
 
-profile::FrameId Journal::unshared_frame(Place place) {
+profile::FrameId Journal::unshared_frame(Place place, std::string_view symbol) {
     Module& module = *place.module;
     const profile::FrameId id{frame_count_++};
     batch_.frames.push_back({module_id(module), place.offset});
     const bool is_kernel_code = module.row.kind == profile::ModuleKind::kernel && place.offset != 0;
     if (module.file || is_kernel_code || !module.jit_map.empty()) {
-        work_.frames.push_back({id, &module, place.offset});
+        work_.frames.push_back({id, &module, place.offset, symbol});
     }
     return id;
 }

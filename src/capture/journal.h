@@ -22,7 +22,8 @@ public:
 
     profile::ModuleId module_id(Module& module);
     profile::FrameId frame(Place place);
-    profile::FrameId unshared_frame(Place place);  // A new one, even for a known place.
+    // A new one, even for a known place. `symbol` is as in UnnamedFrame.
+    profile::FrameId unshared_frame(Place place, std::string_view symbol = {});
     profile::StackId stack(profile::StackId caller, profile::FrameId frame);
     profile::MetricId metric(std::string_view name, std::string_view unit);
     profile::SiteId add_site(const profile::HeapSite& site);

@@ -36,6 +36,11 @@ struct Options {
     bool no_wait = false;                   // End with the command, whatever it leaves behind.
     bool keeps_source = true;
     std::string version;
+    // These two are for a translated run. A program that the first declines runs natively, with no
+    // warning. If it is empty, all are followed.
+    std::function<bool(const std::string& path, const std::vector<std::string>& arguments)>
+        follows_exec;
+    std::function<void(pid_t)> on_launch;  // Before the command starts. It may throw.
     // Receives a line of news for the user, on any thread. `is_vital` ones survive -q.
     std::function<void(std::string_view line, bool is_vital)> say;
 };

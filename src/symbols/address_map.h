@@ -35,6 +35,11 @@ public:
 
     bool is_empty() const { return by_end_.empty(); }
 
+    bool overlaps(uint64_t start, uint64_t end) const {
+        const auto next = by_end_.upper_bound(start);
+        return next != by_end_.end() && next->second.start < end;
+    }
+
     const Value* find(uint64_t address) const {
         const auto next = by_end_.upper_bound(address);
         return next != by_end_.end() && next->second.start <= address ? &next->second.value

@@ -90,6 +90,8 @@ DynamicTables find_dynamic_tables(const ElfImage& image) {
         tables.exported = {table(DT_SYMTAB, count * sizeof(Elf64_Sym)),
                            table(DT_STRTAB, find_tag(dynamic, DT_STRSZ))};
     }
+    tables.soname = string_at(tables.exported.names, find_tag(dynamic, DT_SONAME));
+    tables.is_marked_as_program = (find_tag(dynamic, DT_FLAGS_1) & DF_1_PIE) != 0;
     return tables;
 }
 

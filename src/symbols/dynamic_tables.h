@@ -17,6 +17,8 @@ struct DynamicTables {
     Region versions;         // A 16-bit version index for each symbol.
     Region plt_relocations;  // Elf64_Rela rows.
     Region other_relocations;
+    std::string_view soname;
+    bool is_marked_as_program = false;  // It is position-independent, but no library.
 };
 
 // The first section of type SHT_SYMTAB or SHT_DYNSYM, with its names.

@@ -26,13 +26,28 @@ ZydisFormatter make_formatter() {
     return formatter;
 }
 
+bool reaches_out(const ZydisDecodedInstruction& instruction) {
+    const ZydisInstructionCategory category = instruction.meta.category;
+    if (category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_SYSCALL) return true;
+    const auto& raw = instruction.raw;
+    constexpr uint8_t register_mode = 3;
+    constexpr uint8_t rsp = 4;
+    return (instruction.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 &&
+           raw.modrm.mod != register_mode && instruction.mnemonic != ZYDIS_MNEMONIC_LEA &&
+           instruction.mnemonic != ZYDIS_MNEMONIC_NOP &&
+           (raw.modrm.rm != rsp || raw.sib.base != rsp || raw.rex.B != 0);
+}
+
 void describe(const ZydisDecodedInstruction& instruction, Decoded& decoded) {
     const ZydisInstructionCategory category = instruction.meta.category;
     decoded.size = instruction.length;
     decoded.is_jump = category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
                       category == ZYDIS_CATEGORY_RET;
     decoded.falls_through = !decoded.is_jump || category == ZYDIS_CATEGORY_COND_BR;
-    if (!decoded.is_jump && category != ZYDIS_CATEGORY_CALL) return;
+    if (!decoded.is_jump && category != ZYDIS_CATEGORY_CALL) {
+        decoded.reaches_out = reaches_out(instruction);
+        return;
+    }
     const auto& raw = instruction.raw;
     constexpr uint8_t from_next_instruction = 5;
     if (raw.imm[0].is_relative) {

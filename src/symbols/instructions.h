@@ -18,6 +18,8 @@ struct Decoded {
     // Where a jump or call leads or, if `is_through_slot`, the word that says where.
     std::optional<uint64_t> target;
     bool is_through_slot = false;
+    // It is no jump or call, and uses the kernel or memory other than at the stack pointer.
+    bool reaches_out = false;
 
     uint64_t end() const { return address + size; }
 };

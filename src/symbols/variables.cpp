@@ -53,4 +53,10 @@ std::string_view Variables::name_at(uint64_t address) const {
     return next != variables_.begin() && next[-1].extent.contains(address) ? next[-1].name : "";
 }
 
+uint64_t Variables::start_at(uint64_t address) const {
+    const auto next = std::ranges::upper_bound(
+        variables_, address, {}, [](const Variable& variable) { return variable.extent.start; });
+    return next[-1].extent.start;
+}
+
 }  // namespace sonde::symbols

@@ -27,6 +27,8 @@ public:
 
     // The mangled name of the variable that covers a link-time address, or nothing.
     std::string_view name_at(uint64_t address) const;
+    // Where that variable starts. It must have a name.
+    uint64_t start_at(uint64_t address) const;
 
 private:
     struct Variable {

@@ -17,10 +17,12 @@ constexpr uint64_t aligned_down(uint64_t address) { return address & ~uint64_t{7
 
 }  // namespace
 
-PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey)
+PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey,
+                           uint8_t known_layouts)
     : blocks_(blocks),
       memory_(memory),
       survey_(survey),
+      known_layouts_(known_layouts),
       nodes_(blocks.size()),
       layouts_(blocks.size()) {
     // Pages that stay unused cost nothing, and growing would hold two copies.
@@ -98,11 +100,12 @@ void PointerGraph::read_words(uint32_t block, uint64_t address, RemoteMemory::Wo
 uint8_t PointerGraph::layout_of(uint64_t size, RemoteMemory::Words words) {
     const uint64_t first = words[0];
     uint8_t layout = 0;
-    if (first != 0 && first <= size - 8 && (size - 8) % first == 0) layout |= length_first;
+    if (first != 0 && first == size - 8) layout |= size_first;
+    if (first != 0 && first <= size - 8 && (size - 8) % first == 0) layout |= count_first;
     if (first < size && (first + 2) * 16 == size) layout |= thread_vector;
     if (words.size() >= 3 && words[1] + 25 == size && first <= words[1]) layout |= old_string;
     if (words.size() >= 2 && is_vtable(first)) layout |= polymorphic;
-    return layout;
+    return layout & known_layouts_;
 }
 
 // It lies in a module's constant data, and its first entries point to code.
@@ -157,7 +160,7 @@ bool PointerGraph::counts_as_start(uint32_t block, uint64_t address) const {
     const uint64_t offset = address - blocks_[block].start;
     if (offset == 0) return true;
     const uint8_t layout = layouts_[block];
-    return (offset == 8 && (layout & length_first) != 0) ||
+    return (offset == 8 && (layout & (size_first | count_first)) != 0) ||
            (offset == 16 && (layout & thread_vector) != 0) ||
            (offset == 24 && (layout & old_string) != 0) ||
            ((layout & polymorphic) != 0 && std::ranges::binary_search(base_classes_, address));

@@ -32,7 +32,18 @@ public:
         uint32_t bits_ = 0;
     };
 
-    PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey);
+    // Layouts in which the pointer that a program keeps is not the block's start.
+    enum Layout : uint8_t {
+        old_string = 1,      // libstdc++'s string from before C++11: length, capacity, references.
+        size_first = 2,      // A word that gives the size, then the data.
+        count_first = 4,     // The same with the count of new[].
+        polymorphic = 8,     // An object with a vtable, which may have more bases.
+        thread_vector = 16,  // glibc's table of a thread's TLS blocks.
+        all_layouts = 31,
+    };
+
+    PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey,
+                 uint8_t known_layouts = all_layouts);
 
     std::span<const Edge> edges_from(uint32_t block) const {
         const Node& node = nodes_[block];
@@ -55,14 +66,6 @@ private:
     // first does not exist, and their targets give a count and a place in `long_lists_`.
     using Node = std::array<Edge, 2>;
 
-    // Layouts in which the pointer that a program keeps is not the block's start.
-    enum Layout : uint8_t {
-        length_first = 1,   // A word that gives the size or the count of new[], then the data.
-        thread_vector = 2,  // glibc's table of a thread's TLS blocks.
-        old_string = 4,     // libstdc++'s string from before C++11: length, capacity, references.
-        polymorphic = 8,    // An object with a vtable, which may have more bases.
-    };
-
     void read_pool(uint32_t pool);
     void read_small_blocks(uint32_t first, uint32_t last);
     void read_words(uint32_t block, uint64_t address, RemoteMemory::Words words);
@@ -74,6 +77,7 @@ private:
     const BlockIndex& blocks_;
     RemoteMemory& memory_;
     const Survey& survey_;
+    uint8_t known_layouts_;
     LargeArray<Node> nodes_;
     std::vector<Edge> long_lists_;
     LargeArray<uint8_t> layouts_;

@@ -140,11 +140,18 @@ private:
         }
         Source& source = source_of(module);
         std::vector<uint64_t> offsets;
-        for (const UnnamedFrame& frame : frames) offsets.push_back(frame.offset);
+        for (const UnnamedFrame& frame : frames) {
+            if (frame.symbol.empty()) offsets.push_back(frame.offset);
+        }
         const auto answers = resolve_in(module, *source.symbolizer, offsets);
-        for (size_t i = 0; i < frames.size(); ++i) {
-            book_.name(frames[i].frame, module.id.value(), answers[i]);
-            code_.add(frames[i], *source.symbolizer, answers[i]);
+        auto answer = answers.begin();
+        for (const UnnamedFrame& frame : frames) {
+            if (!frame.symbol.empty()) {
+                book_.name(frame.frame, module.id.value(), {{symbols::Symbol{frame.symbol}}});
+                continue;
+            }
+            book_.name(frame.frame, module.id.value(), *answer);
+            code_.add(frame, *source.symbolizer, *answer++);
         }
         update_row(module, source);
     }

@@ -15,6 +15,7 @@ struct UnnamedFrame {
     profile::FrameId frame{};
     const Module* module = nullptr;
     uint64_t offset = 0;
+    std::string_view symbol;  // If it is not empty, the name to give. It lasts for ever.
 };
 
 // Code that waits for its spans.

@@ -45,8 +45,12 @@ Module* find_file(ModuleCatalog& catalog, pid_t pid, const wire::CodeMessage& co
 }  // namespace
 
 Follower::Follower(const ToolContext& context, Tool& tool, std::vector<std::string> selected_names,
-                   pid_t command, const std::string& program)
-    : context_(context), tool_(tool), functions_(std::move(selected_names)) {
+                   pid_t command, const std::string& program,
+                   decltype(Options::follows_exec) follows_exec)
+    : context_(context),
+      tool_(tool),
+      functions_(std::move(selected_names)),
+      follows_exec_(std::move(follows_exec)) {
     partings_[command] = {program};
 }
 
@@ -79,6 +83,7 @@ void Follower::finish() {
     follow();
     poll();
     while (!threads_.empty()) end_thread(threads_.begin()->first);
+    tool_.finish();
 }
 
 TranslatedImage& Follower::add_image(uint32_t area, const Image* parent) {
@@ -156,7 +161,8 @@ bool Follower::read(Image& image, Message message) {
         return true;
     }
     if (!image.process) return false;
-    if (message.kind == MessageKind::block || message.kind == MessageKind::call) {
+    if (message.kind == MessageKind::block || message.kind == MessageKind::call ||
+        message.kind == MessageKind::stack || message.kind == MessageKind::heap_event) {
         return tool_.read(image, message);
     }
     find_threads();
@@ -167,6 +173,8 @@ bool Follower::read(Image& image, Message message) {
             return read_code(image, message);
         case MessageKind::crash:
             return read_crash(image, message);
+        case MessageKind::asking:
+            return read_asking(image, message);
         case MessageKind::exiting:
         case MessageKind::executing:
             return read_parting(image, message);
@@ -196,6 +204,7 @@ bool Follower::read_hello(Image& image, Message message) {
         image.process->row.name = base::file_name(program).substr(0, longest_task_name);
         context_.processes.update(*image.process);
     }
+    tool_.greet(image, is_fork);
     return true;
 }
 
@@ -217,12 +226,15 @@ bool Follower::read_code(Image& image, Message message) {
     const ProcessPointer process = sender(image, code->pid);
     const pid_t pid = live_thread((process ? process : image.process)->pid());
     Module* module = find_file(context_.catalog, pid, *code, message.text());
+    tool_.add_code(image, module, *code);
     if (module == nullptr) {
         image.code.unmap(code->start, code->end);
         return true;
     }
-    context_.journal.expect_code(*module);
-    context_.start_naming();
+    if (tool_.names_all_code()) {
+        context_.journal.expect_code(*module);
+        context_.start_naming();
+    }
     functions_.read(*module);
     functions_.answer(*module, *code, area);
     image.code.map(code->start, code->end, *module, code->file_offset);
@@ -238,6 +250,7 @@ bool Follower::read_crash(const Image& image, Message message) {
     const profile::Time now = context_.now();
     note_end(*thread.process, now);
     partings_[thread.process->pid()] = {};
+    tool_.note_crash(thread, *crash);
     // A process dies once, however many threads fault meanwhile.
     if (!is_fault(crash->signal) || !crashed_.insert(thread.process.get()).second) return true;
     profile::Error error = describe_crash(crash->signal, crash->code, crash->address, crash->sp);
@@ -245,6 +258,23 @@ bool Follower::read_crash(const Image& image, Message message) {
     error.thread = context_.processes.thread_id(*thread.process, thread.tid);
     error.stack = tool_.stack_at(thread, crash->pc);
     context_.journal.batch().errors.push_back(std::move(error));
+    return true;
+}
+
+bool Follower::read_asking(const Image& image, Message message) {
+    const auto asking = message.take<wire::AskingMessage>();
+    if (!asking) return false;
+    const auto found = threads_.find(asking->thread_area);
+    if (found == threads_.end() || &found->second.image != &image || !follows_exec_) return true;
+    const auto take_word = [&] {
+        std::string word = message.text();
+        message.rest.remove_prefix(std::min(word.size() + 1, message.rest.size()));
+        return word;
+    };
+    const std::string path = take_word();
+    std::vector<std::string> arguments;
+    while (!message.rest.empty()) arguments.push_back(take_word());
+    context_.session.thread(asking->thread_area).answer[0] = follows_exec_(path, arguments) ? 0 : 1;
     return true;
 }
 
@@ -261,6 +291,7 @@ bool Follower::read_parting(const Image& image, Message message) {
     const ProcessPointer process = sender(image, inner_pid);
     if (!process) return inner_pid > 0;  // A child of vfork that got no area.
     note_end(*process, context_.now());
+    if (message.kind == MessageKind::exiting) tool_.note_exit(image, *process);
     if (parting.obstacle != wire::Obstacle::none) {
         ++process->execs_begun;
         ++untranslated_[parting.obstacle][std::string(base::file_name(parting.program))];
@@ -397,6 +428,7 @@ std::vector<profile::Warning> Follower::warnings() const {
                             "The program is not at fault. `sonde record` does not translate it."});
     }
     for (const auto& [obstacle, runs] : untranslated_) {
+        if (obstacle == wire::Obstacle::declined) continue;
         if (auto warning = warn_of_untranslated(obstacle, runs)) warnings.push_back(*warning);
     }
     if (const uint32_t lost = context_.session.control().threads_without_area; lost != 0) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "capture/options.h"
 #include "capture/translation/function_finder.h"
 #include "capture/translation/tool.h"
 
@@ -14,7 +15,8 @@ class Follower {
 public:
     // `command` is the first process, and `program` the path that it runs.
     Follower(const ToolContext& context, Tool& tool, std::vector<std::string> selected_names,
-             pid_t command, const std::string& program);
+             pid_t command, const std::string& program,
+             decltype(Options::follows_exec) follows_exec = {});
 
     // Reads what is new.
     void follow();
@@ -45,6 +47,7 @@ private:
     bool read_forking(const Image& image, Message message);
     bool read_code(Image& image, Message message);
     bool read_crash(const Image& image, Message message);
+    bool read_asking(const Image& image, Message message);
     bool read_parting(const Image& image, Message message);
     bool read_failed_exec(const Image& image, Message message);
 
@@ -61,6 +64,7 @@ private:
     ToolContext context_;
     Tool& tool_;
     FunctionFinder functions_;
+    decltype(Options::follows_exec) follows_exec_;
     std::map<uint32_t, Image> images_;
     std::map<uint32_t, Thread> threads_;
     std::map<uint32_t, uint32_t> spent_areas_;  // Of threads that have ended, with their images.

@@ -54,6 +54,20 @@ public:
     virtual void begin(const TranslatedThread& thread) = 0;
     virtual void end(const TranslatedThread& thread) = 0;
 
+    // Whether much of the code that runs will need names.
+    virtual bool names_all_code() const { return true; }
+
+    // The sender of each of these waits. The first comes once the image has its process.
+    virtual void greet(const TranslatedImage& /*image*/, bool /*is_fork*/) {}
+    // `module` is null for code that no file backs. `image.code` is not yet changed.
+    virtual void add_code(const TranslatedImage& /*image*/, Module* /*module*/,
+                          const wire::CodeMessage& /*code*/) {}
+    virtual void note_exit(const TranslatedImage& /*image*/, const Process& /*process*/) {}
+    virtual void note_crash(const TranslatedThread& /*thread*/,
+                            const wire::CrashMessage& /*crash*/) {}
+    // For the end of the recording, when the images that are left get no `end`.
+    virtual void finish() {}
+
     // For the kinds of message that are the tool's own. False if it makes no sense.
     virtual bool read(const TranslatedImage& image, Message message) = 0;
 

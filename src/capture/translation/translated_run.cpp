@@ -78,7 +78,8 @@ public:
                    [this] { return next_time(); },
                    [this] { namer_.submit(journal_.take_unnamed()); }},
           tool_(translation.make_tool(context_)),
-          follower_(context_, *tool_, translation.selected_names, target.pid, target.program),
+          follower_(context_, *tool_, translation.selected_names, target.pid, target.program,
+                    options.follows_exec),
           namer_([&options](std::string_view line) { options.say(line, true); },
                  options.keeps_source),
           output_(file, {nullptr, 0}, run_.is_counted),
@@ -128,6 +129,8 @@ public:
         output_.finish();
         return output_.last_path();
     }
+
+    const std::vector<profile::Warning>& warnings() const { return warnings_; }
 
 private:
     profile::Time next_time() { return latest_ = std::max(clock_.now(), latest_ + 1); }
@@ -186,11 +189,14 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     const Clock clock;
     profile::Run run = describe_surroundings(options, clock);
     translation.prepare(session->control(), run);
+    session->control().asks_before_exec = options.follows_exec != nullptr;
+    if (options.on_launch) options.on_launch(launch.pid());
     launch.start();
     Inheritance::let_go();
     keep_freed_memory();
 
     std::string path;
+    std::vector<profile::Warning> warnings;
     Supervisor supervisor(options, launch, signals, witness, clock);
     try {
         TranslationRecorder recorder(options, translation, {*session, launch.pid(), program.path},
@@ -204,6 +210,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
         recorder.stop(launch.status());
         supervisor.end_program_if_due();
         path = recorder.finish([&] { return supervisor.is_hurried(); });
+        warnings = recorder.warnings();
     } catch (const std::exception& error) {
         session->close();
         supervisor.go_on_without_recording(error);
@@ -211,7 +218,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     }
     supervisor.await_ended_program();
     return {supervisor.exit_status(), supervisor.was_ended_from_terminal(),
-            file.is_regular() ? path : ""};
+            file.is_regular() ? path : "", launch.status(), std::move(warnings)};
 }
 
 }  // namespace sonde::capture
