@@ -106,6 +106,11 @@ StackSet stacks_ending_in(const profile::Profile& profile, const ModuleSet& modu
 // The heap's rows stay, since they decide the moment of the peak.
 void keep_stacks(profile::Profile& profile, Filter& filter, const StackSet& kept) {
     std::erase_if(profile.samples, [&](const profile::Sample& row) { return !kept[row.stack]; });
+    if (profile.run.is_checked) {
+        const auto is_dropped = [&](const auto& row) { return !kept[row.stack]; };
+        std::erase_if(profile.errors, is_dropped);
+        std::erase_if(profile.unclosed_descriptors, is_dropped);
+    }
     filter.dropped_sites.resize(profile.heap_sites.size());
     for (const profile::SiteId id : profile.heap_sites.ids()) {
         if (!kept[profile.heap_sites[id].stack]) filter.dropped_sites[id] = true;

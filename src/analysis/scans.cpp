@@ -87,11 +87,13 @@ Scans select_scans(const Profile& profile, const Tasks& tasks, const Window& win
                 pattern != Suppressions::none) {
                 scans.suppressed[pattern].add(row);
                 int64_t& live = sites[row.site].live;
-                if (live > 0) live -= static_cast<int64_t>(std::min<uint64_t>(live, row.bytes));
+                if (live > 0 && !profile.run.is_checked)
+                    live -= static_cast<int64_t>(std::min<uint64_t>(live, row.bytes));
                 continue;
             }
             scans.totals[static_cast<size_t>(row.kind)].add(row);
             scans.rows.push_back(row);
+            if (profile.run.is_checked) add(sites[row.site].live, static_cast<int64_t>(row.bytes));
         }
     }
     if (suppressions.patterns().empty()) return scans;

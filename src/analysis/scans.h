@@ -40,7 +40,8 @@ uint32_t pattern_of(const profile::LeakRow& row, const Suppressions& suppression
 // Whether `exec` had replaced a process's image by the end of a window.
 bool is_replaced(const profile::Process& process, const Window& window);
 
-// Also takes the suppressed bytes out of the live ones of `sites`.
+// Also takes the suppressed bytes out of the live ones of `sites`. A checked run has no heap steps,
+// so its live bytes are set to those that the scans found.
 Scans select_scans(const profile::Profile& profile, const Tasks& tasks, const Window& window,
                    const Suppressions& suppressions,
                    base::Table<profile::SiteId, SiteTotals>& sites);

@@ -87,6 +87,15 @@ std::string_view why_count_lacks(std::string_view metric) {
     return is_recorded ? " `sonde record` measures it." : "";
 }
 
+std::string_view why_check_lacks(std::string_view metric) {
+    if (metric == "unfreed" || find_leak_metric(metric)) {
+        return " There was no leak scan: `sonde report` says why.";
+    }
+    const bool is_recorded = metric == "cpu" || metric == "samples" || metric == "wall" ||
+                             metric == "blocked" || metric == "mapped" || find_heap_metric(metric);
+    return is_recorded ? " `sonde record` measures it." : "";
+}
+
 // Joins most of the charges of one stack and thread: every analysis then has far fewer to pass
 // over.
 class ChargeSums {
@@ -129,7 +138,11 @@ Selection::Selection(const profile::Profile& profile, const Filter& filter)
       scans_(without_dropped_sites(
           select_scans(profile, tasks_, window_, filter.suppressions, heap_.sites), filter)) {
     add_sampled_measures();
-    if (std::ranges::any_of(profile.processes, &profile::Process::heap_seen)) add_heap_measures();
+    if (profile.run.is_checked) {
+        add_checked_measures();
+    } else if (std::ranges::any_of(profile.processes, &profile::Process::heap_seen)) {
+        add_heap_measures();
+    }
 }
 
 void Selection::add_sampled_measures() {
@@ -251,6 +264,19 @@ void Selection::add_heap_measures() {
     }
 }
 
+// Of the heap, a check knows only what its scans found. Their metrics come before `errors`.
+void Selection::add_checked_measures() {
+    if (scans_.latest.empty()) return;
+    const auto stored = static_cast<ptrdiff_t>(measures_.size());
+    int64_t unfreed = 0;
+    for (size_t i = 0; i < leak_metrics.size(); ++i) {
+        add_derived(leak_metrics[i], "bytes", scans_.totals[i].bytes);
+        add(unfreed, scans_.totals[i].bytes);
+    }
+    add_derived("unfreed", "bytes", unfreed);
+    std::rotate(measures_.begin(), measures_.begin() + stored, measures_.end());
+}
+
 const Measure* Selection::find(std::string_view metric) const {
     const auto found = std::ranges::find(measures_, metric, &Measure::name);
     return found == measures_.end() ? nullptr : &*found;
@@ -297,6 +323,8 @@ std::string_view Selection::remedy_for_missing(std::string_view metric) const {
     if (!profile_.import.format.empty()) return why_import_lacks(profile_.import, metric);
     if (const std::string_view how = how_to_count(metric); !how.empty()) return how;
     if (profile_.run.is_counted) return why_count_lacks(metric);
+    if (metric == "errors") return " `sonde check` finds them.";
+    if (profile_.run.is_checked) return why_check_lacks(metric);
     if (metric == "cpu" || metric == "samples") return " Record again with --cpu.";
     if (metric == "wall" || metric == "blocked") return " Record again with --wall.";
     if (metric == "mapped" && !profile_.run.tracks_pages) return " Record again with --pages.";

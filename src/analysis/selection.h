@@ -118,6 +118,7 @@ public:
 private:
     void add_sampled_measures();
     void add_heap_measures();
+    void add_checked_measures();
     void add_derived(std::string_view name, std::string_view unit, int64_t total,
                      bool is_estimate = false);
     int64_t find_peak(profile::Pool pool);

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace sonde::analysis {
+namespace {
+
+// The crash of a run that was not checked keeps its stack as it is.
+void for_each_checked_stack(auto& profile, auto visit) {
+    if (!profile.run.is_checked) return;
+    for (auto& error : profile.errors) {
+        visit(error.stack);
+        for (auto& related : error.related) visit(related.stack);
+    }
+    for (auto& descriptor : profile.unclosed_descriptors) visit(descriptor.stack);
+}
+
+}  // namespace
 
 profile::FrameId StackEditor::frame(profile::FrameId like,
                                     std::span<const profile::SourceLine> lines) {
@@ -35,6 +48,7 @@ profile::StackId StackEditor::stack(profile::StackId caller, profile::FrameId fr
 void StackEditor::apply(const StackMap& map) {
     for (profile::Sample& sample : profile_.samples) sample.stack = map[sample.stack];
     for (profile::HeapSite& site : profile_.heap_sites) site.stack = map[site.stack];
+    for_each_checked_stack(profile_, [&](profile::StackId& stack) { stack = map[stack]; });
 }
 
 base::Table<profile::StackId, bool> StackEditor::find_used() const {
@@ -44,6 +58,7 @@ base::Table<profile::StackId, bool> StackEditor::find_used() const {
     };
     for (const profile::Sample& sample : profile_.samples) mark(sample.stack);
     for (const profile::HeapSite& site : profile_.heap_sites) mark(site.stack);
+    for_each_checked_stack(profile_, mark);
     return is_used;
 }
 

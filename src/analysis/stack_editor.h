@@ -39,7 +39,7 @@ public:
         return map;
     }
 
-    // Moves the samples and the heap's sites.
+    // Moves the samples, the heap's sites, and a checked run's errors and descriptors.
     void apply(const StackMap& map);
 
 private:

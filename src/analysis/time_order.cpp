@@ -19,7 +19,7 @@ bool is_one_moment(const auto& samples) {
 
 bool has_times_of_stacks(const profile::Profile& profile) {
     return profile.import.clock != profile::Clock::none && !profile.run.is_counted &&
-           profile.import.callers == profile::Callers::stacks;
+           !profile.run.is_checked && profile.import.callers == profile::Callers::stacks;
 }
 
 std::vector<TimedPath> order_samples(const Selection& selection, const Costs& costs,

@@ -60,6 +60,13 @@ std::vector<Evidence> gather_evidence(const Selection& selection) {
         evidence.push_back(
             {selection.costs("allocations"), "the allocations", count >= enough_allocations});
     }
+    if (profile.run.is_checked) {
+        if (selection.total("errors") > 0)
+            evidence.push_back({selection.costs("errors"), "the errors"});
+        if (selection.total("definite") > 0) {
+            evidence.push_back({selection.costs("definite"), "the lost memory"});
+        }
+    }
     return evidence;
 }
 
@@ -383,13 +390,15 @@ Warnings warnings(const Selection& selection) {
     const Profile& profile = selection.profile();
     const std::vector<Evidence> evidence = gather_evidence(selection);
     Warnings result = profile.warnings;
-    check_truncation(profile, evidence, result);
+    // A check cuts every stack at --num-callers, and its innermost calls are what matters.
+    if (!profile.run.is_checked) check_truncation(profile, evidence, result);
     check_sample_count(selection, result);
     check_symbols(profile, evidence, result);
     check_filtered_peak(selection, result);
     check_counts(selection, result);
-    if (profile.import.format.empty()) check_unseen_crash(profile, result);
-    if (profile.import.format.empty()) check_resident_memory(selection, result);
+    if (!profile.import.format.empty() || profile.run.is_checked) return result;
+    check_unseen_crash(profile, result);
+    check_resident_memory(selection, result);
     return result;
 }
 

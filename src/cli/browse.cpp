@@ -21,6 +21,7 @@ struct BrowsedView {
 
 constexpr auto browsed_views = std::to_array<BrowsedView>({
     {"summary", "the run at a glance"},
+    {"errors", "each error, with its stacks"},
     {"advice", "findings, and what to try"},
     {"lines", "the hottest source lines"},
     {"asm", "the hottest instructions"},
@@ -41,7 +42,12 @@ std::vector<tui::TextView> text_views(const profile::Profile& profile, std::stri
     const bool has_heap = std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
     std::vector<tui::TextView> offered;
     for (const BrowsedView& view : browsed_views) {
-        if (view.needs_heap && !has_heap && view.name != asked) continue;
+        const bool is_checked = profile.run.is_checked;
+        const bool has_data =
+            view.name == "errors"
+                ? is_checked
+                : !view.needs_heap || (has_heap && (!is_checked || view.name == "leaks"));
+        if (!has_data && view.name != asked) continue;
         const std::string name(view.name);
         offered.push_back({name, std::string(view.purpose), find_view(name).text});
     }
@@ -57,6 +63,8 @@ int browse(const ReportOptions& options, const render::ViewOptions& view_options
     Input input = read_input(view_options.files, options.input, Names::demangled);
     // The browser keeps the exact totals of arcs where it can, but they belong to no one thread.
     if (input.profile.threads.size() > 1) analysis::estimate_stacks(input.profile);
+
+    prepare_errors(input, options.source_map);
 
     // People see executables by their labels, but files are read by their true paths.
     const auto true_modules = input.profile.modules;
@@ -76,8 +84,11 @@ int browse(const ReportOptions& options, const render::ViewOptions& view_options
         input.profile.modules = labelled_modules;
     };
 
-    const std::string view =
-        options.view.empty() && !options.function.empty() ? "function" : options.view;
+    const std::string view = !options.view.empty()       ? options.view
+                             : !options.function.empty() ? "function"
+                             : input.profile.run.is_checked && options.input.metric.empty()
+                                 ? "errors"
+                                 : "";
     const bool has_quit = tui::run(
         screen, {input.profile, input.filter, view_options, text_views(input.profile, view), fetch},
         view);

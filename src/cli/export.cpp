@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "analysis/estimated_stacks.h"
 #include "analysis/selection.h"
@@ -23,6 +24,7 @@ const View* choose_view(const Format& format, const std::string& name) {
         return &find_view("timeline");
     }
     const bool suits =
+        (format.name == "sarif" && name == "errors") ||
         (format.kind == Format::call_graph && name == "graph") ||
         (format.kind == Format::flame_graph && (name == "tree" || name == "inverted"));
     if (!name.empty() && !suits) base::fail("--view {} is not for --format {}", name, format.name);
@@ -87,6 +89,16 @@ void find_addresses(Input& input) {
         .complete(frames, formats::CodeWanted::near_frames);
 }
 
+// The top of the repository that holds the working directory, or else that directory.
+std::string find_source_root() {
+    std::error_code error;
+    const std::filesystem::path here = std::filesystem::current_path(error);
+    for (auto folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+        if (std::filesystem::exists(folder / ".git", error)) return folder;
+    }
+    return here;
+}
+
 void say_what_was_written(const std::string& output, const std::vector<std::string>& files,
                           std::string_view format, const analysis::Measure& measure) {
     print_note(render::printable(fmt::format("Wrote {} from {}: format {}, metric {} ({}{}).",
@@ -141,6 +153,13 @@ int export_profile(const ExportOptions& options) {
     print_warnings(selection, files.front());
     std::string& metric = view_options.metric;
     if (metric.empty() && view) metric = view->default_metric;
+    if (format.name == "sarif") {
+        view_options.source_root = find_source_root();
+        if (metric.empty())
+            metric = selection.find("errors")     ? "errors"
+                     : selection.find("definite") ? "definite"
+                                                  : "";
+    }
     if (metric.empty()) metric = selection.measures().front().name;
     const analysis::Measure& measure = selection.measure(metric);
 

@@ -14,6 +14,7 @@
 #include "render/export/massif.h"
 #include "render/export/perf_script.h"
 #include "render/export/pprof.h"
+#include "render/export/sarif.h"
 #include "render/export/speedscope.h"
 
 namespace sonde::cli {
@@ -49,6 +50,7 @@ constexpr auto export_formats = std::to_array<Format>({
     {"massif", ".massif", "massif.out", render::write_massif},
     {"gprof", ".gprof", "", render::write_gprof},
     {"perf-script", ".perf", "", render::write_perf_script, Needs::stacks},
+    {"sarif", ".sarif", "", render::write_sarif},
     {"csv", ".csv"},
 });
 

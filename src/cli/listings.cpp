@@ -1,6 +1,7 @@
 #include "cli/listings.h"
 
 #include "analysis/code_listing.h"
+#include "analysis/errors.h"
 #include "analysis/executables.h"
 #include "analysis/line_listing.h"
 #include "formats/listings.h"
@@ -36,6 +37,13 @@ void prepare_listing(Input& input, std::string_view view, const render::ViewOpti
     modules.swap(input.profile.modules);
     formats::ListingCompleter(input.profile, places).complete(frames, code);
     modules.swap(input.profile.modules);
+}
+
+void prepare_errors(Input& input, const std::vector<std::string>& source_map) {
+    if (input.profile.errors.empty() && input.profile.unclosed_descriptors.empty()) return;
+    formats::ListingCompleter(input.profile,
+                              {input.binaries, formats::SourceFolders(source_map, {})})
+        .complete(analysis::error_frames(input.profile), formats::CodeWanted::none);
 }
 
 }  // namespace sonde::cli

@@ -15,4 +15,7 @@ inline bool is_listing(std::string_view view) { return view == "lines" || view =
 void prepare_listing(Input& input, std::string_view view, const render::ViewOptions& options,
                      render::Medium medium, const std::vector<std::string>& source_map);
 
+// Adds the source of a recording's errors. Call it while modules have their true paths.
+void prepare_errors(Input& input, const std::vector<std::string>& source_map);
+
 }  // namespace sonde::cli

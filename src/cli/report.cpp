@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/executables.h"
 #include "base/error.h"
 #include "cli/browse.h"
 #include "cli/console.h"
@@ -24,8 +25,9 @@ std::string json_of(const View& view, const analysis::Selection& selection,
 }
 
 void refuse_misplaced(const ReportOptions& options, std::string_view view) {
-    if (!is_listing(view) && view != "function" && !options.source_map.empty()) {
-        base::fail("--source-map is for --view function, lines and asm");
+    if (!is_listing(view) && view != "function" && view != "errors" &&
+        !options.source_map.empty()) {
+        base::fail("--source-map is for --view function, lines, asm and errors");
     }
     if (!options.function.empty() && !is_listing(view) && view != "function" && view != "graph") {
         base::fail(
@@ -62,13 +64,17 @@ int report(const ReportOptions& options) {
     InputOptions wanted = options.input;
     // Listings count recursion once as it is, and need each address's inlined functions together.
     if (lists_code) wanted.filter.shape.fold_recursion = false;
-    Input input = read_input(view_options.files, wanted,
-                             options.json || shows_source ? Names::demangled : Names::labelled,
+    Input input = read_input(view_options.files, wanted, Names::demangled,
                              view.tree || lists_code ? Needs::stacks : Needs::costs);
     if (shows_source) {
         prepare_listing(input, lists_code ? view.name : "lines", view_options,
                         options.json ? render::Medium::json : render::Medium::terminal,
                         options.source_map);
+    } else if (!options.json) {
+        if (view.name == "errors" || (view.name == "summary" && input.profile.run.is_checked)) {
+            prepare_errors(input, options.source_map);
+        }
+        analysis::label_executables(input.profile);
     }
     const analysis::Selection selection(input.profile, input.filter);
     if (options.json) {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "render/advice_view.h"
+#include "render/check/errors_view.h"
 #include "render/details_view.h"
 #include "render/export/csv.h"
 #include "render/graph_view.h"
@@ -33,6 +34,7 @@ constexpr auto views = std::to_array<View>({
      "allocations"},
     {"growth", render::growth_view, render::growth_json, nullptr, "peak"},
     {"leaks", render::leaks_view, render::leaks_json, nullptr, "unfreed"},
+    {.name = "errors", .text = render::errors_view},
     {"advice", render::advice_view, render::advice_json},
     {"processes", render::processes_view, nullptr, render::processes_csv},
     {"threads", render::threads_view, render::threads_json, render::threads_csv},

@@ -21,7 +21,8 @@ void for_each_measurement(Profile& a, Profile& b, auto visit) {
     const auto each = [&](auto... tables) { (visit(a.*tables, b.*tables), ...); };
     each(&Profile::usage, &Profile::memory_splits, &Profile::marks, &Profile::samples,
          &Profile::errors, &Profile::heap_steps, &Profile::heap_rows, &Profile::lifetime_rows,
-         &Profile::leak_scans, &Profile::leak_rows);
+         &Profile::leak_scans, &Profile::leak_rows, &Profile::check_totals,
+         &Profile::unclosed_descriptors);
 }
 
 class Joiner {

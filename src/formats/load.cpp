@@ -62,6 +62,16 @@ void find_missing_files(profile::Profile& profile) {
     }
 }
 
+// The metric `errors` lets every view of costs show where they are.
+void measure_errors(profile::Profile& profile) {
+    const profile::MetricId metric = profile.metrics.add({.name = "errors", .unit = "count"});
+    for (const profile::Error& error : profile.errors) {
+        if (error.kind == "crash") continue;
+        profile.samples.push_back(
+            {error.time, error.thread, error.stack, metric, 1, static_cast<int64_t>(error.count)});
+    }
+}
+
 }  // namespace
 
 profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks) {
@@ -82,6 +92,7 @@ profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks)
         metric.is_sampled = !profile.run.is_counted && metric.name != "hits";
     }
     if (profile.run.is_counted) settle_counts(profile);
+    if (profile.run.is_checked) measure_errors(profile);
     name_late(profile, binaries);
     return profile;
 }

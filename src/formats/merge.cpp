@@ -174,6 +174,9 @@ void merge_run(Profile& sum, const Profile& other) {
     run.tracks_pages |= other.run.tracks_pages;
     run.heap_sample = std::max(run.heap_sample, other.run.heap_sample);
     run.is_attached |= other.run.is_attached;
+    run.checks_definedness &= other.run.checks_definedness;
+    run.tracks_origins &= other.run.tracks_origins;
+    run.tracks_descriptors |= other.run.tracks_descriptors;
     if (run.caches.empty()) run.caches = other.run.caches;
     if (run.sampler.empty()) {
         run.sampler = other.run.sampler;
@@ -205,6 +208,8 @@ void merge_memory(Profile& sum, Profile& other, Time start) {
     move_on(other.memory_splits);
     move_on(other.heap_steps);
     move_on(other.leak_scans);
+    move_on(other.check_totals);
+    move_on(other.unclosed_descriptors);
     for (HeapRow& row : other.heap_rows) shift(row.site, sites);
     for (LifetimeRow& row : other.lifetime_rows) shift(row.site, sites);
     for (LeakRow& row : other.leak_rows) {
@@ -219,6 +224,8 @@ void merge_memory(Profile& sum, Profile& other, Time start) {
     append(sum.lifetime_rows, other.lifetime_rows);
     append(sum.leak_scans, other.leak_scans);
     append(sum.leak_rows, other.leak_rows);
+    append(sum.check_totals, other.check_totals);
+    append(sum.unclosed_descriptors, other.unclosed_descriptors);
 }
 
 // Call this before `sum` gets the other's threads, and with the number of frames that it had.
@@ -271,11 +278,16 @@ void merge(Profile& sum, Profile other) {
         sum.run.caches != other.run.caches) {
         base::fail("the files cannot be summed: they simulate different caches");
     }
+    if (sum.run.is_checked != other.run.is_checked) {
+        base::fail(
+            "the files cannot be summed: those of `sonde check` add up only with each other");
+    }
     merge_import(sum.import, other.import);
     warn_of_unlike_metrics(sum, other);
     const auto metrics = merge_metrics(sum, other);
     merge_run(sum, other);
     merge_code(sum, other);
+    for (UnclosedDescriptor& row : other.unclosed_descriptors) shift_stack(row.stack);
     merge_memory(sum, other, start);
     merge_counts(sum, other, start, frames, metrics);
 

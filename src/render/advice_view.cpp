@@ -66,6 +66,9 @@ std::string describe_lack(const profile::Profile& profile, Lack lack) {
         if (!text.flag.empty())
             return fmt::format("{}: use `sonde record` {}", text.what, text.flag);
     }
+    if (profile.run.is_checked && !text.flag.empty()) {
+        return fmt::format("{}: use `sonde record` {}", text.what, text.flag);
+    }
     if (lack == Lack::heap && profile.run.tracks_heap && profile.import.format.empty()) {
         return std::string(text.what) + ", which could not be seen";
     }

@@ -12,6 +12,7 @@
 #include "analysis/arithmetic.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/check/errors_view.h"
 #include "render/memory_notes.h"
 #include "render/moments.h"
 #include "render/text.h"
@@ -178,6 +179,7 @@ std::string label_of(std::string_view metric) {
                                                   {"Bim", "Indirect mispredictions (Bim)"},
                                                   {"elapsed", "Elapsed time"},
                                                   {"application", "Application time"},
+                                                  {"errors", "Errors"},
                                                   {"hits", "Hits"}});
     const auto found = std::ranges::find(labels, metric, &Label::first);
     return std::string(found != labels.end() ? found->second : metric);
@@ -255,7 +257,7 @@ std::string describe_measure(const analysis::Selection& selection,
           Title("unfreed", "Not freed by the end"), Title("definite", "Definitely lost"),
           Title("indirect", "Indirectly lost, held only by lost blocks"),
           Title("possible", "Possibly lost, held only by pointers into the middle"),
-          Title("reachable", "Still reachable")}) {
+          Title("reachable", "Still reachable"), Title("errors", "Errors")}) {
         if (measure.name == name) return fmt::format("{}: {}", title, total);
     }
     return fmt::format("{}: {}", measure.name, total);
@@ -272,6 +274,7 @@ std::string describe_leaks(const analysis::Selection& selection, const analysis:
 Page open_page(const analysis::Selection& selection, const ViewOptions& options, Notes notes) {
     Page page(options.terminal);
     add_heading(page, selection, format_command(options.files));
+    if (notes >= Notes::errors) add_check_totals(page, selection);
     if (notes >= Notes::leaks) add_leak_totals(page, selection);
     if (notes >= Notes::heap) add_heap_notes(page, selection);
     page.gap();

@@ -44,7 +44,7 @@ std::string describe_process(const profile::Profile& profile, profile::ProcessId
 // ", in app (123)" if there are other processes.
 std::string in_process(const profile::Profile& profile, profile::ProcessId process);
 
-enum class Notes { none, heap, leaks };  // Each has those before it.
+enum class Notes { none, heap, leaks, errors };  // Each has those before it.
 
 // The start of a view: the heading, the notes and every warning.
 Page open_page(const analysis::Selection& selection, const ViewOptions& options, Notes notes);

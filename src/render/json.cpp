@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
-
 #include "analysis/counts/call_figures.h"
 #include "analysis/counts/inlined_code.h"
 #include "analysis/counts/marked_parts.h"
@@ -12,6 +10,7 @@
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
 #include "base/text.h"
+#include "render/check/errors_json.h"
 #include "render/json_parts.h"
 #include "render/memory_notes.h"
 #include "render/text.h"
@@ -24,17 +23,6 @@ using profile::Profile;
 template <class Rows, class Item>
 void add_array(std::string& out, std::string_view key, const Rows& rows, Item item) {
     out += json_key(key, json_array(rows, item));
-}
-
-std::string error_json(const Profile& profile, const profile::Error& error) {
-    std::vector<profile::SourceLine> lines;
-    for (auto id = error.stack; id != profile::StackId::empty; id = profile.stacks[id].caller) {
-        std::ranges::copy(profile.lines_of(profile.stacks[id].frame), std::back_inserter(lines));
-    }
-    return fmt::format(
-        R"({{"kind": {}, "size": {}, "count": {}, "text": {}, "address": "{:#x}", "stack": {}}})",
-        json_string(error.kind), error.size, error.count, json_string(error.text), error.address,
-        stack_json(profile, lines));
 }
 
 std::string head(const analysis::Selection& selection, const analysis::Measure& measure) {
@@ -165,8 +153,7 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
         return fmt::format(R"({{"id": {}, "text": {}, "remedy": {}}})", json_string(warning.id),
                            json_string(warning.text), json_string(warning.remedy));
     });
-    add_array(out, "errors", profile.errors,
-              [&](const profile::Error& error) { return error_json(profile, error); });
+    out += error_keys(selection);
     add_array(out, "processes", analysis::process_costs(selection, costs), [&](const auto& row) {
         const profile::Process& process = profile.processes[row.process];
         const bool lacks_scan = std::ranges::binary_search(selection.scans().missing, row.process);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "analysis/arithmetic.h"
+#include "analysis/errors.h"
 #include "render/heading.h"
 #include "render/text.h"
 
@@ -158,6 +159,9 @@ std::string why_not_scanned(const Selection& selection, ProcessId id) {
     if (process.ending == profile::Ending::none) {
         return profile.complete ? "it was still running" : "the recording is unfinished";
     }
+    if (profile.run.is_checked) {
+        return "it was checked with --leak-check=no, or was killed";
+    }
     const auto& status = profile.run.status;
     if (status && status->signal != 0 && process.pid == profile.processes.front().pid) {
         return "it was ended by " + describe_signal(status->signal);
@@ -186,6 +190,12 @@ void add_leak_totals(Page& page, const Selection& selection) {
         if (scans.missing.size() > 1)
             text += fmt::format(". Nor of {} more", scans.missing.size() - 1);
         add(text + ". What is not freed may be lost or in use");
+    }
+    if (const analysis::CheckSums sums = analysis::check_sums(selection);
+        sums.suppressed_blocks != 0) {
+        add(fmt::format("{} in {} suppressed by the check",
+                        format_size(static_cast<int64_t>(sums.suppressed_bytes)),
+                        format_plural(static_cast<int64_t>(sums.suppressed_blocks), "block")));
     }
     if (scans.suppressed.empty()) return;
     const analysis::Amount suppressed = scans.all_suppressed();

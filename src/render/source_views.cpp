@@ -124,7 +124,7 @@ LeakLists leak_lists(const Selection& selection, const std::string& metric) {
     }
     if (metric.empty()) {
         return {{LeakKind::definite, LeakKind::possible, LeakKind::reachable},
-                !selection.scans().missing.empty()};
+                !selection.scans().missing.empty() && !selection.profile().run.is_checked};
     }
     const auto found = std::ranges::find(analysis::leak_metrics, metric);
     if (found == analysis::leak_metrics.end()) {

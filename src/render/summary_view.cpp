@@ -12,6 +12,7 @@
 #include "analysis/warnings.h"
 #include "base/text.h"
 #include "render/advice_view.h"
+#include "render/check/errors_view.h"
 #include "render/code_text.h"
 #include "render/count_text.h"
 #include "render/heading.h"
@@ -45,7 +46,8 @@ constexpr size_t least_table_lines = 16;
 constexpr size_t most_other_metrics = 3;
 
 bool has_heap_rows(const profile::Profile& profile) {
-    return std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
+    return !profile.run.is_checked &&
+           std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
 }
 
 struct Section {
@@ -72,6 +74,9 @@ public:
     void add_overview() {
         if (profile_.run.is_counted) {
             add_counted_metrics();
+        } else if (profile_.run.is_checked) {
+            add_leaks(profile::LeakKind::definite, 8);
+            add_leaks(profile::LeakKind::possible, 3);
         } else if (profile_.import.format.empty()) {
             add_recorded_metrics();
         } else {
@@ -342,6 +347,8 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
     if (std::count(selected.begin(), selected.end(), true) < 2) return;
     // Ranked by the first of these that has any cost.
     std::vector<std::string_view> metrics = {"cpu", "peak", "allocations"};
+    if (profile_.run.is_checked) metrics = {"errors", "definite"};
+    if (metric.empty() && profile_.run.is_checked) metric = "errors";
     if (metric.empty() && !selection_.measures().empty())
         metric = selection_.measures().front().name;
     std::erase(metrics, metric);
@@ -396,6 +403,7 @@ void add_totals(Page& page, const Selection& selection) {
     const bool has_heap = has_heap_rows(selection.profile());
     if (is_import) add_imported_totals(page, selection);
     add_count_totals(page, selection);
+    add_check_totals(page, selection);
     const auto total = [&](std::string_view metric) {
         return format_value(selection.total(metric), selection.measure(metric));
     };
@@ -425,6 +433,8 @@ void add_totals(Page& page, const Selection& selection) {
             {{"Mapped     ", Style::faint}, {total("mapped") + " at the peak, resident or not"}});
     }
     add_leak_totals(page, selection);
+    // The rest would be the checker's as much as the program's.
+    if (selection.profile().run.is_checked) return;
     if (const auto residency = analysis::main_residency(selection)) {
         add_residency_line(page, selection, *residency);
     }
@@ -434,7 +444,8 @@ void add_totals(Page& page, const Selection& selection) {
 }
 
 void add_suggestions(Page& page, const Selection& selection, const std::string& source) {
-    const std::string_view view = selection.total("definite") > 0       ? "leaks"
+    const std::string_view view = selection.total("errors") > 0         ? "errors"
+                                  : selection.total("definite") > 0     ? "leaks"
                                   : selection.profile().run.is_counted  ? "flat"
                                   : !selection.find("peak")             ? "tree"
                                   : selection.profile().run.is_attached ? "growth"
@@ -453,6 +464,8 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
     Page top(options.terminal);
     add_heading(top, selection, source);
     add_totals(top, selection);
+    const bool leads_with_errors = selection.profile().run.is_checked && options.metric.empty();
+    if (leads_with_errors) add_error_table(top, selection, origins);
     add_crashes(top, selection, most_crash_lines);
     if (options.metric.empty()) add_marked_parts(top, selection);
 
@@ -467,10 +480,14 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
         return summary_height -
                std::min(summary_height, top.line_count() + 1 + bottom.line_count());
     };
-    if (options.metric.empty() && room() > least_table_lines)
+    if (options.metric.empty() && !leads_with_errors && room() > least_table_lines)
         add_top_advice(top, selection, origins);
     Page stack(options.terminal);
-    add_heaviest_stack(stack, origins, selection.costs(options.metric));
+    if (leads_with_errors) {
+        add_first_error(stack, selection, origins);
+    } else {
+        add_heaviest_stack(stack, origins, selection.costs(options.metric));
+    }
     const size_t stack_lines = stack.line_count() + 1;
     const bool shows_stack = stack.line_count() > 0 && room() >= least_table_lines + stack_lines;
 
@@ -481,9 +498,13 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
         sections.add_metric(options.metric, 25, 15);
     }
     sections.add_processes(options.metric, 5);
-    std::move(sections).add_to(top, room() - (shows_stack ? stack_lines : 0));
+    Page tables(options.terminal);
+    std::move(sections).add_to(tables, room() - (shows_stack ? stack_lines : 0));
     std::string text = top.text();
-    if (shows_stack) text += '\n' + stack.text();
+    for (const Page* part :
+         leads_with_errors ? std::array{&stack, &tables} : std::array{&tables, &stack}) {
+        if (part->line_count() > 0 && (part != &stack || shows_stack)) text += '\n' + part->text();
+    }
     return bottom.line_count() > 0 ? text + '\n' + bottom.text() : text;
 }
 

@@ -43,6 +43,7 @@ struct ViewOptions {
     std::string function;           // For details or a listing. Empty for the hottest.
     FlameOptions flame;
     GraphOptions graph;
+    std::string source_root;  // The folder that SARIF's paths are relative to.
 };
 
 // The summary has no more lines than this, whatever the profile holds.

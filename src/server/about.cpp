@@ -5,6 +5,7 @@
 
 #include "analysis/time_order.h"
 #include "base/text.h"
+#include "render/check/errors_view.h"
 #include "render/count_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
@@ -47,11 +48,12 @@ std::vector<render::Note> facts_of(const Selection& selection) {
     }
     render::Page page({});
     render::add_count_totals(page, selection);
+    render::add_check_totals(page, selection);
     render::add_leak_totals(page, selection);
-    if (const auto residency = analysis::main_residency(selection)) {
+    if (const auto residency = analysis::main_residency(selection); residency && !run.is_checked) {
         render::add_residency_line(page, selection, *residency);
     }
-    render::add_machine_use_line(page, selection);
+    if (!run.is_checked) render::add_machine_use_line(page, selection);
     render::add_heap_notes(page, selection);
     for (const render::Note& note : page.notes()) {
         if (note.label.empty()) {
@@ -120,7 +122,20 @@ std::string lack_of_heap(const Profile& profile) {
                                    : "The heap was not recorded. `sonde record --heap` records it.";
 }
 
+void write_checked_lacks(Reply& reply, const Profile& profile) {
+    reply.field("order", "A check takes no samples. `sonde record --cpu` takes them.");
+    for (const char* view : {"heap", "sizes", "lifetimes"}) {
+        reply.field(view,
+                    "A check knows only the blocks that were left at the end. "
+                    "`sonde record --heap` measures the rest.");
+    }
+    if (profile.leak_scans.empty()) {
+        reply.field("leaks", "There was no leak scan. The overview says why.");
+    }
+}
+
 void write_lacks(Reply& reply, const Profile& profile) {
+    if (profile.run.is_checked) return write_checked_lacks(reply, profile);
     if (profile.run.is_counted) {
         reply.field("order",
                     "Counts are totals, and have no order. `sonde record --cpu` keeps it.");
@@ -184,6 +199,7 @@ void answer_about(Session& session, const Question&, Reply& reply) {
         reply.field("end", profile.run.duration);
         reply.field("hasStacks", profile.import.callers == profile::Callers::stacks);
         reply.field("isCounted", profile.run.is_counted);
+        reply.field("isChecked", profile.run.is_checked);
         write_tasks(reply, profile);
         write_marks(reply.key("marks"), profile.marks);
         write_measures(reply.key("measures"), whole.selection().measures());

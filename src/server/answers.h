@@ -10,6 +10,7 @@ namespace sonde::server {
 void answer_about(Session& session, const Question& question, Reply& reply);
 void answer_activity(Session& session, const Question& question, Reply& reply);
 void answer_overview(Session& session, const Question& question, Reply& reply);
+void answer_errors(Session& session, const Question& question, Reply& reply);
 
 void answer_functions(Session& session, const Question& question, Reply& reply);
 void answer_tree(Session& session, const Question& question, Reply& reply);

@@ -106,6 +106,9 @@ std::string offline_page(Session& session, bool has_source) {
     for (const char* topic : {"about", "activity", "functions"}) {
         data.add(topic, session.answer(topic, {query}));
     }
+    if (whole.profile().run.is_checked) {
+        data.add("errors", session.answer("errors", {.query = query, .has_source = has_source}));
+    }
     keep_answers(data, session, "whole", query, measures);
     if (selects_part(start.filter)) keep_answers(data, session, "start", start, measures);
     data.add("run", [&](Reply& reply) { write_page_run(reply, whole.selection()); });

@@ -1,6 +1,7 @@
 // The answers that a first page needs: the overview, and the activity for the timeline above it.
 #include "analysis/activity.h"
 #include "analysis/advice/advice.h"
+#include "analysis/errors.h"
 #include "analysis/heaviest_stack.h"
 #include "server/answers.h"
 #include "server/parts.h"
@@ -26,11 +27,7 @@ void write_advice(Reply& reply, const analysis::advice::Advice& advice) {
 }
 
 void write_stack(Reply& reply, const profile::Profile& profile, profile::StackId stack) {
-    std::vector<profile::SourceLine> lines;
-    for (analysis::StackLines walk(profile, stack); !walk.is_done(); walk.step()) {
-        lines.push_back(walk.line());
-    }
-    write_places(reply, lines);
+    write_places(reply, analysis::whole_stack(profile, stack));
 }
 
 void write_faults(Reply& reply, const analysis::Selection& selection) {

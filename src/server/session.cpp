@@ -19,6 +19,7 @@ constexpr auto topics = std::to_array<Topic>({
     {"activity", answer_activity},
     {"functions", answer_functions},
     {"overview", answer_overview},
+    {"errors", answer_errors},
     {"tree", answer_tree},
     {"order", answer_order},
     {"graph", answer_graph},

@@ -18,6 +18,7 @@ struct Question {
     std::optional<uint32_t> function;  // For `listing` and `assembly`.
     std::optional<uint32_t> moment;    // For `heap-at`.
     size_t most_nodes = 300'000;  // For `comparison`. Thinner nodes count as their callers' own.
+    bool has_source = true;       // For `errors`.
 };
 
 // One version of the opened files. It is for one thread at a time.
@@ -33,8 +34,8 @@ public:
     bool is_growing() const { return is_growing_; }
     void set_growing(bool is_growing) { is_growing_ = is_growing; }
 
-    // The topics are about, activity, functions, overview, tree, order, graph, listing, assembly,
-    // heap-chart, heap-at, sizes, lifetimes, leaks and comparison.
+    // The topics are about, activity, functions, overview, errors, tree, order, graph, listing,
+    // assembly, heap-chart, heap-at, sizes, lifetimes, leaks and comparison.
     static bool knows(std::string_view topic);
     // A `Reply`, with one of the types of viewer/src/data/answers.ts. Throws base::Error with a
     // cause for the user.

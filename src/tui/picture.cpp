@@ -11,6 +11,7 @@ render::Style style_of_code(std::string_view code) {
     if (code == "1") return render::Style::heading;
     if (code == "2") return render::Style::faint;
     if (code == "36") return render::Style::place;
+    if (code == "1;31") return render::Style::error;
     return code == "1;33" ? render::Style::warning : render::Style::plain;
 }
 

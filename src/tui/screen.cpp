@@ -97,12 +97,13 @@ attr_t attributes_of(const Span& span, bool is_reversed, bool has_colour) {
     attr_t attributes = is_reversed ? A_REVERSE : A_NORMAL;
     if (span.is_match) attributes |= A_UNDERLINE | A_BOLD;
     if (span.style == render::Style::heading || span.style == render::Style::own ||
-        span.style == render::Style::warning) {
+        span.style == render::Style::warning || span.style == render::Style::error) {
         attributes |= A_BOLD;
     }
     // Reversed, these would make a patchwork of the bar.
     if (is_reversed || !has_colour) return attributes;
-    if (span.is_match || span.style == render::Style::warning) {
+    if (span.is_match || span.style == render::Style::warning ||
+        span.style == render::Style::error) {
         return attributes | COLOR_PAIR(warning_pair);
     }
     if (span.style == render::Style::place) return attributes | COLOR_PAIR(place_pair);

@@ -54,8 +54,8 @@ Facts::Facts(const Selection& selected, const Origins& traced)
     } else if (!profile.run.tracks_heap || !selection.find("allocations")) {
         lack_of_heap = Lack::heap;
     }
-    // Counting slows the program unevenly, so its waits and the kernel's counts are not its own.
-    if (profile.run.is_counted) return;
+    // Translation slows the program unevenly, so its waits and the kernel's counts are not its own.
+    if (profile.run.is_counted || profile.run.is_checked) return;
     if (selection.find("blocked")) waits = activities.spread(selection.costs("blocked"));
     if (selection.filter().thread.empty() && !selection.filter().shape.drops_cost() &&
         profile.import.format.empty()) {

@@ -243,6 +243,11 @@ void check_conditions(TrialSpan trials, Doubts& doubts) {
                [&](auto& run) { return unless_empty("ran on ", run.cpu_model); });
     compare_by("different-caches", "Simulate the same caches in both.",
                [&](auto& run) { return unless_empty("simulates the caches ", run.caches); });
+    compare_by("different-checks", "Check both with the same --undef-value-errors.", [](auto& run) {
+        return !run.is_checked          ? ""
+               : run.checks_definedness ? "checks uninitialised values"
+                                        : "checks only addresses";
+    });
     std::string formats = find_difference(trials, [](const Trial& trial) {
         const std::string& format = trial.profile.import.format;
         return format.empty() ? "is a recording" : fmt::format("is a {} file", format);

@@ -46,6 +46,10 @@ inline Batch full_batch() {
                    .tracks_pages = true,
                    .heap_sample = 4096,
                    .is_attached = true,
+                   .is_checked = true,
+                   .checks_definedness = true,
+                   .tracks_origins = true,
+                   .tracks_descriptors = true,
                    .duration = 12,
                    .profiler_cpu = 34,
                    .status = ExitStatus{-1, 9}},
@@ -66,7 +70,10 @@ inline Batch full_batch() {
                     {INT64_MIN, thread, StackId{1}, MetricId{0}, 3, INT64_MAX}},
         .arcs = {{FrameId{2}, FrameId{1}, MetricId{1}, 5, -6}},
         .errors =
-            {{9, thread, stack, "invalid-read", "text", 0xdead, 4, 2, {{"freed", StackId{3}}}}},
+            {{9, thread, stack, "invalid-read", "text", 0xdead, 4, 2, {{"freed", StackId{3}}}, 6}},
+        .check_totals =
+            {{3, ProcessId{1}, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, {{"mine", "own.supp", 2, 3, 4, 5}}}},
+        .unclosed_descriptors = {{4, ProcessId{1}, stack, 3, "/dev/null"}},
         .heap_sites = {{thread, stack, 3}, {thread, StackId{3}, 64, Pool::pages}},
         .heap_steps = {{10, ProcessId{1}, 2, 1}, {11, ProcessId{1}, 0, 0, Pool::pages}},
         .heap_rows = {{SiteId{1}, UINT32_MAX, 2, 3, UINT64_MAX, 5, 6, 7}, {SiteId{0}, 1}},
@@ -110,6 +117,7 @@ inline Batch later_batch() {
         .threads = {{ThreadId{2}, {ProcessId{0}, 3, "new"}},
                     {ThreadId{2}, {ProcessId{0}, 3, "newer"}}},
         .samples = {{20, ThreadId{2}, StackId{4}, MetricId{0}, 1, 1000}},
+        .error_counts = {{6, UINT64_MAX}},
     };
 }
 

@@ -39,6 +39,11 @@ void add(Profile& profile, const Batch& batch) {
     add_all(profile.samples, batch.samples);
     add_all(profile.arcs, batch.arcs);
     add_all(profile.errors, batch.errors);
+    for (const auto& [number, count] : batch.error_counts) {
+        std::ranges::find(profile.errors, number, &Error::number)->count = count;
+    }
+    add_all(profile.check_totals, batch.check_totals);
+    add_all(profile.unclosed_descriptors, batch.unclosed_descriptors);
     add_all(profile.heap_sites, batch.heap_sites);
     add_all(profile.heap_steps, batch.heap_steps);
     add_all(profile.heap_rows, batch.heap_rows);

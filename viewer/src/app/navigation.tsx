@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { Link } from "../ui/link.tsx";
 import { useKeys } from "./keys.ts";
-import { type ViewId, viewIds } from "./state.ts";
+import { type ViewId, viewsOf } from "./state.ts";
 import type { FrameProps } from "./view_props.ts";
 import { views } from "./views.ts";
 
@@ -12,6 +12,7 @@ export function Navigation(props: {
 }) {
   const { frame, current } = props;
   const { about } = frame;
+  const viewIds = viewsOf(about);
   useKeys("Everywhere", [
     {
       keys: viewIds.map((_, at) => String(at + 1)),

@@ -18,12 +18,14 @@ function queryWords(query: Query): string[] {
   ];
 }
 
-function viewWords({ view, own }: State, chosen: string | undefined): string[] {
+function viewWords({ view, own }: State, chosen: string | undefined, isChecked: boolean): string[] {
   const about = chosen === undefined ? [] : option("function", chosen);
   switch (view) {
     case "flame":
     case "tree":
       return option("view", own[view]?.form === "inverted" ? "inverted" : "tree");
+    case "errors":
+      return option("view", "errors");
     case "functions":
       return option("view", "flat");
     case "details":
@@ -31,7 +33,7 @@ function viewWords({ view, own }: State, chosen: string | undefined): string[] {
     case "graph":
       return [...option("view", "graph"), ...about];
     case "memory":
-      return option("view", own.memory?.page ?? "timeline");
+      return option("view", own.memory?.page ?? (isChecked ? "leaks" : "timeline"));
     default:
       return [];
   }
@@ -53,7 +55,7 @@ export function reportCommand(about: About, state: State, chosen: string | undef
     ...start,
     ...paths(about.files),
     ...about.options,
-    ...viewWords(state, chosen),
+    ...viewWords(state, chosen, about.isChecked),
     ...queryWords({ ...state.query, metric: metricOf(state) }),
   ]);
 }

@@ -3,6 +3,7 @@
 import type { About, Query, Shape } from "../data/answers.ts";
 
 export const viewIds = [
+  "errors",
   "overview",
   "flame",
   "tree",
@@ -13,6 +14,11 @@ export const viewIds = [
   "comparison",
 ] as const;
 export type ViewId = (typeof viewIds)[number];
+
+/** The views that a profile has, from the left. */
+export function viewsOf({ isChecked }: About): ViewId[] {
+  return viewIds.filter((id) => id !== "errors" || isChecked);
+}
 
 /** A view's own state. A missing key means the view's default. */
 export type Own = Readonly<Record<string, string>>;
@@ -95,7 +101,9 @@ export function toHash(state: State, start: Query): string {
 }
 
 /** Words that mean nothing are passed over. */
-export function fromHash(hash: string, { start, baseline }: About): State {
+export function fromHash(hash: string, about: About): State {
+  const { start, baseline } = about;
+  const views = viewsOf(about);
   const words = new URLSearchParams(hash.replace(/^#/, ""));
   const shape = { ...start.shape };
   const query = { ...start, shape };
@@ -115,8 +123,8 @@ export function fromHash(hash: string, { start, baseline }: About): State {
   }
   return {
     view:
-      viewIds.find((id) => id === words.get("view")) ??
-      (baseline.length > 0 ? "comparison" : "overview"),
+      views.find((id) => id === words.get("view")) ??
+      (baseline.length > 0 ? "comparison" : views[0]),
     query,
     chosen: words.get("function") ?? "",
     search: words.get("search") ?? "",

@@ -55,6 +55,8 @@ export interface About {
   hasStacks: boolean;
   /** It was made by `sonde count`. Its stacks then have no inlined functions. */
   isCounted: boolean;
+  /** It was made by `sonde check`. */
+  isChecked: boolean;
   processes: Process[];
   threads: Thread[];
   /** `word` is how `from` and `to` name the mark, such as "load#2". */
@@ -148,6 +150,17 @@ export interface Fault {
   count: number;
   stack: Place[];
   related: { text: string; stack: Place[] }[];
+}
+
+/** What `sonde check` found, but for leaks. */
+export interface Errors {
+  /** What was not checked, what was suppressed and so on. */
+  notes: string[];
+  /** In the order in which they first happened. Each process that made one has an occasion. */
+  errors: (Fault & { occasions: { thread: number; time: number; count: number }[] })[];
+  descriptors: { process: number; time: number; number: number; name: string; stack: Place[] }[];
+  /** Around the user's lines in those stacks, and around those that allocated lost blocks. */
+  sources: { file: number; note: string; lines: { line: number; text: string }[] }[];
 }
 
 export interface Overview {

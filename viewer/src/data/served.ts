@@ -76,6 +76,7 @@ export function servedSource(): Source {
     activity: () => ask("activity", []),
     functions: (shape) => ask("functions", shapeWords(shape)),
     overview: (query) => ask("overview", queryWords(query)),
+    errors: (query) => ask("errors", queryWords(query)),
     tree: (query) => ask("tree", queryWords(query)),
     order: (query) => ask("order", queryWords(query)),
     graph: (query) => ask("graph", queryWords(query)),

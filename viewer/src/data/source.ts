@@ -3,6 +3,7 @@ import type {
   Activity,
   Assembly,
   Comparison,
+  Errors,
   Functions,
   Graph,
   HeapChart,
@@ -38,6 +39,7 @@ export interface Source {
   functions(shape: Shape): Promise<Functions>;
 
   overview(query: Query): Promise<Overview>;
+  errors(query: Query): Promise<Errors>;
   tree(query: Query): Promise<Tree>;
   order(query: Query): Promise<Order>;
   graph(query: Query): Promise<Graph>;

@@ -127,6 +127,7 @@ export class HeapSelection {
   }
 
   private unfreed(): Float64Array {
+    if (this.about.isChecked) return this.sumScans("bytes", (_, isSuppressed) => !isSuppressed);
     const { sites, cells } = this.heap;
     const suppressed = this.sumScans("bytes", (_, isSuppressed) => isSuppressed);
     return this.sum(cells.growth, (step) => this.lasts(step)).map((live, site) => {

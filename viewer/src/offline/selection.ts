@@ -63,7 +63,8 @@ export class Selection {
 
   /** The scans' metrics exist only where the filter keeps a scan. */
   private async has({ measure, stored }: Metric): Promise<boolean> {
-    const needsScan = stored.length === 0 && LEAK_KINDS.includes(measure.name);
+    const needsScan =
+      stored.length === 0 && (LEAK_KINDS.includes(measure.name) || this.data.about.isChecked);
     return !needsScan || (await this.heap()).scans.length > 0;
   }
 
@@ -75,7 +76,9 @@ export class Selection {
 
   /** Empty text means the default. */
   async metric(name: string): Promise<Metric> {
-    const found = this.data.run.metrics.find(({ measure }) => !name || measure.name === name);
+    const candidates =
+      name || !this.data.about.isChecked ? this.data.run.metrics : await this.metrics();
+    const found = candidates.find(({ measure }) => !name || measure.name === name);
     if (found && (await this.has(found))) return found;
     const names = (await this.metrics()).map(({ measure }) => measure.name).join(", ");
     const noun = this.data.about.format === "sonde" ? "recording" : "file";

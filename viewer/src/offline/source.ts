@@ -1,10 +1,20 @@
 // The answers of an exported page, from the parts that src/server/offline.cpp puts in it.
-import type { About, Activity, Functions, Leaks, Overview, Query, Shape } from "../data/answers.ts";
+import type {
+  About,
+  Activity,
+  Errors,
+  Functions,
+  Leaks,
+  Overview,
+  Query,
+  Shape,
+} from "../data/answers.ts";
 import type { Source } from "../data/source.ts";
 import { leaks, lifetimes, sizes } from "./blocks.ts";
 import { graph, order } from "./calls.ts";
 import { type Run, readHeap, readLifetimes, readSamples } from "./costs.ts";
 import { type CountsPart, countedInstructions, countedLines, type JumpsPart } from "./counts.ts";
+import { filteredErrors } from "./errors.ts";
 import { keepsAll } from "./filter.ts";
 import { heapChart, liveAt } from "./heap_chart.ts";
 import {
@@ -35,6 +45,7 @@ function part<Part, Value = Part>(name: string, read?: (part: Part) => Value) {
 const about = part<About>("about");
 const functions = part<Functions>("functions");
 const run = part<Run>("run");
+const errors = part<Errors>("errors");
 const sourceTexts = part("source", readSource);
 const instructions = part<InstructionsPart>("instructions");
 
@@ -139,6 +150,7 @@ export function offlineSource(): Source | null {
           query.metric,
         );
       }),
+    errors: async (query) => filteredErrors(await errors(), (await select(query)).filter),
     tree: async (query) => (await paths()).tree(await (await select(query)).costs(query.metric)),
     order: async (query) => order(await select(query), await paths(), query.metric),
     graph: (query) =>

@@ -8,7 +8,7 @@ import { LifetimesPage } from "./lifetimes_page.tsx";
 import { SizesPage } from "./sizes_page.tsx";
 
 /** Each `id` but the default's is the terminal's name for the same view. */
-const pages = [
+const allPages = [
   {
     id: "",
     lack: "heap",
@@ -28,6 +28,8 @@ const pages = [
 ] as const;
 
 export function MemoryView(view: ViewProps) {
+  // A check knows nothing of the heap but its leaks.
+  const pages = allPages.filter(({ id }) => id === "leaks" || !view.about.isChecked);
   const at = Math.max(
     0,
     pages.findIndex(({ id }) => id === view.own.page),
