@@ -96,6 +96,12 @@ DecodedJump decode_jump(Region code) {
                              : DecodedJump{profile::Jump::indirect};
 }
 
+std::string_view name_mnemonic(uint32_t mnemonic) {
+    return mnemonic <= ZYDIS_MNEMONIC_MAX_VALUE
+               ? ZydisMnemonicGetString(static_cast<ZydisMnemonic>(mnemonic))
+               : "";
+}
+
 std::string decoder_path() {
     Dl_info library{};
     const bool is_found = dladdr(dlsym(RTLD_NEXT, "ZydisDecoderInit"), &library) != 0;

@@ -35,6 +35,9 @@ struct DecodedJump {
 // What jump the one instruction in `code` is. Calls and returns are none.
 DecodedJump decode_jump(Region code);
 
+// The name of a ZydisMnemonic, or empty.
+std::string_view name_mnemonic(uint32_t mnemonic);
+
 // The file of the decoder's library, as it is loaded here.
 std::string decoder_path();
 

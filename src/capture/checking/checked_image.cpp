@@ -154,7 +154,14 @@ void CheckedImage::react_to_report(const Sender& sender, uint32_t thread_area) {
                         "or let it go on with `kill -CONT {0}`.",
                         pid, hooks_.program));
         answer(thread_area, {{static_cast<uint64_t>(wire::Verdict::stop)}});
+        has_been_stopped_ = true;
     }
+}
+
+void CheckedImage::kill_if_stopped() const {
+    if (!has_been_stopped_ || is_concluded_ || task_.process->has_ended()) return;
+    const auto stat = read_task_stat(pid(), live_thread(pid()));
+    if (stat && (stat->state == 'T' || stat->state == 't')) kill(pid(), SIGKILL);
 }
 
 bool CheckedImage::read_service(Message message) {
@@ -201,7 +208,6 @@ bool CheckedImage::read_scan(Message message) {
         if (is_last && context_.checking.settings.tracks_descriptors) {
             end_.descriptors = sum_descriptors(*request, sender);
         }
-        // Blocks that the program has described are worth a report even in a heap that is not seen.
         if (hooks_.sees_heap() || request->blocks.count != 0) check = scan(*request, sender);
     } catch (const base::Error& error) {
         failure = error.what();
@@ -260,6 +266,11 @@ std::optional<profile::LeakCheck> CheckedImage::scan(const wire::ScanMessage& me
 
     profile::LeakCheck check =
         losses_.judge(rows, {search == Search::full, is_request ? message.delta : uint8_t{0}});
+    // Of a heap that is seen in part, a loss is news, but the lack of one is not.
+    const auto [definite, indirect, possible, reachable] = check.kinds;
+    if (!hooks_.sees_heap() && !is_request && definite.blocks + possible.blocks == 0) {
+        return std::nullopt;
+    }
     totals_.suppressed_bytes = check.suppressed.bytes;
     totals_.suppressed_blocks = check.suppressed.blocks;
     row.duration = context_.tool.now() - row.time;

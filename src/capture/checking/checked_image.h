@@ -23,6 +23,9 @@ public:
     void note_crash(const TranslatedThread& thread, const wire::CrashMessage& crash);
     profile::StackId stack_at(uint64_t address);
 
+    // One that an error has left stopped would not notice a request to end.
+    void kill_if_stopped() const;
+
     // Records the counts so far.
     void collect();
 
@@ -71,6 +74,7 @@ private:
     profile::CheckTotals recorded_;  // The last row, without its time.
     wire::StackNumber crash_stack_ = 0;
     SpotId crash_spot_{};
+    bool has_been_stopped_ = false;
     bool has_last_scan_ = false;
     bool has_used_undefined_data_ = false;
     bool was_killed_for_error_ = false;

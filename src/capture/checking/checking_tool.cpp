@@ -56,6 +56,10 @@ void CheckingTool::note_crash(const TranslatedThread& thread, const wire::CrashM
     note_exit(thread.image, *thread.process);
 }
 
+void CheckingTool::interrupt() {
+    for (auto& [area, image] : images_) image.kill_if_stopped();
+}
+
 void CheckingTool::finish() {
     for (const auto& [area, image] : images_) conclude(area);
 }
@@ -69,6 +73,10 @@ void CheckingTool::conclude(uint32_t area) {
         tally_.command_errors = result->is_replaced ? 0 : result->errors;
         tally_.has_killed_command = result->was_killed_for_error;
         if (!result->is_replaced) command_ = -1;  // Its id may be used again.
+    }
+    has_used_undefined_data_ |= result->has_used_undefined_data;
+    if (context_.checking.settings.mode == wire::CheckMode::definedness) {
+        imprecise_rules_.add(context_.tool.session.image(area).checks);
     }
     add_once(unseen_heaps_, std::move(result->unseen_heap));
 }
@@ -88,6 +96,9 @@ profile::StackId CheckingTool::stack_at(const TranslatedThread& thread, uint64_t
 std::vector<profile::Warning> CheckingTool::warnings() const {
     std::vector<profile::Warning> warnings = unseen_heaps_;
     for (const auto& [area, image] : images_) add_once(warnings, image.unseen_heap());
+    if (has_used_undefined_data_ || context_.checking.lists_imprecise_rules) {
+        if (auto warning = imprecise_rules_.warning()) warnings.push_back(std::move(*warning));
+    }
     return warnings;
 }
 

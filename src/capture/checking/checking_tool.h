@@ -3,6 +3,7 @@
 
 #include "capture/checking/checked_image.h"
 #include "capture/checking/checked_run.h"
+#include "capture/checking/imprecise_rules.h"
 
 namespace sonde::capture {
 
@@ -24,6 +25,7 @@ public:
                   const wire::CodeMessage& code) override;
     void note_exit(const TranslatedImage& image, const Process& process) override;
     void note_crash(const TranslatedThread& thread, const wire::CrashMessage& crash) override;
+    void interrupt() override;
     void finish() override;
     bool read(const TranslatedImage& image, Message message) override;
     void keep_up() override {}
@@ -39,6 +41,8 @@ private:
     std::map<uint32_t, CheckedImage> images_;
     pid_t command_ = 0;
     std::vector<profile::Warning> unseen_heaps_;  // Of the images that have ended.
+    ImpreciseRules imprecise_rules_;
+    bool has_used_undefined_data_ = false;
 };
 
 }  // namespace sonde::capture

@@ -58,7 +58,7 @@ public:
     }
 
     ModuleHooks find() {
-        result_.may_scan_past_blocks = is_libc_ || is_loader_ || result_.is_static_program;
+        result_.may_scan_past_blocks = (is_libc_ || is_loader_) && !result_.is_static_program;
         is_jemalloc_ = defines_any({"mallctl", "je_mallctl", "je_mallocx", "_rjem_mallocx",
                                     "_rjem_sdallocx"}) ||
                        (defines("mallocx") && defines("sdallocx"));
@@ -108,6 +108,13 @@ private:
         return !function.is_local || is_libc_ || is_known_allocator();
     }
 
+    bool calls_next_malloc() const {
+        const std::string_view constants = linkage_.constants();
+        return imports("__libc_malloc") ||
+               ((imports("dlsym") || imports("dlvsym")) && holds_text(constants, {"malloc\0", 7}) &&
+                !has_allocators_messages(constants));
+    }
+
     Allocator judge_allocator() const {
         if (is_loader_) return Allocator::none;
         const auto malloc = defined_.find("malloc");
@@ -119,11 +126,7 @@ private:
             return hides_one ? Allocator::stripped : Allocator::none;
         }
         if (is_libc_ || is_chosen_) return Allocator::taken;
-        const bool looks_for_next = (imports("dlsym") || imports("dlvsym")) &&
-                                    holds_text(linkage_.constants(), {"malloc\0", 7});
-        if (!is_known_allocator() && (looks_for_next || imports("__libc_malloc"))) {
-            return Allocator::wrapper;
-        }
+        if (!is_known_allocator() && calls_next_malloc()) return Allocator::wrapper;
         if (has_choice_) return Allocator::declined;
         // A program exports only what its libraries use, and calls the rest directly.
         const bool may_hide_entries =

@@ -22,6 +22,8 @@ public:
 
     // The signals that were meant for the recorder itself.
     std::vector<Signals::Arrival> take_orders() { return std::exchange(orders_, {}); }
+    // How often the user has asked the program to end.
+    int stop_requests() const { return requests_; }
     bool was_interrupted() const { return end_ == End::interrupted; }
 
     // Whether the user has asked to stop since the recording ended.

@@ -65,6 +65,8 @@ public:
     virtual void note_exit(const TranslatedImage& /*image*/, const Process& /*process*/) {}
     virtual void note_crash(const TranslatedThread& /*thread*/,
                             const wire::CrashMessage& /*crash*/) {}
+    // The user has asked the program to end.
+    virtual void interrupt() {}
     // For the end of the recording, when the images that are left get no `end`.
     virtual void finish() {}
 

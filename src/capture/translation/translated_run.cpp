@@ -106,6 +106,8 @@ public:
         doorbell_.wait(std::min({next_collection_ - now, millisecond + now / 20, longest_sleep}));
     }
 
+    void interrupt() { tool_->interrupt(); }
+
     // Reads what is left, and lets any process that still runs go.
     void stop(const std::optional<profile::ExitStatus>& status) {
         run_.status = status;
@@ -201,7 +203,10 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     try {
         TranslationRecorder recorder(options, translation, {*session, launch.pid(), program.path},
                                      clock, std::move(run), file, signals.descriptor());
-        for (; supervisor.goes_on(); recorder.wait()) {
+        for (int requests = 0; supervisor.goes_on(); recorder.wait()) {
+            if (std::exchange(requests, supervisor.stop_requests()) != supervisor.stop_requests()) {
+                recorder.interrupt();
+            }
             recorder.collect();
             if (!supervisor.take_orders().empty()) {
                 options.say("only `sonde record` pauses, resumes and scans on a signal", true);
