@@ -20,6 +20,8 @@ namespace {
 
 constexpr size_t narrowest = 60;
 
+std::string_view own_name = "sonde";
+
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);
     return value ? value : "";
@@ -75,11 +77,13 @@ void print_paged(std::string_view text) {
 
 void print_note(std::string_view text) { std::ignore = base::write_all(STDERR_FILENO, text); }
 
+void name_errors_after(std::string_view program) { own_name = program; }
+
 void print_error(std::string_view message) {
     std::string text;
     for (size_t start = 0; start <= message.size();) {
         const size_t end = std::min(message.find('\n', start), message.size());
-        text += start == 0 ? "sonde: " : "       ";
+        text += start == 0 ? std::string(own_name) + ": " : std::string(own_name.size() + 2, ' ');
         text += render::printable(message.substr(start, end - start)) + '\n';
         start = end + 1;
     }

@@ -18,6 +18,8 @@ void print_paged(std::string_view text);
 // To standard error, where a failure has nowhere to be told.
 void print_note(std::string_view text);
 void print_error(std::string_view message);
+// Errors start with "sonde: " until this is called. The name must last.
+void name_errors_after(std::string_view program);
 
 // A line on standard error that says how a long wait is going, and is wiped at its end.
 class ProgressLine {

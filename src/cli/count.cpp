@@ -31,12 +31,7 @@ capture::Counting what_to_count(const CountOptions& options) {
                                .most_contexts = options.max_contexts};
     counting.simulates_caches = options.cache || counting.i1 || counting.d1 || counting.ll;
     if (std::ranges::count(options.only, "") != 0) base::fail("--only needs a function's name");
-    if (!options.code_cache.empty()) {
-        counting.code_cache_bytes = base::parse_bytes("--code-cache", options.code_cache);
-        if (counting.code_cache_bytes < 256 << 10 || counting.code_cache_bytes > 1 << 30) {
-            base::fail("--code-cache {}: expected from 256KiB to 1GiB", options.code_cache);
-        }
-    }
+    counting.code_cache_bytes = parse_code_cache(options.code_cache);
     return counting;
 }
 
@@ -60,6 +55,15 @@ capture::Options what_to_run(const CountOptions& options) {
 }
 
 }  // namespace
+
+uint64_t parse_code_cache(const std::string& text) {
+    if (text.empty()) return 0;
+    const uint64_t bytes = base::parse_bytes("--code-cache", text);
+    if (bytes < 256 << 10 || bytes > 1 << 30) {
+        base::fail("--code-cache {}: expected from 256KiB to 1GiB", text);
+    }
+    return bytes;
+}
 
 int count(const CountOptions& options) {
     const capture::Counting counting = what_to_count(options);

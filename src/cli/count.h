@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ struct CountOptions {
 };
 
 CLI::App* add_count(CLI::App& app, CountOptions& options);
+
+// 0 for an empty text. Throws base::Error.
+uint64_t parse_code_cache(const std::string& text);
 
 int count(const CountOptions& options);
 

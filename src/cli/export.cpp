@@ -12,7 +12,6 @@
 #include "cli/console.h"
 #include "cli/export_formats.h"
 #include "cli/output_file.h"
-#include "formats/listings.h"
 
 namespace sonde::cli {
 namespace {
@@ -71,22 +70,6 @@ const Format& suit_to_source(const Format& format, const ExportOptions& options,
                           !asks_for_flames(options) &&
                           profile.import.callers != profile::Callers::stacks;
     return is_graph ? find_format("graph-svg") : format;
-}
-
-// Frames have file offsets. Any of a module's code tells how they differ from its addresses.
-void find_addresses(Input& input) {
-    profile::Profile& profile = input.profile;
-    base::Table<profile::ModuleId, bool> is_known(profile.modules.size());
-    for (const profile::CodeBlock& block : profile.code_blocks) is_known[block.module] = true;
-    std::vector<profile::FrameId> frames;
-    for (const profile::FrameId id : profile.frames.ids()) {
-        const profile::Frame& frame = profile.frames[id];
-        if (!frame.is_entry || is_known[frame.module]) continue;
-        is_known[frame.module] = true;
-        frames.push_back(id);
-    }
-    formats::ListingCompleter(profile, {input.binaries})
-        .complete(frames, formats::CodeWanted::near_frames);
 }
 
 // The top of the repository that holds the working directory, or else that directory.

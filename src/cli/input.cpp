@@ -21,6 +21,7 @@
 #include "cli/console.h"
 #include "formats/heap_stacks.h"
 #include "formats/join.h"
+#include "formats/listings.h"
 #include "formats/load.h"
 #include "formats/lsan_suppressions.h"
 #include "formats/merge.h"
@@ -180,6 +181,22 @@ Input read_input(const std::vector<std::string>& files, const InputOptions& opti
     analysis::reshape(profile, input.filter);
     if (names == Names::labelled) analysis::label_executables(profile);
     return input;
+}
+
+// Frames have file offsets. Any of a module's code tells how they differ from its addresses.
+void find_addresses(Input& input) {
+    profile::Profile& profile = input.profile;
+    base::Table<profile::ModuleId, bool> is_known(profile.modules.size());
+    for (const profile::CodeBlock& block : profile.code_blocks) is_known[block.module] = true;
+    std::vector<profile::FrameId> frames;
+    for (const profile::FrameId id : profile.frames.ids()) {
+        const profile::Frame& frame = profile.frames[id];
+        if (!frame.is_entry || is_known[frame.module]) continue;
+        is_known[frame.module] = true;
+        frames.push_back(id);
+    }
+    formats::ListingCompleter(profile, {input.binaries})
+        .complete(frames, formats::CodeWanted::near_frames);
 }
 
 }  // namespace sonde::cli

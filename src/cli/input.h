@@ -54,4 +54,7 @@ Input read_unshaped(const std::vector<std::string>& files, const InputOptions& o
 Input read_input(const std::vector<std::string>& files, const InputOptions& options, Names names,
                  Needs needs = Needs::costs);
 
+// Reads enough of the binaries to give instructions their addresses.
+void find_addresses(Input& input);
+
 }  // namespace sonde::cli

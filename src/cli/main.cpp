@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "cli/console.h"
 #include "cli/flags/command_line.h"
+#include "cli/valgrind/main.h"
 
 int main(int argc, char** argv) {
     using namespace sonde;
     try {
+        if (cli::is_run_as_valgrind(argc, argv)) return cli::run_as_valgrind(argc, argv);
         return cli::run(argc, argv);
     } catch (const base::Error& error) {
         cli::print_error(error.what());

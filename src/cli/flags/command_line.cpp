@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "cli/check.h"
 #include "cli/count.h"
 #include "cli/doctor.h"
 #include "cli/flags/config.h"
@@ -44,6 +45,7 @@ int run(int argc, const char* const* argv) {
     app.require_subcommand(0, 1);
     RecordOptions record_options;
     CountOptions count_options;
+    CheckOptions check_options;
     StacksOptions stacks_options;
     StatOptions stat_options;
     DoctorOptions doctor_options;
@@ -53,6 +55,7 @@ int run(int argc, const char* const* argv) {
     DiffOptions diff_options;
     const CLI::App* record_command = add_record(app, record_options);
     const CLI::App* count_command = add_count(app, count_options);
+    const CLI::App* check_command = add_check(app, check_options);
     const CLI::App* stacks_command = add_stacks(app, stacks_options);
     const CLI::App* stat_command = add_stat(app, stat_options);
     const CLI::App* report_command = add_report(app, report_options);
@@ -62,8 +65,9 @@ int run(int argc, const char* const* argv) {
     const CLI::App* doctor_command = add_doctor(app, doctor_options);
 
     try {
-        record_options.command = count_options.command = stacks_options.command =
-            stat_options.command = parse_words(app, {argv + 1, argv + std::max(argc, 1)});
+        record_options.command = count_options.command = check_options.command =
+            stacks_options.command = stat_options.command =
+                parse_words(app, {argv + 1, argv + std::max(argc, 1)});
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -74,6 +78,7 @@ int run(int argc, const char* const* argv) {
 
     if (record_command->parsed()) return record(record_options);
     if (count_command->parsed()) return count(count_options);
+    if (check_command->parsed()) return check(check_options);
     if (stacks_command->parsed()) return stacks(stacks_options);
     if (stat_command->parsed()) return stat(stat_options);
     if (doctor_command->parsed()) return doctor(doctor_options);

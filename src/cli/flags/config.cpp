@@ -132,7 +132,11 @@ private:
             if (is_on) words_.push_back(flag);
             return;
         }
-        for (const std::string& text : texts_of(key, node)) {
+        const std::vector<std::string> texts =
+            is_switch(*option) && node.is_boolean()
+                ? std::vector<std::string>{node.as_boolean()->get() ? "yes" : "no"}
+                : texts_of(key, node);
+        for (const std::string& text : texts) {
             typed_.options.push_back({option, text});
             if (text.empty()) fail_at(node, fmt::format("'{}' is empty", key));
             words_.push_back(flag + '=' + text);

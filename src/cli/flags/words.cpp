@@ -29,13 +29,28 @@ bool read_option_word(const CLI::App& command, const std::string& word,
     return false;
 }
 
+// The words that CLI11 needs for one that it would misread: a switch without its "yes", or an empty
+// value, for which it would take the next word.
+std::vector<std::string> spell_out(const CLI::App& command, const std::string& word,
+                                   std::string_view next) {
+    if (!word.starts_with("--")) return {word};
+    const size_t equals = word.find('=');
+    const CLI::Option* option = command.get_option_no_throw(word.substr(0, equals));
+    if (!option || !takes_value(*option)) return {word};
+    if (equals == word.size() - 1) return {word.substr(0, equals), ""};
+    const bool has_value = equals != word.npos || next == "yes" || next == "no" || next == "all";
+    return {is_switch(*option) && !has_value ? word + "=yes" : word};
+}
+
 }  // namespace
+
+bool is_switch(const CLI::Option& option) { return option.get_type_name().starts_with("yes|no"); }
 
 bool runs_program(const CLI::App& command) {
     return command.get_option_no_throw("command") != nullptr;
 }
 
-TypedWords sort_words(const CLI::App& command, const std::vector<std::string>& words) {
+TypedWords sort_words(const CLI::App& command, std::vector<std::string> words) {
     TypedWords typed;
     auto word = words.begin();
     const CLI::Option* list = nullptr;  // An option that takes all the words up to the next.
@@ -46,6 +61,8 @@ TypedWords sort_words(const CLI::App& command, const std::vector<std::string>& w
             continue;
         }
         list = nullptr;
+        const auto spelled = spell_out(command, *word, word + 1 == words.end() ? "" : word[1]);
+        word = words.insert(words.erase(word), spelled.begin(), spelled.end());
         if (!read_option_word(command, *word, typed.options) || word + 1 == words.end()) continue;
         typed.options.back().value = *++word;
         if (typed.options.back().option->get_allow_extra_args()) list = typed.options.back().option;

@@ -21,8 +21,11 @@ struct TypedWords {
 
 // `words` follow the command's name. Where it runs a program, that starts at the first word that is
 // no option. Its words must not pass through CLI11, which would read some.
-TypedWords sort_words(const CLI::App& command, const std::vector<std::string>& words);
+TypedWords sort_words(const CLI::App& command, std::vector<std::string> words);
 
 bool runs_program(const CLI::App& command);
+
+// Whether it takes yes or no. By itself it means yes.
+bool is_switch(const CLI::Option& option);
 
 }  // namespace sonde::cli

@@ -95,7 +95,7 @@ public:
     }
 
     // In the order of the file. A call's costs are followed by its count.
-    std::vector<CountedRow> rows() const {
+    std::vector<CountedRow> rows(const GrindLayout& layout) const {
         std::vector<CountedRow> rows;
         own_.for_each([&](FrameId frame, std::span<const int64_t> costs) {
             rows.push_back({.place = place_of(frame), .costs = costs});
@@ -110,6 +110,7 @@ public:
                             ends.second, costs});
         });
         for (const analysis::CountedJump& jump : jumps_) {
+            if (!layout.has_jumps) break;
             const auto target = target_of(jump);
             const CountedPlace from = place_of(jump.frame);
             // A jump to another function is among the calls.
@@ -117,6 +118,10 @@ public:
                 continue;
             }
             rows.push_back({.place = from, .kind = CountedRow::Kind::jump, .jump = &jump});
+        }
+        for (CountedRow& row : rows) {
+            // Jumps of one line differ in their targets, so they must not be joined.
+            if (!layout.has_addresses && !row.jump) row.place.address = 0;
         }
         std::ranges::sort(rows, {}, [](const CountedRow& row) {
             return std::tie(row.place, row.kind, row.callee);
@@ -241,49 +246,55 @@ void join_rows(const std::vector<CountedRow>& rows, auto is_same, auto write) {
 }  // namespace
 
 void write_counted_callgrind(const analysis::Selection& selection, const ViewOptions& options,
-                             const Sink& sink) {
+                             const Sink& sink, const GrindLayout& layout) {
     const GrindTables tables(selection, options.metric, {"calls"});
     const CountedTables counted(selection, tables, /*has_calls=*/true);
     const std::string totals = fmt::format(" {}\n", fmt::join(counted.totals(), " "));
-    std::string text = "# callgrind format\nversion: 1\ncreator: sonde\n" + tables.command_line() +
-                       tables.cache_lines() + "positions: instr line\n" +
-                       tables.definition_lines("event:") + tables.events_line() +
-                       "summary:" + totals;
-    CallgrindNames names(selection.profile(), tables, text);
+    std::string text = "# callgrind format\nversion: 1\ncreator: sonde\n" +
+                       tables.command_line(layout.command) + layout.header + tables.cache_lines() +
+                       "positions:" + (layout.has_addresses ? " instr" : "") +
+                       (layout.has_lines ? " line\n" : "\n") + tables.definition_lines("event:") +
+                       tables.events_line() + "summary:" + totals;
+    CallgrindNames names(selection.profile(), tables, text, layout.numbers_names);
     const auto is_same = [](const CountedRow& a, const CountedRow& b) {
         return a.place == b.place && a.kind == b.kind && a.callee == b.callee;
     };
-    join_rows(counted.rows(), is_same, [&](const CountedRow& row, std::span<const int64_t> costs) {
-        const auto out = std::back_inserter(text);
-        names.move_to(row.place.source);
-        if (row.kind == CountedRow::Kind::call) {
-            names.name_callee(row.callee);
-            fmt::format_to(out, "calls={} {:#x} {}\n", std::max<int64_t>(costs.back(), 1),
-                           counted.entry_of(row.callee),
-                           selection.profile().functions[row.callee].line);
-            costs = costs.first(costs.size() - 1);
-        } else if (const auto to = row.jump ? counted.target_of(*row.jump) : std::nullopt) {
-            names.name_jumps_file(to->source.file);
-            text += row.jump->kind == profile::Jump::conditional
-                        ? fmt::format("jcnd={}/{}", row.jump->taken, row.jump->executed)
-                        : fmt::format("jump={}", row.jump->taken);
-            fmt::format_to(out, " {:#x} {}\n", to->address, to->source.line);
-        }
-        while (costs.size() > 1 && costs.back() == 0) costs = costs.first(costs.size() - 1);
-        fmt::format_to(out, "{:#x} ", row.place.address);
-        write_cost_line(row.place.source.line, costs, text, sink);
-    });
+    const auto position = [&](uint64_t address, uint32_t line) {
+        return !layout.has_addresses ? std::to_string(line)
+               : layout.has_lines    ? fmt::format("{:#x} {}", address, line)
+                                     : fmt::format("{:#x}", address);
+    };
+    join_rows(
+        counted.rows(layout), is_same, [&](const CountedRow& row, std::span<const int64_t> costs) {
+            const auto out = std::back_inserter(text);
+            names.move_to(row.place.source);
+            if (row.kind == CountedRow::Kind::call) {
+                names.name_callee(row.callee);
+                fmt::format_to(out, "calls={} {}\n", std::max<int64_t>(costs.back(), 1),
+                               position(counted.entry_of(row.callee),
+                                        selection.profile().functions[row.callee].line));
+                costs = costs.first(costs.size() - 1);
+            } else if (const auto to = row.jump ? counted.target_of(*row.jump) : std::nullopt) {
+                names.name_jumps_file(to->source.file);
+                text += row.jump->kind == profile::Jump::conditional
+                            ? fmt::format("jcnd={}/{}", row.jump->taken, row.jump->executed)
+                            : fmt::format("jump={}", row.jump->taken);
+                fmt::format_to(out, " {}\n", position(to->address, to->source.line));
+            }
+            while (costs.size() > 1 && costs.back() == 0) costs = costs.first(costs.size() - 1);
+            write_cost_line(position(row.place.address, row.place.source.line), costs, text, sink);
+        });
     sink(text + "\ntotals:" + totals);
 }
 
 void write_counted_cachegrind(const analysis::Selection& selection, const ViewOptions& options,
-                              const Sink& sink) {
+                              const Sink& sink, const GrindLayout& layout) {
     const GrindTables tables(selection, options.metric,
                              {"calls", "elapsed", "blocked", "application"});
     const CountedTables counted(selection, tables, /*has_calls=*/false);
-    CachegrindLines lines(tables, sink);
+    CachegrindLines lines(tables, sink, layout.command);
     join_rows(
-        counted.rows(),
+        counted.rows(layout),
         [](const CountedRow& a, const CountedRow& b) { return a.place.source == b.place.source; },
         [&](const CountedRow& row, std::span<const int64_t> costs) {
             lines.write(row.place.source, costs);

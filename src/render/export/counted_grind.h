@@ -7,11 +7,20 @@
 
 namespace sonde::render {
 
-// By instruction, with the counts of calls and of jumps.
+struct GrindLayout {
+    bool has_addresses = true;  // At least one of these two.
+    bool has_lines = true;
+    bool has_jumps = true;
+    bool numbers_names = true;
+    std::vector<std::string> command;  // Empty for the run's.
+    std::string header;                // More lines for Callgrind's.
+};
+
+// With the counts of calls.
 void write_counted_callgrind(const analysis::Selection& selection, const ViewOptions& options,
-                             const Sink& sink);
+                             const Sink& sink, const GrindLayout& layout = {});
 
 void write_counted_cachegrind(const analysis::Selection& selection, const ViewOptions& options,
-                              const Sink& sink);
+                              const Sink& sink, const GrindLayout& layout = {});
 
 }  // namespace sonde::render

@@ -9,18 +9,17 @@ namespace {
 
 constexpr auto no_grind_module = static_cast<profile::ModuleId>(UINT32_MAX);
 
-std::string grind_alias(auto& numbers, auto id, auto name) {
-    const auto [entry, is_new] = numbers.try_emplace(base::index(id), numbers.size() + 1);
-    return is_new ? fmt::format("({}) {}\n", entry->second, name())
-                  : fmt::format("({})\n", entry->second);
-}
-
 }  // namespace
 
 void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string& text,
                      const Sink& sink) {
+    write_cost_line(std::to_string(line), costs, text, sink);
+}
+
+void write_cost_line(std::string_view position, std::span<const int64_t> costs, std::string& text,
+                     const Sink& sink) {
     constexpr size_t piece_size = 1 << 16;
-    text += std::to_string(line);
+    text += position;
     for (const int64_t cost : costs) fmt::format_to(std::back_inserter(text), " {}", cost);
     text += '\n';
     if (text.size() < piece_size) return;
@@ -28,19 +27,26 @@ void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string&
     text.clear();
 }
 
+std::string CallgrindNames::alias(Numbers& numbers, auto id, auto name) const {
+    if (!numbers_names_) return name() + '\n';
+    const auto [entry, is_new] = numbers.try_emplace(base::index(id), numbers.size() + 1);
+    return is_new ? fmt::format("({}) {}\n", entry->second, name())
+                  : fmt::format("({})\n", entry->second);
+}
+
 std::string CallgrindNames::object(profile::ModuleId id) {
-    return grind_alias(objects_, id, [&] {
+    return alias(objects_, id, [&] {
         const bool is_known = id != no_grind_module && !profile_.modules[id].path.empty();
         return is_known ? printable(profile_.modules[id].path) : "???";
     });
 }
 
 std::string CallgrindNames::file(profile::FileId id) {
-    return grind_alias(files_, id, [&] { return tables_.file_name(id); });
+    return alias(files_, id, [&] { return tables_.file_name(id); });
 }
 
 std::string CallgrindNames::function(profile::FunctionId id) {
-    return grind_alias(functions_, id, [&] { return tables_.function_name(id); });
+    return alias(functions_, id, [&] { return tables_.function_name(id); });
 }
 
 void CallgrindNames::move_to(const GrindPlace& place) {
@@ -67,11 +73,12 @@ void CallgrindNames::name_jumps_file(profile::FileId target) {
 }
 
 // cg_annotate allows no other header than descriptions, the command and the events, in that order.
-CachegrindLines::CachegrindLines(const GrindTables& tables, const Sink& sink)
+CachegrindLines::CachegrindLines(const GrindTables& tables, const Sink& sink,
+                                 std::span<const std::string> command)
     : tables_(tables),
       sink_(sink),
       text_(tables.cache_lines() + "desc: Creator: sonde\n" +
-            tables.definition_lines("desc: Event:") + tables.command_line() +
+            tables.definition_lines("desc: Event:") + tables.command_line(command) +
             tables.events_line()) {}
 
 void CachegrindLines::write(const GrindPlace& place, std::span<const int64_t> costs) {

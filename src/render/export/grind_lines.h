@@ -11,15 +11,18 @@
 
 namespace sonde::render {
 
-// Adds "LINE COST COST...", and passes the text on when there is enough of it.
+// Adds "POSITION COST COST...", and passes the text on when there is enough of it.
+void write_cost_line(std::string_view position, std::span<const int64_t> costs, std::string& text,
+                     const Sink& sink);
 void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string& text,
                      const Sink& sink);
 
-// Appends to a text. Each name is written once, and its number from then on.
+// Appends to a text. With `numbers_names`, each name is written once, and its number from then on.
 class CallgrindNames {
 public:
-    CallgrindNames(const profile::Profile& profile, const GrindTables& tables, std::string& text)
-        : profile_(profile), tables_(tables), text_(text) {}
+    CallgrindNames(const profile::Profile& profile, const GrindTables& tables, std::string& text,
+                   bool numbers_names = true)
+        : profile_(profile), tables_(tables), text_(text), numbers_names_(numbers_names) {}
 
     void move_to(const GrindPlace& place);
     // These two come before a "calls=" line, and before a jump's.
@@ -29,6 +32,7 @@ public:
 private:
     using Numbers = absl::flat_hash_map<uint32_t, size_t>;
 
+    std::string alias(Numbers& numbers, auto id, auto name) const;
     std::string object(profile::ModuleId id);
     std::string file(profile::FileId id);
     std::string function(profile::FunctionId id);
@@ -36,6 +40,7 @@ private:
     const profile::Profile& profile_;
     const GrindTables& tables_;
     std::string& text_;
+    bool numbers_names_;
     Numbers objects_;
     Numbers files_;
     Numbers functions_;
@@ -46,7 +51,8 @@ private:
 // A whole file of Cachegrind's, from places that are in order.
 class CachegrindLines {
 public:
-    CachegrindLines(const GrindTables& tables, const Sink& sink);
+    CachegrindLines(const GrindTables& tables, const Sink& sink,
+                    std::span<const std::string> command = {});
 
     void write(const GrindPlace& place, std::span<const int64_t> costs);
     void finish(const std::string& summary_line) { sink_(text_ + summary_line); }

@@ -103,10 +103,11 @@ std::string GrindTables::cache_lines() const {
     return text;
 }
 
-std::string GrindTables::command_line() const {
+std::string GrindTables::command_line(std::span<const std::string> command) const {
+    if (command.empty()) command = profile_.run.command;
     std::string text = "cmd:";
-    for (const std::string& word : profile_.run.command) text += ' ' + printable(word);
-    return text + (profile_.run.command.empty() ? " \n" : "\n");
+    for (const std::string& word : command) text += ' ' + printable(word);
+    return text + (command.empty() ? " \n" : "\n");
 }
 
 std::string GrindTables::definition_lines(std::string_view key) const {

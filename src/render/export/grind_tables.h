@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,7 @@ public:
 
     // Lines of the header. Each of the definitions starts with `key`.
     std::string cache_lines() const;
-    std::string command_line() const;
+    std::string command_line(std::span<const std::string> command = {}) const;  // Or the run's.
     std::string definition_lines(std::string_view key) const;
     std::string events_line() const;
     std::string totals_line(std::string_view key) const;
