@@ -36,8 +36,10 @@ struct Options {
     bool no_wait = false;                   // End with the command, whatever it leaves behind.
     bool keeps_source = true;
     std::string version;
-    // These two are for a translated run. A program that the first declines runs natively, with no
-    // warning. If it is empty, all are followed.
+    // A translated run ends with the command and all that is translated, whatever else lives on.
+    bool waits_only_for_translated = false;
+    // In a translated run, a program that this declines runs natively, with no warning. If it is
+    // empty, all are followed.
     std::function<bool(const std::string& path, const std::vector<std::string>& arguments)>
         follows_exec;
     std::function<void(pid_t)> on_launch;  // Before the command starts. It may throw.

@@ -40,6 +40,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
     });
     Destination output(options, options.command[0], launch.pid());
     const Clock clock;
+    if (options.on_launch) options.on_launch(launch.pid());
     launch.start();
     Inheritance::let_go();
 
@@ -64,7 +65,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
     }
     supervisor.await_ended_program();
     return {supervisor.exit_status(), supervisor.was_ended_from_terminal(),
-            output.file.is_regular() ? path : ""};
+            output.file.is_regular() ? path : "", launch.status()};
 }
 
 void collect_while_attached(const Options& options, Recorder& recorder, Signals& signals,

@@ -311,6 +311,7 @@ std::span<const SpotId> CheckedImage::stack_of_crash(uint64_t address) {
 }
 
 void CheckedImage::note_crash(const TranslatedThread& thread, const wire::CrashMessage& crash) {
+    crash_stack_ = crash.stack;
     if (thread.process != task_.process || is_concluded_) return;
     const profile::Error error = describe_crash(crash.signal, crash.code, crash.address, crash.sp);
     end_.signal = {.speaker = sender_in(thread.area).speaker,

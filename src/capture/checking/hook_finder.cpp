@@ -90,7 +90,9 @@ void HookFinder::answer(const Module* module, const wire::CodeMessage& code, pid
         }
         checks.hooks[count++] = {.address = code.start + (site.offset - code.file_offset),
                                  .function = site.function,
-                                 .is_resolver = site.is_resolver};
+                                 .is_resolver = site.is_resolver,
+                                 .is_any_family = hooks.mixes_families || image.replaces_operators,
+                                 .passes_on_foreign = hooks.is_mimalloc};
     }
     checks.hook_count = count;
     checks.may_scan_past_blocks = hooks.may_scan_past_blocks ? 1 : 0;

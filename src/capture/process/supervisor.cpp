@@ -44,7 +44,7 @@ bool Supervisor::goes_on() {
         end_ = End::interrupted;
         options_.say(describe(launch_.leaders()) + " is left running, unless that signal ends it",
                      true);
-    } else if (launch_.status()) {
+    } else if (launch_.status() && !options_.waits_only_for_translated) {
         mention_survivors();
     }
     requests_at_end_ = requests_;

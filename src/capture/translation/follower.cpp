@@ -86,6 +86,17 @@ void Follower::finish() {
     tool_.finish();
 }
 
+bool Follower::is_any_translated() const {
+    const auto is_in_use = [](const auto& entry) {
+        const ProcessPointer& process = entry.second.process;
+        return !process || (!process->has_ended() && process->execs_begun == 0);
+    };
+    const auto is_starting = [](const auto& entry) {
+        return !entry.second.program.empty() && entry.second.obstacle == wire::Obstacle::none;
+    };
+    return std::ranges::any_of(images_, is_in_use) || std::ranges::any_of(partings_, is_starting);
+}
+
 TranslatedImage& Follower::add_image(uint32_t area, const Image* parent) {
     Image& image =
         images_

@@ -25,6 +25,9 @@ public:
     // For the end of the recording. The tool hears of every end, but no area is freed.
     void finish();
 
+    // Whether any process is translated, or is about to be.
+    bool is_any_translated() const;
+
     // Some can be known only once it has finished.
     std::vector<profile::Warning> warnings() const;
 

@@ -106,6 +106,7 @@ public:
         doorbell_.wait(std::min({next_collection_ - now, millisecond + now / 20, longest_sleep}));
     }
 
+    bool is_any_translated() const { return follower_.is_any_translated(); }
     void interrupt() { tool_->interrupt(); }
 
     // Reads what is left, and lets any process that still runs go.
@@ -208,6 +209,10 @@ Outcome run_translated(const Options& options, const Translation& translation) {
                 recorder.interrupt();
             }
             recorder.collect();
+            if (options.waits_only_for_translated && launch.status() &&
+                !recorder.is_any_translated()) {
+                break;
+            }
             if (!supervisor.take_orders().empty()) {
                 options.say("only `sonde record` pauses, resumes and scans on a signal", true);
             }
