@@ -26,6 +26,7 @@ enum class Obstacle : uint32_t {
     command_too_long,
     other_recording,  // Another Sonde records it.
     only_listing,     // The loader will list its libraries instead of running it.
+    declined,         // The user asked that it not be followed.
     unknown,
 };
 

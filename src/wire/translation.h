@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "wire/checks.h"
 #include "wire/counts.h"
 #include "wire/preload.h"
 
@@ -43,7 +44,9 @@ struct TranslationControl {
     std::array<char, 4096> translator_path;
     std::array<char, 4096> decoder_path;  // Of libZydis, which the translator loads by itself.
     uint64_t code_cache_bytes;            // 0 for the default.
+    bool asks_before_exec;
     CountSettings count;
+    CheckSettings check;  // Unless its mode is `off`, this is the tool.
     std::atomic<uint32_t> threads_without_area;  // They run unrecorded.
     std::atomic<uint32_t> images_used;           // No area at or above these was ever claimed.
     std::atomic<uint32_t> threads_used;
@@ -65,9 +68,15 @@ enum class MessageKind : uint32_t {
     request,      // RequestMessage (counts.h), then its text. Waits.
     crash,        // CrashMessage. Waits.
     exiting,      // TaskMessage: exit_group. Waits.
+    asking,       // AskingMessage, then a path and arguments, each with its 0. Waits.
     executing,    // ExecutingMessage, then the program's path. Waits.
     exec_failed,  // TaskMessage.
     failure,      // Text: a fault in the translator, which has printed it and now ends. Waits.
+    stack,        // StackMessage (checks.h), as are the rest.
+    error,        // ErrorMessage. Waits.
+    scan,         // ScanMessage. Waits.
+    service,      // ServiceMessage. Waits.
+    heap_event,   // HeapEventMessage.
 };
 
 struct MessageHead {
@@ -114,10 +123,16 @@ struct CrashMessage {
     uint32_t thread_area;
     int32_t signal;
     int32_t code;
+    StackNumber stack;  // Under `sonde check`.
 };
 
 struct TaskMessage {
     int32_t pid;  // A child of vfork sends through its parent's image.
+};
+
+// An answer of 1 gives the exec that follows Obstacle::declined, so its program runs natively.
+struct AskingMessage {
+    uint32_t thread_area;
 };
 
 struct ExecutingMessage {
@@ -134,6 +149,7 @@ struct ImageArea {
     uint32_t piece_count;
     alignas(4096) std::array<std::byte, message_ring_bytes> ring;
     std::array<FunctionPiece, most_function_pieces> pieces;
+    alignas(4096) ImageChecks checks;
 };
 
 // The start of a thread's area.
@@ -146,6 +162,8 @@ struct ThreadIdentity {
 
 struct ThreadArea {
     ThreadIdentity identity;
+    // To a message that names this area and waits. The sender has set it to zeros.
+    std::array<uint64_t, 8> answer;
     ThreadCounts counts;
 };
 

@@ -5,6 +5,7 @@
 #include "translator/check/custom_index.h"
 #include "translator/check/custom_ranges.h"
 #include "translator/check/custom_store.h"
+#include "translator/check/heap.h"
 #include "translator/check/heap_events.h"
 
 namespace sonde::translator {
@@ -21,6 +22,7 @@ struct Sighting {
     uint32_t redzone;
     wire::StackNumber allocated;
     wire::StackNumber freed;
+    wire::StackNumber host;  // Of a freed one. When it changes, the heap has reused the memory.
 
     uint64_t distance_to(uint64_t address) const {
         if (address < start) return start - address;
@@ -36,14 +38,23 @@ uint64_t freed_count;
 uint64_t last_serial;
 uint64_t last_inherited;
 
-Sighting sighting_of(const CustomBlock& block, wire::StackNumber freed = 0) {
-    return {block.start, block.size, block.serial, block.redzone, block.stack, freed};
+// Where the heap block that holds the address was allocated, or 0.
+wire::StackNumber host_of(uint64_t address) {
+    const HeapBlock host = find_heap_block(address);
+    return host.is_known() ? host.record->allocated_by : 0;
+}
+
+Sighting sighting_of(const CustomBlock& block) {
+    return {block.start, block.size, block.serial, block.redzone, block.stack};
+}
+
+bool is_near(const Sighting& block, uint64_t address) {
+    return block.distance_to(address) <= std::max(block.redzone, checking.redzone_bytes);
 }
 
 // The nearest block wins, and then the innermost. No block has the serial 0.
 void keep_better(Sighting& best, const Sighting& other, uint64_t address) {
     const uint64_t distance = other.distance_to(address);
-    if (distance > std::max(other.redzone, checking.redzone_bytes)) return;
     const uint64_t best_distance = best.serial == 0 ? UINT64_MAX : best.distance_to(address);
     if (distance < best_distance || (distance == best_distance && other.serial > best.serial)) {
         best = other;
@@ -108,7 +119,10 @@ void retire_custom_block(Thread& thread, CustomBlock& block, wire::StackNumber s
     if (freed_blocks == nullptr) {
         freed_blocks = static_cast<Sighting*>(reserve(most_remembered * sizeof(Sighting)));
     }
-    freed_blocks[freed_count++ % most_remembered] = sighting_of(block, stack);
+    Sighting& remembered = freed_blocks[freed_count++ % most_remembered];
+    remembered = sighting_of(block);
+    remembered.freed = stack;
+    remembered.host = host_of(block.start);
     (block.newer != nullptr ? block.newer->older : block.pool->newest) = block.older;
     if (block.older != nullptr) block.older->newer = block.newer;
     --block.pool->block_count;
@@ -119,11 +133,16 @@ bool find_custom_block(uint64_t address, wire::Whereabouts& whereabouts) {
     if (find_named_range(address, whereabouts)) return true;
     const Locked locked(custom_blocks_lock);
     Sighting live{};
-    live_blocks.for_each(
-        [&](const CustomBlock& block) { keep_better(live, sighting_of(block), address); });
+    live_blocks.for_each([&](const CustomBlock& block) {
+        const Sighting seen = sighting_of(block);
+        if (is_near(seen, address)) keep_better(live, seen, address);
+    });
     Sighting best = live;
     for (const Sighting& freed : std::span(freed_blocks, std::min(freed_count, most_remembered))) {
-        if (!is_replaced_by(freed, live)) keep_better(best, freed, address);
+        if (is_near(freed, address) && !is_replaced_by(freed, live) &&
+            freed.host == host_of(freed.start)) {
+            keep_better(best, freed, address);
+        }
     }
     if (best.serial == 0) return false;
     using Kind = wire::Whereabouts::Kind;

@@ -4,6 +4,8 @@
 #include <linux/sockios.h>
 #include <net/if.h>
 
+#include <cerrno>
+
 #include "translator/check/system_call_table.h"
 
 namespace sonde::translator {
@@ -176,16 +178,15 @@ void describe_interface_list(const Exchange& call) {
     if (list.ifc_len > 0) call.writes("SIOCGIFCONF", address_of(list.ifc_buf), list.ifc_len);
 }
 
-// Many requests that claim to read an int or a long take it in the register instead. Larger ones
-// have padding, pointers and arrays of any length, so only their own extent is checked.
+// Many requests that claim an int or a long take it in the register, or move something else. Larger
+// ones have padding, pointers and arrays of any length, so only their own extent is checked.
 void describe_by_number(const Exchange& call, uint32_t number) {
     const uint32_t size = _IOC_SIZE(number);
-    if ((_IOC_DIR(number) & _IOC_READ) != 0) {
-        call.writes_if_given("generic", call[2], size);
-    } else if (_IOC_DIR(number) == _IOC_WRITE && size > 8 && call[2] != 0) {
-        call.copies("generic", call[2], size);
+    if (size > 8 && call[2] != 0) {
+        if ((_IOC_DIR(number) & _IOC_READ) != 0) call.writes("generic", call[2], size);
+        if (_IOC_DIR(number) == _IOC_WRITE) call.copies("generic", call[2], size);
     }
-    call.wrote_somewhere(call[2]);
+    if (call.result() != -ENOTTY) call.wrote_somewhere(call[2]);
 }
 
 void describe_ioctl(const Exchange& call) {

@@ -48,7 +48,7 @@ void describe_epoll_change(const Exchange& call) {
     if (call.integer(1) == EPOLL_CTL_DEL) return;
     call.uses(3, "event", 8);
     call.reads("event", call[3], 4);
-    if (program_value<uint32_t>(call[3]) != 0) call.copies("event", call[3] + 4, 8);
+    if (call.is_sound(call[3], 4)) call.copies("event", call[3] + 4, 8);
 }
 
 // Waking does not read the word, whose block another thread may have freed by then.

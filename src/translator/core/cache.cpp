@@ -13,7 +13,6 @@ CodeCache cache;
 
 namespace {
 
-constexpr size_t stack_load_bytes = 9;  // mov rsp, gs:[slot]
 constexpr size_t small_pages_bytes = 2 << 20;
 constexpr size_t literal_pool_bytes = 1024;
 constexpr size_t most_items_of_a_block = 256;
@@ -25,6 +24,7 @@ Code first_block_code;
 Code first_stub;
 uint64_t* next_literal;
 size_t literals_left;
+size_t stack_load_bytes;  // At the start of every block.
 
 // Index 0 of each stands for none.
 Table<Block> blocks;
@@ -115,11 +115,15 @@ bool has_room(size_t bytes) {
                most_items_of_a_block;
 }
 
-void flush_cache() {
+void empty_cache_of_threads() {
     undo_all_links();
     for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next) {
         while (thread->is_in_cache) wire::system_call(SYS_sched_yield);
     }
+}
+
+void flush_cache() {
+    empty_cache_of_threads();
     tool().forget_blocks();
     ++cache.flush_count;
     make_empty();
@@ -137,7 +141,8 @@ Block& add_block(const Block& block) {
     copy.first_place = places.size();
     copy.next_in_page = first_in_page;
     first_in_page = blocks_by_address.at(key_of(block.address, block.variant)) = blocks.size();
-    cache.hot.mov(Reg::rsp, slot::of(Reg::rsp));
+    has_stack_in_r10 ? cache.hot.mov(Reg::rsp, Reg::r10) : cache.hot.mov(Reg::rsp, slot::of(Reg::rsp));
+    stack_load_bytes = cache.hot.here() - code_of(copy);
     return blocks.add(copy);
 }
 
@@ -227,6 +232,8 @@ void undo_all_links() {
     ++cache.epoch;
     for (Block& block : blocks) undo_links_to(block);
 }
+
+std::span<const uint8_t> cache_memory() { return {start, 2 * half_bytes}; }
 
 bool is_in_cache(uint64_t pc) { return pc - address_of(start) < 2 * half_bytes; }
 

@@ -20,13 +20,14 @@ struct Place {
     uint16_t start;
     uint16_t body;  // After the tool's part. The program's state is whole here.
     uint16_t note;  // The tool's.
-    uint8_t size;
+    uint8_t size : 7;
+    bool is_repeated : 1;
     Reg scratch;  // In its slot whenever the body can fault.
 };
 
 struct Block {
     uint64_t address;
-    uint32_t code;  // Offset in the cache. Its first instruction loads rsp from its slot.
+    uint32_t code;  // Offset in the cache. Its first instruction takes rsp back.
     uint32_t first_place;
     uint32_t first_link;  // Of those that lead here.
     uint32_t next_in_page;
@@ -42,7 +43,7 @@ struct Block {
 
 enum class LinkKind : uint8_t {
     direct,
-    from_frames,  // Like `direct`, but rsp is in its slot.
+    from_frames,  // Like `direct`, but rsp is in the frames.
     system_call,
     request,
     unknown_target,  // Of an indirect transfer.
@@ -96,6 +97,8 @@ void start_cache(size_t bytes);
 void keep_routines();
 
 bool has_room(size_t bytes);
+// They stay out while the lock is held.
+void empty_cache_of_threads();
 void flush_cache();
 
 Block* find_block(uint64_t address, Variant variant);
@@ -124,6 +127,8 @@ void forget_code(uint64_t start, uint64_t end);
 void forget_indirect_targets();
 // Every thread then soon passes through the dispatcher.
 void undo_all_links();
+
+std::span<const uint8_t> cache_memory();
 
 // For a signal handler.
 bool is_in_cache(uint64_t pc);

@@ -18,6 +18,8 @@ struct Departure {
     uint32_t flush_count;
     Link link;
     Transfer transfer;
+    uint16_t note;  // Of the instruction for which the tool's code has faulted.
+    uint32_t faulty_block;
 
     bool is_current() const { return flush_count == cache.flush_count; }
     bool can_lead_to(const Block& block) const {
@@ -37,6 +39,9 @@ Departure leave_cache(Thread& thread) {
         }
     } else if (thread.exit == exit_for_signal) {
         tool().cut_block(thread, *thread.cut_block, thread.cut_instruction);
+    } else if (thread.exit == exit_for_tool_fault) {
+        departure.note = places_of(*thread.cut_block)[thread.cut_instruction].note;
+        departure.faulty_block = index_of(*thread.cut_block);
     }
     thread.is_in_cache.store(false, std::memory_order_release);
     return departure;
@@ -55,6 +60,7 @@ void serve_request(Thread& thread, bool is_from_sonde_header) {
         }
     }
     request.result = thread[result];
+    request.result_register = result;
     tool().serve(thread, request);
     thread[result] = request.result;
 }
@@ -84,6 +90,10 @@ void act_on(Thread& thread, const Departure& departure) {
     if (departure.exit == exit_for_odd_return || link.kind == LinkKind::leap) {
         const Locked locked(translator_lock);
         follow_leap(thread, departure.transfer.site);
+    } else if (departure.exit == exit_for_tool_fault) {
+        const Locked locked(translator_lock);
+        tool().give_up_speculation(thread, departure.note);
+        if (departure.is_current()) drop_block(block_at(departure.faulty_block));
     } else if (link.kind == LinkKind::system_call) {
         perform_system_call(thread);
     } else if (link.kind == LinkKind::unknown_target) {
@@ -101,7 +111,7 @@ void act_on(Thread& thread, const Departure& departure) {
 // Null if the program's pc is at no code.
 Code enter_cache(Thread& thread, const Departure& departure) {
     const Locked locked(translator_lock);
-    const Variant variant = tool().variant_for(thread);
+    const Variant variant = tool().variant_for(thread, departure.link.target == thread.pc ? departure.link.variant : 0);
     Block* block = find_block(thread.pc, variant);
     if (block == nullptr) block = translate(thread.pc, variant);
     if (block == nullptr) return nullptr;
@@ -142,9 +152,7 @@ void run_thread(Thread& thread) {
         const Locked locked(translator_lock);
         start_stack(thread);
     }
-    thread.exit = exit_to_pc;
-    asm volatile("jmp *%0" : : "r"(routines.dispatch) : "memory");
-    __builtin_unreachable();
+    leave_service(thread);
 }
 
 }  // namespace sonde::translator

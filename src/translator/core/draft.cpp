@@ -35,6 +35,7 @@ bool contains(const Region& region, uint64_t address) {
 
 Flags peek_at_flags(const Region& region, uint64_t address, Variant variant) {
     if (!region.is_stable() || !contains(region, address)) return all_flags;
+    if (tool().replaces(address, 0)) return 0;
     if (const Block* block = find_block(address, variant)) return block->live_flags;
     Flags live = 0;
     Flags undecided = all_flags;
@@ -101,7 +102,7 @@ bool decode_first(const Region& region, uint64_t address, Draft& draft) {
 
 void find_live_flags(const Region& region, Draft& draft) {
     const auto peek = [&](uint64_t address) {
-        return draft.is_volatile ? all_flags : peek_at_flags(region, address, draft.variant);
+        return draft.is_volatile ? all_flags : peek_at_flags(region, address, draft.next_variant);
     };
     for (uint32_t index = draft.count; index-- > 0;) {
         const Instruction& instruction = draft.instructions[index];
@@ -134,13 +135,20 @@ bool draft_block(uint64_t address, Variant variant, Draft& draft) {
     if (region == nullptr || !region->is_executable()) return false;
     draft.count = 0;
     draft.variant = variant;
+    draft.next_variant = tool().traits.has_contexts ? variant : 0;
     draft.function = find_function(address);
     draft.is_volatile = region->is_volatile();
     draft.borrowed = draft.used = draft.written = 0;
     draft.spares = {none, none};
-    if (!decode_first(*region, address, draft)) return false;
+    draft.is_replaced = tool().replaces(address, variant);
+    if (draft.is_replaced) {
+        draft.is_volatile = false;
+        make_return(address, draft.instructions[0]);
+    } else if (!decode_first(*region, address, draft)) {
+        return false;
+    }
 
-    const size_t borrowed_count = tool().borrowed_registers();
+    const size_t borrowed_count = tool().traits.borrowed_registers;
     const uint64_t limit = std::min(region->end, draft.function.limit);
     for (;;) {
         Instruction& instruction = draft.instructions[draft.count];
@@ -155,7 +163,7 @@ bool draft_block(uint64_t address, Variant variant, Draft& draft) {
             absorb_stub(*region, instruction);
         }
         if (ends_block(draft, instruction) || draft.count == most_block_instructions ||
-            instruction.end() >= limit ||
+            instruction.end() >= limit || tool().replaces(instruction.end(), 0) ||
             !decode(instruction.end(), region->end, draft.instructions[draft.count])) {
             break;
         }

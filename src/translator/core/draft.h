@@ -20,8 +20,10 @@ struct Draft {
     std::array<LiveFlags, most_block_instructions> live;
     uint32_t count;
     Variant variant;
+    Variant next_variant;  // Of the blocks that it leads to.
     Function function;
     bool is_volatile;
+    bool is_replaced;  // By the tool. Its one instruction is a return.
     // Registers that no instruction uses, as many as the tool asks for. Never rax, rcx or rdx.
     RegisterSet borrowed;
     RegisterSet used;  // By the instructions, if the tool borrows any.

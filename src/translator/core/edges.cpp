@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "translator/core/draft.h"
+#include "translator/core/routines.h"
 #include "translator/core/thread.h"
 #include "translator/core/tool.h"
 #include "translator/x86/decoder.h"
@@ -32,6 +33,48 @@ Edge::Kind kind_of_jump(const Transfer& transfer, uint64_t target, const Functio
 void write_link(LinkKind kind, uint64_t target, Variant variant) {
     cache.hot.align_jump();
     add_link(cache.hot.jmp(), kind, target, variant);
+}
+
+// The callee's return pops its address into r11 and its stack pointer into r10, and comes back to
+// here. This knows whether the flags matter, so it is what compares them with the frame.
+void write_call_in_line(const Edge& edge) {
+    Assembler& code = cache.hot;
+    constexpr auto frame_bytes = static_cast<int64_t>(sizeof(Frame));
+    const auto field = [](size_t offset, int64_t from) {
+        return at(rsp, static_cast<int64_t>(offset) - from);
+    };
+    const uint64_t return_address = edge.transfer.return_address;
+    code.mov(r10, rsp);
+    code.mov(rsp, slot::top);
+    code.mov(r11, return_address);
+    code.mov(field(offsetof(Frame, return_address), frame_bytes), r11);
+    code.lea(r11, at(r10, 8));
+    code.mov(field(offsetof(Frame, stack), frame_bytes), r11);
+    code.lea(r11, at(rsp, -frame_bytes));
+    code.mov(slot::top, r11);
+    code.push(r11);
+    code.align_jump();
+    add_link(code.call(), LinkKind::from_frames, edge.target, 0);
+
+    constexpr auto popped = static_cast<int64_t>(offsetof(Frame, tag));
+    const bool keeps_flags = live_flags_at(return_address, 0) != 0;
+    Code odd = routines.odd_return;
+    if (keeps_flags) {
+        code.mov(slot::of(rax), rax);
+        code.flags_to_ax();
+        odd = routines.odd_return_with_flags;
+    }
+    code.cmp(r11, field(offsetof(Frame, return_address), popped));
+    code.jump_if(Condition::not_equal, odd);
+    code.cmp(r10, field(offsetof(Frame, stack), popped));
+    code.jump_if(Condition::not_equal, odd);
+    if (keeps_flags) {
+        code.flags_from_ax();
+        code.mov(rax, slot::of(rax));
+    }
+    code.pop(r11);
+    code.mov(slot::top, rsp);
+    write_link(LinkKind::from_frames, return_address, 0);
 }
 
 size_t bucket_of(const Site& site, uint64_t target) {
@@ -66,6 +109,7 @@ void set_program_entry(uint64_t address) { program_entry = address; }
 
 Edge classify(const Transfer& transfer, uint64_t target) {
     Edge edge{Edge::Kind::call, transfer, target, find_function(target)};
+    if (tool().replaces(target, 0)) edge.callee.entry = target;
     if (transfer.return_address == 0) edge.kind = kind_of_jump(transfer, target, edge.callee);
     if (edge.callee.entry == 0) edge.callee.entry = target;
     return edge;
@@ -77,6 +121,10 @@ void write_edge(const Edge& edge, Variant variant, uint32_t carried, bool keeps_
     if (edge.kind == Edge::Kind::leap) {
         code.jmp(add_exit(LinkKind::leap, edge.target, add_site({edge.transfer})));
         return;
+    }
+    if (!tool().traits.has_contexts) {
+        if (edge.kind == Edge::Kind::call) return write_call_in_line(edge);
+        return write_link(LinkKind::direct, edge.target, variant);
     }
     const Entrance entrance = tool().plan_entrance(edge, variant, carried, keeps_flags);
     code.mov(slot::of(rsp), rsp);

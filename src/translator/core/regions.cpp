@@ -4,6 +4,7 @@
 
 #include "translator/core/cache.h"
 #include "translator/core/session.h"
+#include "translator/core/tool.h"
 #include "translator/support/containers.h"
 
 namespace sonde::translator {
@@ -40,6 +41,7 @@ void announce(Region& region, std::string_view path) {
     auto* copies = reinterpret_cast<wire::FunctionPiece*>(region.module + 1);
     std::ranges::copy(pieces, copies);
     *region.module = {region.start, region.end, {copies, pieces.size()}, ++module_count, 1};
+    tool().note_code(region.start, region.end);
 }
 
 void let_go(Module* module) {

@@ -1,6 +1,7 @@
 #include "translator/core/routines.h"
 
 #include "translator/core/dispatcher.h"
+#include "translator/core/tool.h"
 
 namespace sonde::translator {
 
@@ -11,6 +12,8 @@ namespace {
 using enum Reg;
 
 constexpr int32_t trap_flag = 0x100;
+constexpr uint8_t overflow_bit = 11;
+constexpr int32_t direction_flag = 0x400;
 constexpr int32_t alignment_check_flag = 0x40000;
 constexpr auto frame_bytes = static_cast<int32_t>(sizeof(Frame));
 
@@ -44,7 +47,27 @@ void set_aside(Assembler& code, std::initializer_list<Reg> registers) {
     }
 }
 
+// Keeps the program's flags, and sets those that C++ expects. It pushes one word, and uses rax.
+void enter_own_code(Assembler& code) {
+    code.pushf();
+    code.mov(rax, at(rsp));
+    code.bit_and(rax, ~trap_flag);
+    code.mov(slot::flags, rax);
+    code.bit_and(rax, direction_flag | alignment_check_flag);
+    const Code are_usual = code.jump_near_if(Condition::equal);
+    code.bit_and(at(rsp), ~(direction_flag | alignment_check_flag));
+    code.popf();
+    code.push(rax);
+    code.bind_near(are_usual);
+}
+
 void write_exit(Assembler& code) {
+    Jump has_stored_stack;
+    if (has_stack_in_r10) {
+        routines.exit_from_frames = code.here();
+        code.mov(slot::of(rsp), r10);
+        has_stored_stack = code.jmp();
+    }
     routines.exit_unparked = code.here();
     for_each_register(parked_registers, [&](Reg reg) { code.mov(slot::of(reg), reg); });
     const Jump has_parked = code.jmp();
@@ -55,19 +78,10 @@ void write_exit(Assembler& code) {
     code.bind(has_parked);
     routines.exit = code.here();
     code.mov(slot::of(rsp), rsp);
-    routines.exit_from_frames = code.here();
+    has_stack_in_r10 ? code.bind(has_stored_stack) : void(routines.exit_from_frames = code.here());
     for_each_register_but_rsp([&](Reg reg) { set_aside(code, {reg}); });
     code.mov(rsp, slot::own_stack);
-    code.pushf();
-    code.mov(rax, at(rsp));
-    code.bit_and(rax, ~trap_flag);
-    code.mov(slot::flags, rax);
-    code.cld();
-    code.bit_and(rax, alignment_check_flag);
-    const Code is_unchecked = code.jump_near_if(Condition::equal);
-    code.bit_and(at(rsp), ~alignment_check_flag);
-    code.popf();
-    code.bind_near(is_unchecked);
+    enter_own_code(code);
 }
 
 void write_dispatch(Assembler& code) {
@@ -78,6 +92,7 @@ void write_dispatch(Assembler& code) {
     code.push(slot::flags);
     arm_if_signal_is_held(code, at(rsp));
     for_each_register_but_rsp([&](Reg reg) { code.mov(reg, slot::of(reg)); });
+    if (has_stack_in_r10) code.mov(r10, slot::of(rsp));
     code.popf();
     code.jmp(slot::next_code);
 }
@@ -92,13 +107,19 @@ Mem frame_field(size_t offset) { return at(rsp, static_cast<int64_t>(offset)); }
 
 }  // namespace
 
-void write_routines(Assembler& code, size_t borrowed_registers) {
+void write_routines(Assembler& code) {
+    const size_t borrowed_registers = tool().traits.borrowed_registers;
+    has_stack_in_r10 = !tool().traits.has_contexts;
     parked_registers =
         (borrowed_registers > 0 ? set_of(r11) : 0) | (borrowed_registers > 1 ? set_of(r10) : 0);
     write_exit(code);
     write_dispatch(code);
-    routines.any_continuation = code.here();
-    code.mov(slot::exit, exit_to_pc, Width::half);
+    routines.odd_return_with_flags = code.here();
+    code.flags_from_ax();
+    code.mov(rax, slot::of(rax));
+    routines.any_continuation = routines.odd_return = code.here();
+    if (has_stack_in_r10) code.mov(slot::pc, r11);
+    code.mov(slot::exit, has_stack_in_r10 ? exit_for_odd_return : exit_to_pc, Width::half);
     code.jmp(routines.exit_from_frames);
 }
 
@@ -212,6 +233,51 @@ Code write_helper_routine(Assembler& code, Helper helper) {
     code.popf();
     code.jmp(resumed);
     return start;
+}
+
+Code write_service_routine(Assembler& code, Service service) {
+    constexpr std::array changed = {rax, rcx, rdx, rsi, rdi, r8, r9};
+    code.align(64);
+    const Code start = code.here();
+    code.mov(slot::of(rsp), r10);
+    for_each_register_but_rsp([&](Reg reg) { set_aside(code, {reg}); });
+    enter_own_code(code);
+    code.mov(rsi, r11);
+    call_function(code, address_of(service));
+    code.mov(r10, slot::of(rsp));
+    const auto restore_changed = [&] {
+        for (const Reg reg : changed) code.mov(reg, slot::of(reg));
+    };
+    code.test(slot::flags, direction_flag | alignment_check_flag, Width::half);
+    const Jump are_unusual = code.jump_if(Condition::not_equal);
+    code.cmp(slot::has_signal, 0, Width::byte);
+    const Jump is_held = code.jump_if(Condition::not_equal);
+    code.pop(rax);
+    code.mov(rcx, slot::flags, Width::half);  // To ah, and the overflow flag to al.
+    code.mov(rax, rcx);
+    code.shl(rax, 8);
+    code.shr(rcx, overflow_bit);
+    code.bit_and(rcx, 1);
+    code.bit_or(rax, rcx);
+    code.flags_from_ax();
+    restore_changed();
+    code.ret();
+
+    code.bind(are_unusual);
+    code.bind(is_held);
+    code.pop(rax);
+    code.push(slot::flags);
+    arm_if_signal_is_held(code, at(rsp));
+    restore_changed();
+    code.popf();
+    code.ret();
+    return start;
+}
+
+void leave_service(Thread& thread) {
+    thread.exit = exit_to_pc;
+    asm volatile("jmp *%0" : : "r"(routines.dispatch) : "memory");
+    __builtin_unreachable();
 }
 
 void save_flags(Assembler& code, Reg spare) {

@@ -17,6 +17,9 @@ struct Routines {
     Code exit_from_site;    // rax and the flags are in their slots.
     Code dispatch;          // All are in their slots.
     Code any_continuation;  // For a frame whose own may be gone.
+    // For a return made in line that does not match its frame. The second has the flags in ax.
+    Code odd_return;
+    Code odd_return_with_flags;
 };
 
 extern Routines routines;
@@ -25,7 +28,10 @@ extern Routines routines;
 // that needs one for the program loads it.
 inline RegisterSet parked_registers = 0;
 
-void write_routines(Assembler& code, size_t borrowed_registers);
+// Where the program's rsp is while the real one is in the frames: in r10, or else in its slot.
+inline bool has_stack_in_r10 = false;
+
+void write_routines(Assembler& code);
 
 // A call site pushes the tag on the frames, calls its routine, and then calls the callee. A tail
 // call does the same but makes no frame. Between these two, rax, r10, r11 and the flags are free.
@@ -62,6 +68,13 @@ private:
 // Only the flags change. A helper takes no lock that a thread can hold while it flushes the cache.
 using Helper = void (*)(Thread&, uint32_t argument);
 Code write_helper_routine(Assembler& code, Helper helper);
+
+// The same for a tool without contexts, whose C++ sees and can change all of the program's state in
+// the thread. It gets r11 as its argument. See `write_service_call`.
+using Service = void (*)(Thread&, uint64_t argument);
+Code write_service_routine(Assembler& code, Service service);
+// Ends a service early. The program goes on at Thread::pc.
+[[noreturn]] void leave_service(Thread& thread);
 
 // These go round code that changes the flags. They keep rax in `spare`, or without one in its slot.
 void save_flags(Assembler& code, Reg spare);

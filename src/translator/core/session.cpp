@@ -71,7 +71,8 @@ void greet(uint32_t index, bool is_fork) {
 
 bool waits(MessageKind kind) {
     return kind != MessageKind::block && kind != MessageKind::call && kind != MessageKind::cut &&
-           kind != MessageKind::exec_failed;
+           kind != MessageKind::exec_failed && kind != MessageKind::stack &&
+           kind != MessageKind::heap_event;
 }
 
 void wait_until_read(uint32_t position) {
@@ -150,6 +151,8 @@ std::span<const wire::FunctionPiece> announced_functions() {
     if (!is_recorded()) return {};
     return {image->pieces.data(), std::min<size_t>(image->piece_count, image->pieces.size())};
 }
+
+wire::ImageChecks& image_checks() { return image->checks; }
 
 void ring_doorbell() {
     ++shared->doorbell;

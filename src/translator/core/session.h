@@ -33,6 +33,8 @@ bool is_recorded();
 void send(wire::MessageKind kind, std::initializer_list<Bytes> parts = {});
 // The answer to the last CodeMessage.
 std::span<const wire::FunctionPiece> announced_functions();
+// It is the translator's own memory once the recorder is gone.
+wire::ImageChecks& image_checks();
 
 void ring_doorbell();
 // Returns when the recorder has changed the word, after a while, or at once if it is gone.

@@ -3,7 +3,9 @@
 #include <asm/prctl.h>
 #include <sys/mman.h>
 
+#include "translator/core/routines.h"
 #include "translator/core/session.h"
+#include "translator/core/tool.h"
 #include "translator/support/limits.h"
 
 namespace sonde::translator {
@@ -23,6 +25,7 @@ void retire(Thread& thread) {
         const Locked locked(translator_lock);
         (thread.previous != nullptr ? thread.previous->next : threads) = thread.next;
         if (thread.next != nullptr) thread.next->previous = thread.previous;
+        tool().end_thread(thread);
     }
     end_thread_area(thread.area_index);
     thread.pool.release_all();
@@ -39,8 +42,12 @@ Thread* create_thread() {
     thread->own_stack = address_of(thread->memory(area_offset));
     thread->area_index = no_area;
     thread->top = thread->bottom = reinterpret_cast<Frame*>(thread->memory(tool_offset)) - 2;
-    thread->bottom[0] = thread->bottom[1] = {.return_address = UINT64_MAX, .stack = UINT64_MAX};
+    thread->bottom[0] = thread->bottom[1] = {
+        .return_address = UINT64_MAX, .stack = UINT64_MAX, .continuation = routines.any_continuation};
     thread->top_limit = reinterpret_cast<Frame*>(thread->memory(frames_offset + room_for_helpers));
+    if (!tool().traits.has_contexts) {
+        wire::system_call(SYS_mprotect, thread->memory(frames_offset), page_bytes, PROT_NONE);
+    }
     const Locked locked(translator_lock);
     thread->next = threads;
     if (threads != nullptr) threads->previous = thread;
@@ -58,6 +65,10 @@ void use_huge_pages(Thread& thread) {
 }
 
 Thread* first_thread() { return threads; }
+
+bool is_below_frames(Thread& thread, uint64_t address) {
+    return address - address_of(thread.memory(frames_offset)) < page_bytes;
+}
 
 void destroy_thread(Thread& thread) {
     retire(thread);

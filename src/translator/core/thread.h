@@ -27,10 +27,13 @@ struct Frame {
 
 struct Block;
 
+inline constexpr uint64_t red_zone_bytes = 128;  // Below rsp. The ABI lets a function use it.
+
 // Why translated code has left the cache, where that is not the index of a Link.
 inline constexpr int32_t exit_to_pc = -1;
 inline constexpr int32_t exit_for_signal = -2;
 inline constexpr int32_t exit_for_odd_return = -3;
+inline constexpr int32_t exit_for_tool_fault = -4;
 
 struct Thread {
     // The program's, while the translator runs. In translated code, those that it has set aside.
@@ -47,6 +50,8 @@ struct Thread {
     uint32_t return_tag;  // The tool's description of a return.
     volatile bool has_signal;
     std::atomic<bool> is_in_cache;
+    // A service runs in the place of the program's function at `pc`, so a fault is the program's.
+    volatile bool is_standing_in;
 
     Code next_code;
     uint64_t own_stack;
@@ -124,6 +129,8 @@ Thread* create_thread();
 // Makes it the running thread's own.
 void adopt_thread(Thread& thread);
 Thread* first_thread();
+// Whether a call made in line has found no room for its frame.
+bool is_below_frames(Thread& thread, uint64_t address);
 // For the tool's tables. They cost too much memory to give to every thread.
 void use_huge_pages(Thread& thread);
 

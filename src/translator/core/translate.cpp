@@ -22,7 +22,21 @@ namespace {
 using enum Reg;
 using Then = BlockExit::Then;
 
-constexpr size_t most_block_bytes = 48 << 10;
+constexpr size_t most_block_bytes = 64 << 10;
+
+void exchange(Assembler& code, RegisterSet stored, RegisterSet loaded) {
+    for_each_register(stored, [&](Reg reg) { code.mov(slot::of(reg), reg); });
+    for_each_register(loaded, [&](Reg reg) { code.mov(reg, slot::of(reg)); });
+}
+
+// From and to the use of registers that holds between blocks.
+void take_registers(Assembler& code, const Draft& draft) {
+    exchange(code, draft.borrowed & ~parked_registers, draft.used & parked_registers);
+}
+
+void give_registers_back(Assembler& code, const Draft& draft) {
+    exchange(code, draft.written & parked_registers, draft.borrowed & ~parked_registers);
+}
 
 class BlockWriter {
 public:
@@ -30,12 +44,13 @@ public:
 
     void write() {
         if (draft_.is_volatile) write_source_check();
-        exchange(draft_.borrowed & ~parked_registers, draft_.used & parked_registers);
+        take_registers(code_, draft_);
         block_.note = tool().begin_block(draft_);
         bool goes_on = true;
         for (uint32_t index = 0; index < draft_.count; ++index) {
             Place& place = add_place();
             place.size = draft_.instructions[index].size;
+            place.is_repeated = draft_.instructions[index].is_repeated;
             place.start = offset();
             place.note = tool().before_instruction(draft_, index);
             place.body = offset();
@@ -57,11 +72,6 @@ private:
     };
 
     uint16_t offset() const { return code_.here() - code_of(block_); }
-
-    void exchange(RegisterSet stored, RegisterSet loaded) {
-        for_each_register(stored, [&](Reg reg) { code_.mov(slot::of(reg), reg); });
-        for_each_register(loaded, [&](Reg reg) { code_.mov(reg, slot::of(reg)); });
-    }
 
     // Leaves for the dispatcher if the bytes are no longer those that were translated. Code that
     // replaces other code is trusted not to read flags that the old code overwrote unread.
@@ -134,8 +144,8 @@ private:
                 write_indirect(index);
                 return false;
             case Flow::function_return:
-                place.scratch = rcx;
-                write_return(index);
+                if (tool().traits.has_contexts) place.scratch = rcx;
+                tool().traits.has_contexts ? write_return(index) : write_return_in_line(index);
                 return false;
             case Flow::system_call:
                 write_exit_for(LinkKind::system_call, index);
@@ -152,7 +162,7 @@ private:
 
     uint32_t leave(const BlockExit& exit) {
         const uint32_t carried = tool().leave_block(draft_, exit);
-        exchange(draft_.written & parked_registers, draft_.borrowed & ~parked_registers);
+        give_registers_back(code_, draft_);
         return carried;
     }
 
@@ -178,7 +188,7 @@ private:
         const LiveFlags& live = draft_.live[index];
         const bool keeps_flags = (is_jump ? live.at_target : live.at_next) != 0;
         const Then then = edge.kind == Edge::Kind::within ? Then::link : Then::entrance;
-        write_edge(edge, draft_.variant, leave({index, is_jump, keeps_flags, then}), keeps_flags);
+        write_edge(edge, draft_.next_variant, leave({index, is_jump, keeps_flags, then}), keeps_flags);
     }
 
     void write_taken_branch(uint32_t index) {
@@ -236,15 +246,33 @@ private:
         code_.mov(slot::short_flags, rax, Width::half);
         tool().after_indirect_transfer(draft_, index);
         leave({index, true, false, Then::link});
-        write_site(transfer_of(index, is_call, true), draft_.variant);
+        write_site(transfer_of(index, is_call, true), draft_.next_variant);
+    }
+
+    void pop_return_address(uint32_t index, Reg reg) {
+        code_.pop(reg);
+        const auto popped =
+            static_cast<uint16_t>(draft_.instructions[index].decoded.raw.imm[0].value.u);
+        if (popped != 0) code_.lea(rsp, at(rsp, popped));
+    }
+
+    // See `write_call_in_line`.
+    void write_return_in_line(uint32_t index) {
+        const Reg address = draft_.spares[0];
+        pop_return_address(index, address);
+        tool().leave_block(draft_, {index, true, true, Then::return_routine});
+        exchange(code_, draft_.written & parked_registers, 0);
+        if (address != r11) code_.mov(r11, address);
+        exchange(code_, 0, draft_.borrowed & ~parked_registers);
+        code_.mov(r10, rsp);
+        code_.mov(rsp, slot::top);
+        code_.lea(rsp, at(rsp, offsetof(Frame, continuation)));
+        code_.ret();
     }
 
     void write_return(uint32_t index) {
         code_.mov(slot::of(rcx), rcx);
-        code_.pop(rcx);
-        const auto popped =
-            static_cast<uint16_t>(draft_.instructions[index].decoded.raw.imm[0].value.u);
-        if (popped != 0) code_.lea(rsp, at(rsp, popped));
+        pop_return_address(index, rcx);
         leave({index, true, true, Then::return_routine});
         code_.jmp(tool().return_routine(draft_.variant));
     }
@@ -257,6 +285,22 @@ private:
 };
 
 }  // namespace
+
+void write_detour(Assembler& code, const Draft& draft, uint32_t index, Variant variant) {
+    give_registers_back(code, draft);
+    code.align_jump();
+    add_link(code.jmp(), LinkKind::direct, draft.instructions[index].address, variant);
+}
+
+void write_service_call(Assembler& code, const Draft& draft, Code routine, uint64_t argument) {
+    give_registers_back(code, draft);
+    code.mov(r11, argument);
+    code.mov(r10, rsp);
+    code.mov(rsp, slot::own_stack);
+    code.call(routine);
+    code.mov(rsp, r10);
+    take_registers(code, draft);
+}
 
 Block* translate(uint64_t address, Variant variant) {
     static constinit Draft draft{};

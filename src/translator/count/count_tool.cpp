@@ -70,9 +70,6 @@ public:
         if (settings.measures_time) write_calibration(cache.hot);
     }
 
-    size_t borrowed_registers() const override {
-        return settings.simulates_caches ? 2 : settings.simulates_branches ? 1 : 0;
-    }
     bool has_room_for_block() const override { return counters_.has_room(); }
     uint32_t begin_block(Draft& draft) override { return counters_.begin(draft); }
     void end_block(Draft& /*draft*/) override { counters_.send_block(); }
@@ -136,7 +133,7 @@ public:
         if (settings.measures_time) calibrate(thread);
     }
 
-    Variant variant_for(Thread& thread) override {
+    Variant variant_for(Thread& thread, Variant /*linked*/) override {
         if (!is_switched_on(thread)) return stopped_variant;
         const bool waits =
             settings.has_selection && !context_at(thread, running_context(thread)).is_selected;
@@ -145,7 +142,7 @@ public:
 
     void enter(Thread& thread, const Edge& edge, Frame* frame) override {
         settle_pending(thread);
-        arrive(thread, number_call(call_of(edge)), frame, arrival_by(edge, variant_for(thread)));
+        arrive(thread, number_call(call_of(edge)), frame, arrival_by(edge, variant_for(thread, 0)));
     }
 
     void leave(Thread& thread, const Frame& frame) override {
@@ -208,7 +205,7 @@ public:
     void resume(Thread& thread, bool is_for_system_call) override {
         if (!settings.measures_time) return;
         thread.area().counts.is_in_system_call = is_for_system_call ? 1 : 0;
-        start_clock(thread, variant_for(thread) == counted_variant);
+        start_clock(thread, variant_for(thread, 0) == counted_variant);
     }
 
     void before_fork(Thread& thread) override {
@@ -216,7 +213,7 @@ public:
         calls_lock.acquire();
     }
 
-    void after_fork() override { calls_lock.release(); }
+    void after_fork(Thread& /*thread*/, bool /*is_child*/) override { calls_lock.release(); }
 
 private:
     BlockCounters counters_;
@@ -231,6 +228,8 @@ Tool& choose_counting(const wire::CountSettings& chosen) {
     for (uint8_t event = 0; event < wire::counted_event_count; ++event) {
         word_of_event[event] = settings.word_of(wire::Counted{event});
     }
+    count_tool.traits.borrowed_registers =
+        settings.simulates_caches ? 2 : settings.simulates_branches ? 1 : 0;
     return count_tool;
 }
 

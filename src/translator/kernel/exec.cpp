@@ -10,6 +10,7 @@
 #include "translator/core/session.h"
 #include "translator/kernel/identity.h"
 #include "translator/kernel/signal_actions.h"
+#include "translator/kernel/signals.h"
 #include "translator/support/elf.h"
 #include "translator/support/limits.h"
 #include "translator/support/program_memory.h"
@@ -61,6 +62,22 @@ bool can_reach_recorder() {
            allows(control().decoder_path.data(), R_OK);
 }
 
+bool is_declined(Thread& thread, std::string_view path, uint64_t arguments) {
+    if (!control().asks_before_exec || thread.area_index == no_area) return false;
+    std::array<char, 32 << 10> words;
+    size_t size = std::min(path.size(), words.size() / 2);
+    *std::copy_n(path.begin(), size++, words.begin()) = '\0';
+    for (uint64_t word = 0; size < words.size() && read_program(arguments, word) && word != 0;
+         arguments += 8) {
+        read_program_text(word, std::span(words).subspan(size));
+        size += std::strlen(&words[size]) + 1;
+    }
+    thread.area().answer = {};
+    send(wire::MessageKind::asking, {bytes_of(wire::AskingMessage{thread.area_index}),
+                                     bytes_of_text({words.data(), size})});
+    return thread.area().answer[0] == 1;
+}
+
 long announce_and_run(Thread& thread, const SystemCall& call, Obstacle obstacle,
                       std::string_view path) {
     const auto pid = static_cast<int32_t>(system_call(SYS_getpid));
@@ -68,10 +85,12 @@ long announce_and_run(Thread& thread, const SystemCall& call, Obstacle obstacle,
     send(wire::MessageKind::executing,
          {bytes_of(wire::ExecutingMessage{pid, obstacle}), bytes_of_text(path)});
     show_ignored_signals(thread);
+    show_blocked_faults(thread);
     apply_program_limits(obstacle != Obstacle::none);
     const long result = pass_to_kernel(thread, call);
     make_room_within_limits(0);
     install_standing_handlers(thread);
+    hide_blocked_faults(thread);
     send(wire::MessageKind::exec_failed, {bytes_of(wire::TaskMessage{pid})});
     return result;
 }
@@ -199,6 +218,8 @@ long execute(Thread& thread, SystemCall call) {
     if (const Executable executable(directory, reinterpret_cast<const char*>(arguments[0]), flags);
         executable.error() != 0) {
         obstacle = Obstacle::none;
+    } else if (is_declined(thread, name.view(), arguments[1])) {
+        obstacle = Obstacle::declined;
     } else if (executable.obstacle() != Obstacle::none) {
         obstacle = executable.obstacle();
     } else if (obstacle == Obstacle::none) {

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "translator/core/tool.h"
 #include "translator/kernel/signal_handler.h"
 #include "translator/support/program_memory.h"
 
@@ -29,7 +30,8 @@ constexpr size_t smallest_alternate_stack = 2048;
 // A child of vfork also handles these, so that none ends it while it holds its parent's locks.
 constexpr SignalSet ending_signals = crash_signals | signal_bit(SIGHUP) | signal_bit(SIGINT) |
                                      signal_bit(SIGQUIT) | signal_bit(SIGTERM) |
-                                     signal_bit(SIGUSR1) | signal_bit(SIGUSR2);
+                                     signal_bit(SIGUSR1) | signal_bit(SIGUSR2) |
+                                     signal_bit(SIGPIPE) | signal_bit(SIGALRM);
 
 SignalActions process_actions;
 
@@ -41,7 +43,7 @@ long install(const Thread& thread, int number, const SignalAction& action) {
     const bool is_handled = action.handler > ignoring_action;
     const SignalSet standing = action.handler != default_action ? fault_signals
                                : thread.is_freed_by_parent      ? ending_signals
-                                                                : crash_signals;
+                                                                : fatal_signals();
     if (!is_handled && (standing & signal_bit(number)) == 0) {
         return call_sigaction(number, &action, nullptr);
     }
@@ -61,6 +63,8 @@ void for_each_ending_signal(Thread& thread, Visit visit) {
 }
 
 }  // namespace
+
+SignalSet fatal_signals() { return tool().traits.guards_program ? ending_signals : crash_signals; }
 
 void start_signals(Thread& thread) {
     thread.signals.actions = &process_actions;

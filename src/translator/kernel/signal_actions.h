@@ -16,6 +16,8 @@ inline constexpr SignalSet fault_signals = signal_bit(SIGSEGV) | signal_bit(SIGB
                                            signal_bit(SIGTRAP);
 // It also handles these where they would kill, to report the crash.
 inline constexpr SignalSet crash_signals = fault_signals | signal_bit(SIGABRT) | signal_bit(SIGSYS);
+// For a tool that guards the program, it handles more of those that kill.
+SignalSet fatal_signals();
 
 // For the first thread: takes over the actions that the process has inherited.
 void start_signals(Thread& thread);

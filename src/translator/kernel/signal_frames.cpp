@@ -1,5 +1,6 @@
 #include "translator/kernel/signal_frames.h"
 
+#include "translator/core/tool.h"
 #include "translator/support/program_memory.h"
 
 namespace sonde::translator {
@@ -27,7 +28,6 @@ struct XsaveArea {
     std::array<std::byte, 16 << 10> rest;
 };
 
-constexpr uint64_t red_zone_bytes = 128;
 constexpr uint64_t direction_flag = 0x400;
 constexpr uint64_t resume_flag = 0x10000;
 // The arithmetic flags, the direction and the alignment check. The trap flag is the translator's.
@@ -122,6 +122,7 @@ bool push_signal_frame(Thread& thread, const SignalAction& action) {
     thread[rsi] = address + offsetof(SignalFrame, info);
     thread[rdx] = address + offsetof(SignalFrame, context);
     thread[rax] = 0;
+    tool().after_signal_frame(thread, top, thread[rdx], vectors);
     return true;
 }
 
@@ -133,6 +134,7 @@ bool pop_signal_frame(Thread& thread, SignalSet& mask) {
         return false;
     }
     const greg_t* registers = context.machine.gregs;
+    tool().after_signal_return(thread, thread[rsp], address_of(context.machine.fpregs));
     for (size_t number = 0; number < thread.registers.size(); ++number) {
         thread.registers[number] = registers[place_in_context[number]];
     }

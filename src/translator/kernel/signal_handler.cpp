@@ -4,6 +4,7 @@
 
 #include "translator/core/cache.h"
 #include "translator/core/routines.h"
+#include "translator/core/tool.h"
 #include "translator/support/program_memory.h"
 
 extern "C" const char __ehdr_start[];
@@ -19,7 +20,7 @@ void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is
     HeldSignal& held = thread.signals.held;
     held.info = info;
     held.is_fault = is_fault;
-    held.mask = context.mask;
+    held.mask = context.mask | thread.signals.hidden_mask;
     held.context_flags = context.flags;
     held.segments = registers[REG_CSGSFS];
     held.error = registers[REG_ERR];
@@ -32,7 +33,8 @@ void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is
     thread.has_signal = true;
 }
 
-// Sends the thread to the dispatcher if `pc` is at an instruction's body, or for a fault, in it.
+// Sends the thread to the dispatcher if `pc` is where an instruction can be stopped, or for a
+// fault, anywhere in it.
 bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
     const Block* block = block_with_code(registers[REG_RIP]);
     if (block == nullptr) return false;
@@ -40,20 +42,23 @@ bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
     const auto places = places_of(*block);
     const auto after =
         std::ranges::find_if(places, [&](const Place& place) { return place.start > offset; });
-    if (after == places.begin() ||
-        (is_fault ? offset < after[-1].body : offset != after[-1].body)) {
-        return false;
-    }
+    if (after == places.begin()) return false;
+    const Place& place = after[-1];
+    const bool is_guarded = tool().traits.guards_program;
+    const bool is_in_tool = offset < place.body;
+    const bool can_stop = offset == (is_guarded ? place.start : place.body) ||
+                          (place.is_repeated && offset == place.body);
+    if (is_fault ? is_in_tool && !is_guarded : !can_stop) return false;
     const auto take_back = [&](Reg reg) {
         if (reg != Reg::none) registers[place_in_context[number_of(reg)]] = thread[reg];
     };
     for_each_register(block->borrowed, take_back);
-    if (offset != after[-1].body) take_back(after[-1].scratch);
+    if (offset > place.body) take_back(place.scratch);
     thread.cut_block = block;
     thread.cut_instruction = after - places.begin() - 1;
     thread.pc = block->address;
-    for (const Place& place : places.first(thread.cut_instruction)) thread.pc += place.size;
-    thread.exit = exit_for_signal;
+    for (const Place& done : places.first(thread.cut_instruction)) thread.pc += done.size;
+    thread.exit = is_fault && is_in_tool ? exit_for_tool_fault : exit_for_signal;
     registers[REG_RIP] = address_of(routines.exit_unparked);
     registers[REG_EFL] &= ~trap_flag;
     return true;
@@ -83,6 +88,12 @@ bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
 void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
     greg_t* registers = context.machine.gregs;
     const uint64_t pc = registers[REG_RIP];
+    if (is_below_frames(thread, address_of(info.si_addr)) && is_in_cache(pc)) {
+        // The frames are forgotten. Returns then match none, and the dispatcher follows them.
+        registers[REG_RSP] = address_of(thread.bottom);
+        return;
+    }
+    if (info.si_signo == SIGSEGV && tool().mend(address_of(info.si_addr))) return;
     // If a signal is held already, it goes first, and the fault comes again.
     if (const uint64_t recovery = recovery_from(pc)) {
         if (thread.signals.is_provoking_fault && !thread.has_signal)
@@ -90,8 +101,14 @@ void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
         registers[REG_RIP] = recovery;
         return;
     }
-    if (!is_in_cache(pc) || !leave_block(thread, registers, true)) fail_at(thread, info, pc);
-    if (thread.has_signal) return;
+    if (thread.is_standing_in) {
+        thread.is_standing_in = false;
+        thread.exit = exit_to_pc;
+        registers[REG_RIP] = address_of(routines.dispatch);
+    } else if (!is_in_cache(pc) || !leave_block(thread, registers, true)) {
+        fail_at(thread, info, pc);
+    }
+    if (thread.has_signal || thread.exit == exit_for_tool_fault) return;
     hold(thread, info, context, true);
     void*& address = thread.signals.held.info.si_addr;
     if (address_of(address) == pc) address = reinterpret_cast<void*>(thread.pc);

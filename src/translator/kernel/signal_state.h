@@ -50,6 +50,9 @@ struct SignalState {
     // Of a system call that has replaced the mask while it waits.
     bool has_waiting_mask;
     SignalSet waiting_mask;
+    // Blocked as far as the program knows, but not in the kernel, since a tool's code may fault.
+    SignalSet hidden_mask;
+    siginfo_t hidden_pending;  // One of those that was sent meanwhile.
     SignalSet first_mask;  // Of a new thread.
     stack_t alternate_stack;
     SignalActions* actions;

@@ -5,6 +5,7 @@
 
 #include "translator/core/call_stack.h"
 #include "translator/core/session.h"
+#include "translator/core/tool.h"
 #include "translator/kernel/signal_frames.h"
 #include "translator/support/program_memory.h"
 
@@ -14,6 +15,8 @@ namespace {
 using enum Reg;
 using wire::system_call;
 
+constexpr uint64_t page_fault = 14;
+
 void send_to_self(const siginfo_t& info) {
     system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), system_call(SYS_gettid),
                 info.si_signo, &info);
@@ -21,6 +24,26 @@ void send_to_self(const siginfo_t& info) {
 
 void set_mask(SignalSet mask) {
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+}
+
+void set_program_mask(Thread& thread, SignalSet mask) {
+    constexpr SignalSet memory_faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+    SignalState& signals = thread.signals;
+    signals.hidden_mask = tool().traits.guards_program ? mask & memory_faults : 0;
+    const siginfo_t pending = signals.hidden_pending;
+    const bool is_due = pending.si_signo != 0 && (mask & signal_bit(pending.si_signo)) == 0;
+    set_mask(mask & ~signals.hidden_mask);
+    if (!is_due) return;
+    signals.hidden_pending.si_signo = 0;
+    send_to_self(pending);
+}
+
+// Leaves the translator for good.
+[[noreturn]] void return_natively(Thread& thread, SignalSet mask) {
+    SignalContext context = describe_context(thread);
+    context.mask = mask;
+    asm volatile("mov %0, %%rsp; syscall" : : "r"(&context), "a"(SYS_rt_sigreturn) : "memory");
+    __builtin_unreachable();
 }
 
 void restore_default_action(int number) {
@@ -37,24 +60,22 @@ void go_on_with(Thread& thread, SignalSet mask) {
         postponed.si_signo = 0;
     }
     thread.has_signal = false;
-    set_mask(mask);
+    set_program_mask(thread, mask);
 }
 
 // The signal kills once the registers are the program's, so that a core file shows those.
 [[noreturn]] void crash(Thread& thread) {
     const HeldSignal& held = thread.signals.held;
     const int number = held.info.si_signo;
+    const wire::StackNumber stack = tool().before_death(thread);
     set_mask(~SignalSet{0});
     name_thread_area(thread.area());
     send(wire::MessageKind::crash,
          {bytes_of(wire::CrashMessage{thread.pc, thread[rsp], address_of(held.info.si_addr),
-                                      thread.area_index, number, held.info.si_code})});
+                                      thread.area_index, number, held.info.si_code, stack})});
     restore_default_action(number);
     send_to_self(held.info);
-    SignalContext context = describe_context(thread);
-    context.mask = ~signal_bit(number);
-    asm volatile("mov %0, %%rsp; syscall" : : "r"(&context), "a"(SYS_rt_sigreturn) : "memory");
-    __builtin_unreachable();
+    return_natively(thread, ~signal_bit(number));
 }
 
 void turn_into_segmentation_fault(HeldSignal& held) {
@@ -101,13 +122,18 @@ void deliver_held_signal(Thread& thread) {
     const SignalSet mask = std::exchange(thread.signals.has_waiting_mask, false)
                                ? thread.signals.waiting_mask
                                : held.mask;
+    if (!held.is_fault && (thread.signals.hidden_mask & mask & signal_bit(number)) != 0) {
+        thread.signals.hidden_pending = held.info;
+        return go_on_with(thread, held.mask);
+    }
+    if (held.is_fault) tool().before_fault(thread);
     const SignalAction action = take_action(thread, number);
     if (held.is_fault && (action.handler <= ignoring_action || (mask & signal_bit(number)) != 0)) {
         crash(thread);
     }
     if (action.handler <= ignoring_action) {
         if (action.handler == default_action) {
-            if ((crash_signals & signal_bit(number)) != 0) crash(thread);
+            if ((fatal_signals() & signal_bit(number)) != 0) crash(thread);
             restore_default_action(number);
             send_to_self(held.info);
         }
@@ -147,7 +173,6 @@ long return_from_signal(Thread& thread) {
 }
 
 void raise_fetch_fault(Thread& thread) {
-    constexpr uint64_t page_fault = 14;
     constexpr uint64_t fetch_by_user = 0x14;
     const uint64_t address = first_address_without_code(thread.pc);
     if (!hold_fault(thread) ||
@@ -170,6 +195,7 @@ void raise_fetch_fault(Thread& thread) {
 
 bool block_signals(Thread& thread, SignalSet& mask) {
     system_call(SYS_rt_sigprocmask, SIG_BLOCK, &blockable_signals, &mask, sizeof mask);
+    mask |= thread.signals.hidden_mask;
     return !thread.has_signal;
 }
 
@@ -177,8 +203,56 @@ void restore_signals(Thread& thread, SignalSet mask) {
     if (thread.has_signal) {
         thread.signals.held.mask = mask;
     } else {
-        set_mask(mask);
+        set_program_mask(thread, mask);
     }
+}
+
+long change_signal_mask(Thread& thread, const SystemCall& call) {
+    const auto& [how, wanted, old, size, unused, also_unused] = call.arguments;
+    if (!tool().traits.guards_program) return pass_to_kernel(thread, call);
+    SignalSet change = 0;
+    SignalSet mask = 0;
+    if (size != sizeof mask) return -EINVAL;
+    if (wanted != 0 && !read_program(wanted, change)) return -EFAULT;
+    const auto action = static_cast<int>(wanted == 0 ? SIG_BLOCK : how);
+    if (action != SIG_BLOCK && action != SIG_UNBLOCK && action != SIG_SETMASK) return -EINVAL;
+    if (!block_signals(thread, mask)) return restart_call;
+    restore_signals(thread, action == SIG_BLOCK     ? mask | change
+                            : action == SIG_UNBLOCK ? mask & ~change
+                                                    : change);
+    return old == 0 || write_program(old, mask) ? 0 : -EFAULT;
+}
+
+void show_blocked_faults(Thread& thread) {
+    const SignalSet hidden = thread.signals.hidden_mask;
+    if (hidden != 0) system_call(SYS_rt_sigprocmask, SIG_BLOCK, &hidden, nullptr, sizeof hidden);
+}
+
+void hide_blocked_faults(Thread& thread) {
+    SignalSet mask = 0;
+    if (tool().traits.guards_program && block_signals(thread, mask)) restore_signals(thread, mask);
+}
+
+// SIGSTOP cannot be kept pending until the registers are in place, but SIGTSTP can. In an orphaned
+// process group the kernel would drop it, so the process gets a group of its own.
+void stop_natively(Thread& thread) {
+    while (!hold_fault(thread)) thread.has_signal = false;
+    set_mask(~SignalSet{0});
+    system_call(SYS_setpgid, 0, 0);
+    restore_default_action(SIGTSTP);
+    for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) restore_default_action(number);
+    system_call(SYS_tgkill, system_call(SYS_getpid), system_call(SYS_gettid), SIGTSTP);
+    thread.signals.held.is_fault = false;
+    return_natively(thread, ~signal_bit(SIGTSTP));
+}
+
+void raise_access_fault(Thread& thread, uint64_t address) {
+    if (thread.has_signal || !hold_fault(thread)) return;
+    HeldSignal& held = thread.signals.held;
+    held.info.si_code = SEGV_MAPERR;
+    held.info.si_addr = reinterpret_cast<void*>(address);
+    held.trap = page_fault;
+    held.fault_address = address;
 }
 
 long wait_with_mask(Thread& thread, const SystemCall& call, size_t index) {

@@ -49,8 +49,6 @@ namespace {
 
 using enum Reg;
 
-constexpr uint64_t system_call_bytes = 2;
-
 long control_architecture(Thread& thread, const SystemCall& call) {
     constexpr uint64_t enable_shadow_stack = 0x5001;
     constexpr uint64_t end_of_user_addresses = (uint64_t{1} << 47) - page_bytes;
@@ -102,6 +100,8 @@ long emulate(Thread& thread, const SystemCall& call) {
             return lock_all_memory(thread, call);
         case SYS_rt_sigaction:
             return change_signal_action(thread, call);
+        case SYS_rt_sigprocmask:
+            return change_signal_mask(thread, call);
         case SYS_sigaltstack:
             return change_alternate_stack(thread, call);
         case SYS_rt_sigreturn:
@@ -148,6 +148,13 @@ long emulate(Thread& thread, const SystemCall& call) {
     }
 }
 
+long emulate_under_guard(Thread& thread, const SystemCall& call) {
+    if (const std::optional<long> result = tool().before_system_call(thread, call)) return *result;
+    const long result = emulate(thread, call);
+    if (result != restart_call) tool().after_system_call(thread, call, result);
+    return result;
+}
+
 }  // namespace
 
 long pass_to_kernel(Thread& thread, const SystemCall& call) {
@@ -169,7 +176,7 @@ void perform_system_call(Thread& thread) {
         {thread[rdi], thread[rsi], thread[rdx], thread[r10], thread[r8], thread[r9]}};
     thread[rcx] = thread.pc;
     thread[r11] = thread.flags;
-    const long result = thread.has_signal ? restart_call : emulate(thread, call);
+    const long result = thread.has_signal ? restart_call : emulate_under_guard(thread, call);
     if (result == restart_call) {
         thread.pc -= system_call_bytes;
     } else if (result != keep_registers || call.number != SYS_rt_sigreturn) {

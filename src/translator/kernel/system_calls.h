@@ -11,6 +11,8 @@ struct SystemCall {
     std::array<uint64_t, 6> arguments;
 };
 
+inline constexpr uint8_t system_call_bytes = 2;
+
 // A result that makes the program run the instruction again, after a signal's handler.
 inline constexpr long restart_call = -513;
 // The result of a call that has set all registers.

@@ -65,12 +65,14 @@ public:
         if ((arguments_.known.stack == 0) != (arguments_.known.stack_size == 0)) return -EINVAL;
         call_.arguments[0] = address_of(&arguments_);
         flags_ = arguments_.known.flags;
-        stack_ = arguments_.known.stack + arguments_.known.stack_size;
+        stack_bytes_ = arguments_.known.stack_size;
+        stack_ = arguments_.known.stack + stack_bytes_;
         return 0;
     }
 
     bool has(uint64_t flag) const { return (flags_ & flag) != 0; }
     uint64_t program_stack() const { return stack_; }
+    uint64_t stack_bytes() const { return stack_bytes_; }
 
     const SystemCall& on_stack(uint64_t top) {
         if (call_.number == SYS_clone) {
@@ -86,6 +88,7 @@ private:
     SystemCall call_{};
     uint64_t flags_ = 0;
     uint64_t stack_ = 0;
+    uint64_t stack_bytes_ = 0;
     struct {
         clone_args known;
         std::array<std::byte, page_bytes> later;
@@ -120,6 +123,7 @@ long start_in_same_memory(Thread& parent, CloneCall& clone, SignalSet mask) {
         child->signals.actions = &child->signals.own_actions;
         if (clone.has(CLONE_CLEAR_SIGHAND)) forget_handlers(*child);
     }
+    tool().begin_child(parent, *child, clone.stack_bytes());
     tool().resume(parent, true);
     const long result = clone_onto_stack(&clone.on_stack(child->own_stack), run_new_task, child);
     tool().pause(parent);
@@ -135,12 +139,12 @@ long fork_process(Thread& thread, CloneCall& clone) {
     const long result =
         system_call(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
     resume_session_after_fork(result);
-    tool().after_fork();
+    tool().after_fork(thread, result == 0);
     if (result != 0) return result;
 
     forget_other_threads(thread);
     thread.has_signal = false;  // The parent's.
-    thread.signals.postponed.si_signo = 0;
+    thread.signals.postponed.si_signo = thread.signals.hidden_pending.si_signo = 0;
     open_thread_area(thread);
     if (clone.has(CLONE_CLEAR_SIGHAND)) {
         forget_handlers(thread);

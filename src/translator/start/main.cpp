@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "translator/check/check_tool.h"
+#include "translator/check/layout.h"
 #include "translator/core/dispatcher.h"
 #include "translator/core/edges.h"
 #include "translator/core/routines.h"
@@ -14,6 +17,7 @@
 #include "translator/kernel/identity.h"
 #include "translator/kernel/memory_calls.h"
 #include "translator/kernel/signal_actions.h"
+#include "translator/kernel/signals.h"
 #include "translator/start/initial_stack.h"
 #include "translator/support/elf.h"
 #include "translator/support/library.h"
@@ -169,13 +173,35 @@ uint64_t load_program(const Order& order, long descriptor, InitialStack& stack, 
     return entry;
 }
 
+bool is_checking() { return control().check.mode != wire::CheckMode::off; }
+
+// With no limit on the stack, the kernel maps libraries low, where the shadow must lie. So the
+// translator starts again under a limit that only it would set, and then lifts that.
+void keep_mappings_high(const InitialStack& stack, char* variable) {
+    constexpr uint64_t marked_limit = (uint64_t{64} << 30) + 0x5d000;
+    rlimit limit{};
+    system_call(SYS_getrlimit, RLIMIT_STACK, &limit);
+    if (limit.rlim_cur == marked_limit) {
+        limit.rlim_cur = limit.rlim_max;
+        system_call(SYS_setrlimit, RLIMIT_STACK, &limit);
+    } else if (limit.rlim_cur > marked_limit && address_of(&chosen_tool) < lowest_high_address) {
+        limit.rlim_cur = marked_limit;
+        system_call(SYS_setrlimit, RLIMIT_STACK, &limit);
+        size_t count = 0;
+        while (stack.environment()[count] != nullptr) ++count;
+        auto** variables = static_cast<char**>(reserve((count + 2) * sizeof(char*)));
+        *std::copy_n(stack.environment(), count, variables) = variable;
+        system_call(SYS_execve, control().translator_path.data(), stack.arguments(), variables);
+    }
+}
+
 void start_core(const InitialStack& stack) {
     load_decoder(control().decoder_path.data(),
                  (stack.get(AT_HWCAP2) & has_segment_base_instructions) != 0);
     start_regions();
     start_cache(control().code_cache_bytes != 0 ? control().code_cache_bytes : default_cache_bytes);
-    chosen_tool = &choose_counting(control().count);
-    write_routines(cache.hot, tool().borrowed_registers());
+    chosen_tool = is_checking() ? &choose_checking(control().check) : &choose_counting(control().count);
+    write_routines(cache.hot);
     tool().start();
     keep_routines();
 }
@@ -189,6 +215,7 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     char* variable = stack.take_last_variable();
     const Order order = parse_order(variable);
     if (!open_session(order.session)) run_natively(order, stack);
+    if (is_checking()) keep_mappings_high(stack, variable);
     const long descriptor = open_program(order, stack);
     inherit_limits();
     if (!can_afford_translator()) {
@@ -201,11 +228,13 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     Thread* thread = create_thread();
     if (thread == nullptr) fail("cannot reserve memory for the first thread. Raise `ulimit -v`.");
     adopt_thread(*thread);
-    use_huge_pages(*thread);
+    if (!is_checking()) use_huge_pages(*thread);
     start_signals(*thread);
+    hide_blocked_faults(*thread);
     thread->pc = load_program(order, descriptor, stack, variable);
     thread->flags = first_flags;
     (*thread)[Reg::rsp] = stack.pointer();
+    tool().begin_program(*thread);
     run_thread(*thread);
 }
 

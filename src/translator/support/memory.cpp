@@ -31,6 +31,11 @@ uint64_t suggest_address(size_t size) {
     return round_down(top - depth, huge_page_bytes);
 }
 
+std::array<uint64_t, 2> suggested_addresses() {
+    const uint64_t top = address_of(&window_used) - distance_from_libraries;
+    return {round_down(top - std::min(window_used.load(), window_bytes), huge_page_bytes), top};
+}
+
 void* try_to_reserve(size_t size) {
     make_room_within_limits(static_cast<int64_t>(size));
     const long result =

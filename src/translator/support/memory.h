@@ -25,6 +25,9 @@ uint64_t address_of(T* pointer) {
 // A free address at which to map this much.
 uint64_t suggest_address(size_t size);
 
+// All that has been suggested so far lies from the first address to the second.
+std::array<uint64_t, 2> suggested_addresses();
+
 // Zeroed pages that take memory only once they are used. The first gives null if there are none.
 void* try_to_reserve(size_t size);
 void* reserve(size_t size);

@@ -13,6 +13,7 @@ constexpr bool fits_8_bits(int64_t value) { return value == static_cast<int8_t>(
 constexpr unsigned low_bits(Reg reg) { return number_of(reg) & 7; }
 constexpr unsigned high_bit(Reg reg) { return number_of(reg) >> 3 & 1; }
 constexpr unsigned code_of(Operation operation) { return static_cast<unsigned>(operation); }
+constexpr int immediate_bytes(Width width) { return std::min(1 << static_cast<int>(width), 4); }
 constexpr unsigned wide_bit(Width width) { return width == Width::byte ? 0 : 1; }
 
 // The forms that both makers recommend, by length.
@@ -64,6 +65,7 @@ void Assembler::indirect(unsigned code, unsigned reg, const Mem& memory, Width w
                          int following) {
     if (memory.segment != Segment::none) byte(static_cast<unsigned>(memory.segment));
     if (memory.has_short_address) byte(0x67);
+    if (width == Width::quarter) byte(0x66);
     rex(width, reg, memory.index, memory.base);
     opcode(code);
     const unsigned field = (reg & 7) << 3;
@@ -100,6 +102,7 @@ void Assembler::with_register(unsigned code, Reg reg, Width width) {
 }
 
 void Assembler::mov(Reg to, const Mem& from, Width width) {
+    if (width == Width::quarter) return indirect(0x0fb7, number_of(to), from, Width::half);
     indirect(width == Width::byte ? 0x0fb6 : 0x8b, number_of(to), from, width);
 }
 
@@ -109,14 +112,53 @@ void Assembler::mov(const Mem& to, Reg from, Width width) {
 
 void Assembler::mov(Reg to, uint64_t value) {
     const bool is_short = value <= UINT32_MAX;
+    if (!is_short && fits_32_bits(static_cast<int64_t>(value))) {
+        direct(0xc7, Reg{0}, to, Width::full);
+        return data(static_cast<uint32_t>(value));
+    }
     with_register(0xb8, to, is_short ? Width::half : Width::full);
     is_short ? data(static_cast<uint32_t>(value)) : data(value);
 }
 
 void Assembler::mov(const Mem& to, int32_t value, Width width) {
-    indirect(0xc6 | wide_bit(width), 0, to, width, width == Width::byte ? 1 : 4);
-    width == Width::byte ? byte(value) : data(value);
+    indirect(0xc6 | wide_bit(width), 0, to, width, immediate_bytes(width));
+    immediate(value, width);
 }
+
+void Assembler::immediate(int32_t value, Width width) {
+    for (int i = 0; i < immediate_bytes(width); ++i) byte(value >> (8 * i));
+}
+
+void Assembler::test(const Mem& bits, int32_t mask, Width width) {
+    indirect(0xf6 | wide_bit(width), 0, bits, width, immediate_bytes(width));
+    immediate(mask, width);
+}
+
+void Assembler::test(Reg bits, int32_t mask) {
+    direct(0xf7, Reg{0}, bits, Width::half);
+    data(mask);
+}
+
+void Assembler::flip_bit(Reg reg, uint8_t bit) {
+    direct(0x0fba, Reg{7}, reg, Width::full);
+    byte(bit);
+}
+
+// Of 64 bits, with the prefix F2 implied.
+void Assembler::vex(unsigned map, unsigned code, Reg reg, Reg second, Reg other) {
+    byte(0xc4);
+    byte((high_bit(reg) << 7 | high_bit(other) << 5 | map) ^ 0xe0);
+    byte(0x83 | (~number_of(second) & 15) << 3);
+    byte(code);
+    byte(0xc0 | low_bits(reg) << 3 | low_bits(other));
+}
+
+void Assembler::rorx(Reg to, Reg from, uint8_t bits) {
+    vex(3, 0xf0, to, Reg{0}, from);
+    byte(bits);
+}
+
+void Assembler::shrx(Reg reg, Reg bits) { vex(2, 0xf7, reg, bits, reg); }
 
 void Assembler::lea(Reg to, Mem address, Width width) {
     address.segment = Segment::none;

@@ -41,7 +41,7 @@ struct Mem {
 inline Mem at(Reg base, int64_t offset = 0) { return {base, offset}; }
 inline Mem at(const void* address) { return {Reg::none, reinterpret_cast<int64_t>(address)}; }
 
-enum class Width : uint8_t { byte, half, full };  // 8, 32 and 64 bits.
+enum class Width : uint8_t { byte, quarter, half, full };  // 8, 16, 32 and 64 bits.
 
 enum class Condition : uint8_t { overflow = 0, below = 2, equal = 4, not_equal = 5, above = 7 };
 
@@ -49,7 +49,7 @@ constexpr Condition opposite(Condition condition) {
     return Condition{static_cast<uint8_t>(static_cast<uint8_t>(condition) ^ 1)};
 }
 
-enum class Operation : uint8_t { add = 0, bit_or = 1, bit_and = 4, sub = 5, cmp = 7 };
+enum class Operation : uint8_t { add = 0, bit_or = 1, bit_and = 4, sub = 5, bit_xor = 6, cmp = 7 };
 
 constexpr bool fits_32_bits(int64_t value) { return value == static_cast<int32_t>(value); }
 
@@ -136,6 +136,14 @@ public:
     void bit_or(To to, From from, Width width = Width::full) { apply(Operation::bit_or, to, from, width); }
     // clang-format on
 
+    void test(const Mem& bits, int32_t mask, Width width);
+    void test(Reg bits, int32_t mask);  // Of 32 bits.
+    void test(const Mem& bits, Reg mask) { indirect(0x85, number_of(mask), bits, Width::full); }
+    void flip_bit(Reg reg, uint8_t bit);
+    void ror(Reg reg, uint8_t bits) { shift(1, reg, bits); }
+    // These two leave the flags alone, and need BMI2.
+    void rorx(Reg to, Reg from, uint8_t bits);
+    void shrx(Reg reg, Reg bits);
     void inc(const Mem& to) { indirect(0xff, 0, to, Width::full); }
     void bit_not(Reg reg) { direct(0xf7, Reg{2}, reg, Width::full); }
     void shl(Reg reg, uint8_t bits) { shift(4, reg, bits); }
@@ -160,6 +168,7 @@ public:
     Jump call(const uint8_t* target = nullptr) { return relative(0xe8, target); }
     Jump jump_if(Condition condition, const uint8_t* target = nullptr);
     void jmp(const Mem& target) { indirect(0xff, 4, target, Width::half); }
+    void call(const Mem& target) { indirect(0xff, 2, target, Width::half); }
     void call(Reg target) { direct(0xff, Reg{2}, target, Width::half); }
     void ret(uint16_t popped = 0);
     void ud2() { opcode(0x0f0b); }
@@ -176,6 +185,8 @@ private:
     void direct(unsigned code, Reg reg, Reg other, Width width);
     void indirect(unsigned code, unsigned reg, const Mem& memory, Width width, int following = 0);
     void with_register(unsigned code, Reg reg, Width width);
+    void vex(unsigned map, unsigned code, Reg reg, Reg second, Reg other);
+    void immediate(int32_t value, Width width);
     void shift(uint8_t kind, Reg reg, uint8_t bits);
     Jump relative(unsigned code, const uint8_t* target);
 

@@ -113,28 +113,14 @@ void summarise(Instruction& instruction) {
             : (flags.modified | flags.set_0 | flags.set_1 | flags.undefined) & all_flags;
 }
 
-Reg general_register(ZydisRegister reg) {
-    const auto from = [&](ZydisRegister first) { return Reg{static_cast<uint8_t>(reg - first)}; };
-    if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15) return Reg::none;
-    if (reg >= ZYDIS_REGISTER_RAX) return from(ZYDIS_REGISTER_RAX);
-    if (reg >= ZYDIS_REGISTER_EAX) return from(ZYDIS_REGISTER_EAX);
-    if (reg >= ZYDIS_REGISTER_AX) return from(ZYDIS_REGISTER_AX);
-    return from(reg >= ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AH : ZYDIS_REGISTER_AL);
-}
-
-Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand) {
-    Mem memory{general_register(operand.base), operand.disp.value, general_register(operand.index),
-               std::max<uint8_t>(operand.scale, 1)};
-    if (operand.segment == ZYDIS_REGISTER_FS) memory.segment = Segment::fs;
-    if (operand.segment == ZYDIS_REGISTER_GS) memory.segment = Segment::gs;
-    if (operand.base == ZYDIS_REGISTER_RIP || operand.base == ZYDIS_REGISTER_EIP) {
-        memory.offset += static_cast<int64_t>(instruction.end());
+uint64_t other_register(ZydisRegister reg) {
+    if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31) {
+        return uint64_t{1} << (first_vector_bit + (reg - ZYDIS_REGISTER_XMM0) % 32);
     }
-    if (instruction.decoded.address_width == 32 && operand.base != ZYDIS_REGISTER_RSP) {
-        memory.has_short_address = !memory.is_fixed();
-        if (memory.is_fixed()) memory.offset &= UINT32_MAX;
+    if (reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7) {
+        return uint64_t{1} << (first_mask_bit + reg - ZYDIS_REGISTER_K0);
     }
-    return memory;
+    return reg >= ZYDIS_REGISTER_ST0 && reg <= ZYDIS_REGISTER_MM7 ? x87_registers : 0;
 }
 
 bool touches_no_data(const ZydisDecodedInstruction& decoded) {
@@ -200,6 +186,7 @@ bool decode_by_shape(Instruction& instruction, size_t size) {
     }
     summarise(instruction);
     instruction.flags_read = all_flags;
+    instruction.is_unknown = true;
     decode_operands(instruction);
     instruction.registers |= 1U << named | 1U << second;
     if (*modrm >> 6 == 3) instruction.registers |= 0x101 << (*modrm & 7);
@@ -208,6 +195,30 @@ bool decode_by_shape(Instruction& instruction, size_t size) {
 }
 
 }  // namespace
+
+Reg general_register(ZydisRegister reg) {
+    const auto from = [&](ZydisRegister first) { return Reg{static_cast<uint8_t>(reg - first)}; };
+    if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15) return Reg::none;
+    if (reg >= ZYDIS_REGISTER_RAX) return from(ZYDIS_REGISTER_RAX);
+    if (reg >= ZYDIS_REGISTER_EAX) return from(ZYDIS_REGISTER_EAX);
+    if (reg >= ZYDIS_REGISTER_AX) return from(ZYDIS_REGISTER_AX);
+    return from(reg >= ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AH : ZYDIS_REGISTER_AL);
+}
+
+Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand) {
+    Mem memory{general_register(operand.base), operand.disp.value, general_register(operand.index),
+               std::max<uint8_t>(operand.scale, 1)};
+    if (operand.segment == ZYDIS_REGISTER_FS) memory.segment = Segment::fs;
+    if (operand.segment == ZYDIS_REGISTER_GS) memory.segment = Segment::gs;
+    if (operand.base == ZYDIS_REGISTER_RIP || operand.base == ZYDIS_REGISTER_EIP) {
+        memory.offset += static_cast<int64_t>(instruction.end());
+    }
+    if (instruction.decoded.address_width == 32 && operand.base != ZYDIS_REGISTER_RSP) {
+        memory.has_short_address = !memory.is_fixed();
+        if (memory.is_fixed()) memory.offset &= UINT32_MAX;
+    }
+    return memory;
+}
 
 void load_decoder(const char* library_path, bool can_write_segment_bases) {
     const Library library(library_path);
@@ -256,7 +267,7 @@ bool decode(uint64_t address, uint64_t limit, Instruction& instruction) {
     }
     instruction.address = address;
     instruction.stub_instructions = 0;
-    instruction.has_operands = false;
+    instruction.has_operands = instruction.is_unknown = false;
     const ZyanStatus status = zydis.decode_instruction(
         &zydis.decoder, &instruction.context, instruction.bytes.data(), size, &instruction.decoded);
     if (status == ZYDIS_STATUS_NO_MORE_DATA) return false;
@@ -273,22 +284,39 @@ bool decode(uint64_t address, uint64_t limit, Instruction& instruction) {
     return true;
 }
 
+void make_return(uint64_t address, Instruction& instruction) {
+    Assembler(instruction.bytes.data()).ret();
+    instruction.address = address;
+    instruction.stub_instructions = 0;
+    instruction.has_operands = instruction.is_unknown = false;
+    zydis.decode_instruction(&zydis.decoder, &instruction.context, instruction.bytes.data(), 1,
+                             &instruction.decoded);
+    summarise(instruction);
+}
+
+std::span<const ZydisDecodedOperand> list_operands(const Instruction& instruction,
+                                                   Operands& buffer) {
+    const uint8_t count = instruction.decoded.operand_count;
+    if (count == 0) return {};
+    zydis.decode_operands(&zydis.decoder, &instruction.context, &instruction.decoded, buffer.data(),
+                          count);
+    return {buffer.data(), count};
+}
+
 void decode_operands(Instruction& instruction) {
     if (instruction.has_operands) return;
     instruction.has_operands = true;
     instruction.registers = instruction.written_registers = 0;
     instruction.access_count = 0;
     instruction.target_register = Reg::none;
-    const uint8_t count = instruction.decoded.operand_count;
-    if (count == 0) return;
-    std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-    zydis.decode_operands(&zydis.decoder, &instruction.context, &instruction.decoded,
-                          operands.data(), count);
-    for (const ZydisDecodedOperand& operand : std::span(operands.data(), count)) {
+    instruction.other_registers = 0;
+    Operands operands;
+    for (const ZydisDecodedOperand& operand : list_operands(instruction, operands)) {
         if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) add_memory_operand(instruction, operand);
         if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
         const RegisterSet reg = set_of(general_register(operand.reg.value));
         instruction.registers |= reg;
+        instruction.other_registers |= other_register(operand.reg.value);
         if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
             instruction.written_registers |= reg;
         if (operand.id == 0) instruction.target_register = general_register(operand.reg.value);

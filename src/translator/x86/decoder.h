@@ -1,6 +1,8 @@
 // Decodes with Zydis. One thread at a time, inside a DecoderScope.
 #pragma once
 
+#include <span>
+
 #include "translator/x86/instruction.h"
 
 namespace sonde::translator {
@@ -23,6 +25,14 @@ private:
 // False if the instruction does not end by `limit`, or cannot be read.
 bool decode(uint64_t address, uint64_t limit, Instruction& instruction);
 void decode_operands(Instruction& instruction);
+// All that Zydis knows of them, hidden ones too.
+using Operands = std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT>;
+std::span<const ZydisDecodedOperand> list_operands(const Instruction& instruction, Operands& buffer);
+// As if there were a return at that address.
+void make_return(uint64_t address, Instruction& instruction);
+
+Reg general_register(ZydisRegister reg);  // Or `none`.
+Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand);
 
 uint64_t read_fs_base();
 

@@ -31,6 +31,11 @@ enum class Flow : uint8_t {
 using Flags = uint16_t;
 inline constexpr Flags all_flags = 0x8d5;
 
+// Bits in a set of all kinds of register. The general ones have the first 16.
+inline constexpr unsigned first_vector_bit = 16;
+inline constexpr unsigned first_mask_bit = 48;
+inline constexpr uint64_t x87_registers = uint64_t{1} << 56;  // And those of MMX.
+
 // A read or write of memory. One that does both is listed once.
 struct Access {
     Mem address;
@@ -48,6 +53,7 @@ struct Instruction {
     Flags flags_read;
     Flags flags_replaced;  // Whatever its operands are.
     bool is_repeated;      // A string instruction with REP.
+    bool is_unknown;       // To Zydis. `decoded` is of another instruction with the same shape.
 
     // Of a transfer that takes in the linkage table's stub that it goes to.
     uint8_t stub_instructions;
@@ -57,6 +63,7 @@ struct Instruction {
     bool has_operands;
     RegisterSet registers;
     RegisterSet written_registers;
+    uint64_t other_registers;  // Vector, mask and x87.
     Reg target_register;  // Of an indirect transfer, unless its target is at `operand`.
     Mem operand;          // The one that ModRM encodes.
     uint8_t access_count;
