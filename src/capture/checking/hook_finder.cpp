@@ -9,8 +9,18 @@ namespace sonde::capture {
 namespace {
 
 void note_habits(const ModuleHooks& hooks, ImageHooks& image) {
-    image.replaces_operators |= hooks.operators == ModuleHooks::Operators::replacements;
+    // A malloc that runs must go on hearing of what `new` allocates.
+    image.replaces_operators |= hooks.operators == ModuleHooks::Operators::replacements ||
+                                hooks.allocator >= ModuleHooks::Allocator::wrapper;
     image.uses_unserved_mimalloc |= hooks.imports_unserved_mimalloc;
+}
+
+bool takes_block(wire::Hooked function) {
+    using wire::Hooked;
+    return function == Hooked::realloc || function == Hooked::reallocarray ||
+           function == Hooked::realloc_aligned || function == Hooked::free ||
+           function == Hooked::free_sized || function == Hooked::malloc_usable_size ||
+           (function >= Hooked::scalar_delete && function <= Hooked::sized_aligned_array_delete);
 }
 
 }  // namespace
@@ -88,11 +98,12 @@ void HookFinder::answer(const Module* module, const wire::CodeMessage& code, pid
             (leaves_operators && is_operator(site.function))) {
             continue;
         }
-        checks.hooks[count++] = {.address = code.start + (site.offset - code.file_offset),
-                                 .function = site.function,
-                                 .is_resolver = site.is_resolver,
-                                 .is_any_family = hooks.mixes_families || image.replaces_operators,
-                                 .passes_on_foreign = hooks.is_mimalloc};
+        checks.hooks[count++] = {
+            .address = code.start + (site.offset - code.file_offset),
+            .function = site.function,
+            .is_resolver = site.is_resolver,
+            .is_any_family = hooks.mixes_families || image.replaces_operators,
+            .passes_on_foreign = hooks.is_mimalloc && takes_block(site.function)};
     }
     checks.hook_count = count;
     checks.may_scan_past_blocks = hooks.may_scan_past_blocks ? 1 : 0;
