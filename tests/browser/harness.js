@@ -71,6 +71,14 @@ function count(name, ...flags) {
   return join(folder, name);
 }
 
+function check(name) {
+  const source = join(ROOT, "tests/programs/checked-views.c");
+  execFileSync("gcc", ["-g", "-w", "-pthread", source, "-o", "checked"], settings);
+  const flags = ["--undef-value-errors=no", "--track-fds=yes", "--error-exitcode=0"];
+  sonde("check", "-q", "-o", name, ...flags, "--", "./checked");
+  return join(folder, name);
+}
+
 const shared = (name, make) => () => once(name, () => make(name));
 
 /** Each returns a file's path, and makes the file when it is first asked for. */
@@ -83,6 +91,8 @@ export const profiles = {
   counted: shared("counted.sonde", (name) => count(name, "--branches", "--time")),
   /** The same with nearly all of its contexts as leftover arcs. */
   countedArcs: shared("arcs.sonde", (name) => count(name, "--max-contexts", "4")),
+  /** tests/programs/checked-views.c: errors in two processes, leaks and a descriptor. */
+  checked: shared("checked.sonde", check),
   /** Stacks without times, some with names that look like markup. */
   folded: shared("old.folded", (name) => scratchFile(name, FOLDED)),
   /** The same after a change, to compare with. */

@@ -33,6 +33,8 @@ const indices = (column) => [...column.keys()];
 const ESSENCES = {
   // Judging needs the analyses, so under a filter a page keeps that of the whole run.
   overview: ({ warnings, advice, isAdviceUnfiltered, ...rest }) => rest,
+  // A page has the source of every error, and the notes of the whole run.
+  errors: ({ errors, descriptors }) => ({ errors, descriptors }),
   graph: ({ nodes, ...rest }) => ({
     ...rest,
     nodes: indices(nodes.function)

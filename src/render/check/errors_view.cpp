@@ -107,9 +107,8 @@ std::string describe_error_totals(const Selection& selection, const analysis::Ch
     const std::vector<DistinctError> errors = errors_but_crashes(selection);
     uint64_t count = 0;
     for (const DistinctError& error : errors) count += error.count;
-    std::string text = errors.empty() ? "none found"
-                                      : fmt::format("{} from {}", counted(count, "error"),
-                                                    counted(errors.size(), "context"));
+    std::string text = errors.empty() ? "none found" : counted(errors.size(), "error");
+    if (count > errors.size()) text += ", made " + counted(count, "time") + " in all";
     if (sums.unlisted_errors != 0) {
         text += ", and " + counted(sums.unlisted_errors, "error") + " that could only be counted";
     }

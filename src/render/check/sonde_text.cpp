@@ -128,11 +128,7 @@ public:
     void end(const profile::CheckEnd& end) override {
         FindingPage page = new_page();
         if (end.signal) add_signal(page, end.pid, *end.signal);
-        const bool tells_all = end.pid == first_pid_ && !options_.is_quiet;
-        if (end.descriptors && (tells_all || !end.descriptors->shown.empty())) {
-            page.descriptors(*end.descriptors);
-            if (end.descriptors->shown.empty()) page.line();
-        }
+        if (end.descriptors) add_descriptors(page, end.pid, *end.descriptors);
         if (end.leaks) page.loss_records(*end.leaks);
         if (!end.why_not_scanned.empty()) {
             add_prose(page, "There was no search for leaks: " + end.why_not_scanned + '.');
@@ -213,6 +209,17 @@ private:
         if (is_crash(signal.signal) && !processes_[pid].has_errors) {
             add_prose(page, blind_spots(options_.checks_definedness));
         }
+    }
+
+    // Those that a process inherited are not its fault, and are only counted.
+    void add_descriptors(FindingPage& page, uint32_t pid,
+                         profile::DescriptorSummary summary) const {
+        std::erase_if(summary.shown, [](auto& descriptor) { return descriptor.is_inherited; });
+        if (summary.shown.empty() && (pid != first_pid_ || options_.is_quiet)) return;
+        page.descriptors(summary);
+        if (!summary.shown.empty()) return;
+        page.line("It left none open that it had opened.");
+        page.line();
     }
 
     void add_memory_summaries(FindingPage& page) const {

@@ -85,7 +85,8 @@ function Totals({ view, found }: { view: ViewProps; found: Found }) {
       <b>
         {count === 0
           ? "No errors"
-          : `${formatPlural(count, "error")} from ${formatPlural(errors.length, "context")}`}
+          : formatPlural(errors.length, "error") +
+            (count > errors.length ? `, made ${formatPlural(count, "time")} in all` : "")}
       </b>
       <span class="spacer muted">
         {found.lost.length === 0 && "There was no leak scan. "}
