@@ -370,7 +370,7 @@ std::optional<CheckedImage::Result> CheckedImage::conclude() {
     if (result.is_replaced) return result;
     if (!has_last_scan_ && !was_killed_for_error_ && !watcher_) {
         end_.why_not_scanned = process.has_ended() || end_.signal
-                                   ? "it was killed with no chance of a search"
+                                   ? "it was killed"
                                    : "it was still running when the check ended";
         task_.process->row.why_not_scanned = end_.why_not_scanned;
         context_.tool.processes.update(*task_.process);

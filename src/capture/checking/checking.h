@@ -63,7 +63,8 @@ struct Checking {
 
     bool shows_mismatched_frees = true;
     bool shows_realloc_to_zero = true;
-    // The uses of undefined data within one call from the user's code into a library are one error.
+    // Within one call from the user's code into a library, the uses of undefined data are one
+    // error, and so are the bad reads, or writes, of one block.
     bool merges_within_libraries = true;
     bool lists_imprecise_rules = false;  // Even if no undefined data was reported.
     bool shows_below_main = false;

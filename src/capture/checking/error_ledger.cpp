@@ -36,6 +36,16 @@ void append_lines(std::string& key, const NamedSpot& spot, uint64_t address) {
     }
 }
 
+// What the errors within one call into a library share, if they have one cause. Otherwise empty.
+std::string cause_of(const wire::ErrorMessage& error) {
+    if (is_of_undefined_data(error.fault)) return "undefined";
+    const bool is_access =
+        error.fault == Fault::invalid_read || error.fault == Fault::invalid_write;
+    if (!is_access || error.whereabouts.allocated == 0) return "";
+    return fmt::format("block {} {} from", static_cast<int>(error.fault),
+                       error.whereabouts.allocated);
+}
+
 profile::SuppressionUse unused(const Suppression& suppression) {
     return {suppression.name, suppression.file, suppression.line};
 }
@@ -76,7 +86,6 @@ std::vector<std::string> ErrorLedger::keys_of(const wire::ErrorMessage& error,
     std::string by_line =
         fmt::format("in {} {} {} {}", fault, static_cast<int>(error.whereabouts.kind),
                     error.whereabouts.allocated, error.origin.stack);
-    std::string by_call = "from";
     for (size_t i = 0; i < stack.size(); ++i) {
         if (i >= telling_frames && i > own.value_or(0)) break;
         if (i >= telling_frames && i != own) continue;
@@ -85,8 +94,8 @@ std::vector<std::string> ErrorLedger::keys_of(const wire::ErrorMessage& error,
         append_lines(by_line, context_.names.name(spot), spot.address);
     }
     std::vector<std::string> keys = {by_address, by_line};
-    if (context_.checking.merges_within_libraries && is_of_undefined_data(error.fault) &&
-        own.value_or(0) != 0) {
+    std::string by_call = cause_of(error);
+    if (context_.checking.merges_within_libraries && !by_call.empty() && own.value_or(0) != 0) {
         for (const SpotId id : stack.subspan(*own, std::min(stack.size() - *own, telling_frames))) {
             by_call += fmt::format(" {}", base::index(id));
         }

@@ -21,12 +21,16 @@ static_assert(+Checking::std_string == +PointerGraph::old_string &&
 
 [[noreturn]] void fail_as_overwritten() { base::fail("Sonde's own memory in it was overwritten"); }
 
+size_t checked_count(wire::RemoteArray array) {
+    if (array.count >> 30 != 0) fail_as_overwritten();
+    return array.count;
+}
+
 template <class Item, class Visit>
 void read_in_batches(pid_t pid, wire::RemoteArray array, Visit visit) {
     constexpr uint64_t batch_size = 8192;
-    if (array.count >> 30 != 0) fail_as_overwritten();
     std::vector<Item> batch;
-    for (uint64_t done = 0; done < array.count; done += batch.size()) {
+    for (uint64_t done = 0; done < checked_count(array); done += batch.size()) {
         batch.resize(std::min(array.count - done, batch_size));
         const auto bytes = std::as_writable_bytes(std::span(batch));
         errno = EFAULT;
@@ -48,35 +52,41 @@ std::vector<Item> read_whole(pid_t pid, wire::RemoteArray array) {
     return items;
 }
 
-// While it is scanned, a block's site is twice its stack's number, plus 1 if it is not to be
-// reported.
+// A copy, since the index reads them twice and relies on their being the same. A block's site is
+// twice its stack's number, plus 1 if it is not to be reported.
 class RemoteBlocks {
 public:
-    RemoteBlocks(pid_t pid, wire::RemoteArray array, uint32_t stack_limit, bool reports_inherited) {
+    RemoteBlocks(pid_t pid, wire::RemoteArray array, uint32_t stack_limit, bool reports_inherited)
+        : entries_(checked_count(array)) {
         constexpr uint64_t end_of_memory = wire::custom_block - 1;
+        auto entry = entries_.begin();
         read_in_batches<wire::LiveBlock>(pid, array, [&](std::span<const wire::LiveBlock> batch) {
-            std::vector<Block>& blocks = batches_.emplace_back();
-            blocks.reserve(batch.size());
             for (const wire::LiveBlock& block : batch) {
                 if (block.start >= end_of_memory || block.size >= end_of_memory - block.start) {
                     fail_as_overwritten();
                 }
-                const bool is_custom = block.family == wire::Family::custom;
-                const bool is_hidden =
-                    !reports_inherited && std::bit_cast<uint8_t>(block.is_inherited) != 0;
-                blocks.push_back(
-                    {block.start | (is_custom ? wire::custom_block : 0), block.size,
-                     (block.stack < stack_limit ? block.stack : 0) * 2 + (is_hidden ? 1 : 0)});
+                const uint32_t stack = block.stack < stack_limit ? block.stack : 0;
+                const bool is_hidden = !reports_inherited && block.is_inherited;
+                *entry++ = {block.start, block.family == wire::Family::custom ? 1U : 0U,
+                            block.size >> 32, static_cast<uint32_t>(block.size),
+                            stack * 2 + (is_hidden ? 1 : 0)};
             }
         });
     }
 
     void for_each(const BlockIndex::Visit& visit) const {
-        for (const std::vector<Block>& batch : batches_) visit(batch);
+        std::array<Block, 128> batch;
+        size_t count = 0;
+        for (const BlockIndex::Entry& entry : entries_) {
+            batch[count++] = {entry.start | (entry.is_custom != 0 ? wire::custom_block : 0),
+                              entry.size(), entry.site};
+            if (count == batch.size()) visit(std::span(batch).first(std::exchange(count, 0)));
+        }
+        visit(std::span(batch).first(count));
     }
 
 private:
-    std::vector<std::vector<Block>> batches_;
+    LargeArray<BlockIndex::Entry> entries_;
 };
 
 // The kernel joins the program's mappings with the translator's, so areas are cut.

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t least_budget = 8'000;
 constexpr size_t budget_for_sample = 6;
 constexpr size_t budget_for_heap = 24'000;
+constexpr size_t budget_for_errors = 100'000;
 constexpr size_t budget_for_own_counts = 48'000;
 constexpr size_t most_budget = 1'000'000;
 constexpr double instructions_for_sample = 1e6;
@@ -91,7 +92,8 @@ void CodeKeeper::keep_hottest(Pass pass) {
                            static_cast<size_t>(std::min(counted_ / instructions_for_sample, 1e9));
     size_t budget = std::min(least_budget + budget_for_sample * samples +
                                  (counted_own_ != 0 ? budget_for_own_counts : 0) +
-                                 (heat_.site_count() != 0 ? budget_for_heap : 0),
+                                 (heat_.site_count() != 0 ? budget_for_heap : 0) +
+                                 (heat_.has_errors() ? budget_for_errors : 0),
                              most_budget);
     if (pass == Pass::early) budget = budget * 2 / 3;
     const std::vector<double> weights = weigh_pieces();

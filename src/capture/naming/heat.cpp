@@ -48,7 +48,10 @@ void Heat::add(const CostRows& rows) {
         charge(sampled_[sample.metric], sample.stack, static_cast<double>(sample.value));
     }
     sample_count_ += rows.samples.size();
-    for (const profile::Error& error : rows.errors) charge(errors_, error.stack, 1);
+    for (const profile::Error& error : rows.errors) {
+        charge(errors_, error.stack, 1);
+        for (const auto& related : error.related) charge(errors_, related.stack, 0.5);
+    }
     for (const profile::HeapSite& site : rows.heap_sites) sites_.add({site.stack});
     for (const profile::HeapRow& row : rows.heap_rows) {
         auto& values = sites_[row.site].values;

@@ -27,6 +27,7 @@ public:
 
     size_t sample_count() const { return sample_count_; }
     size_t site_count() const { return sites_.size(); }
+    bool has_errors() const { return errors_.total != 0; }
 
 private:
     enum HeapMetric { allocations, allocated, temporaries, live, highest, lost, heap_metric_count };

@@ -70,13 +70,14 @@ public:
         : options_(options),
           clock_(clock),
           run_(std::move(run)),
+          journal_(run_.is_counted ? Journal::Heat::as_noted : Journal::Heat::from_stacks),
           processes_(journal_, [](const Process&) {}),
           context_{target.session,
                    journal_,
                    catalog_,
                    processes_,
                    [this] { return next_time(); },
-                   [this] { namer_.submit(journal_.take_unnamed()); }},
+                   [this] { start_naming(); }},
           tool_(translation.make_tool(context_)),
           follower_(context_, *tool_, translation.selected_names, target.pid, target.program,
                     options.follows_exec),
@@ -91,7 +92,7 @@ public:
     // Throws base::Error if the file cannot be written.
     void collect() {
         follower_.follow();
-        namer_.submit(journal_.take_unnamed());
+        start_naming();
         const profile::Time now = clock_.now();
         if (now < next_collection_) return;
         next_collection_ = now + collection_interval;
@@ -136,6 +137,11 @@ public:
     const std::vector<profile::Warning>& warnings() const { return warnings_; }
 
 private:
+    void start_naming() {
+        NamingWork work = journal_.take_unnamed();
+        if (options_.output != "/dev/null") namer_.submit(std::move(work));
+    }
+
     profile::Time next_time() { return latest_ = std::max(clock_.now(), latest_ + 1); }
 
     void write_progress() {
@@ -150,7 +156,7 @@ private:
     void write() {
         // The names first, so that they refer to no frame beyond the batch.
         store::Names names = namer_.take_names();
-        namer_.submit(journal_.take_unnamed());
+        start_naming();
         output_.append(journal_.take_batch(), std::move(names));
     }
 
@@ -158,7 +164,7 @@ private:
     const Clock& clock_;
     profile::Run run_;
     ModuleCatalog catalog_;
-    Journal journal_{Journal::Heat::as_noted};
+    Journal journal_;
     ProcessTable processes_;
     ToolContext context_;
     std::unique_ptr<Tool> tool_;
