@@ -14,8 +14,8 @@ using profile::LeakKind;
 // Memcheck's names for them.
 constexpr std::string_view leak_events =
     "event: RB : Reachable Bytes\nevent: PB : Possibly lost Bytes\n"
-    "event: IB : Indirectly lost Bytes\nevent: DB : Definitely lost Bytes (direct plus indirect)\n"
-    "event: DIB : Definitely Indirectly lost Bytes (subset of DB)\n"
+    "event: IB : Indirectly lost Bytes\nevent: DB : Definitely lost Bytes, direct plus indirect\n"
+    "event: DIB : Definitely Indirectly lost Bytes, a subset of DB\n"
     "event: RBk : reachable Blocks\nevent: PBk : Possibly lost Blocks\n"
     "event: IBk : Indirectly lost Blocks\nevent: DBk : Definitely lost Blocks\n"
     "events: RB PB IB DB DIB RBk PBk IBk DBk\n";

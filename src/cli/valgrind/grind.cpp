@@ -53,15 +53,17 @@ std::vector<DumpedPart> dumped_parts(const profile::Profile& profile, uint32_t p
     return parts;
 }
 
-std::vector<uint32_t> tids_of(const profile::Profile& profile, uint32_t pid) {
-    std::vector<uint32_t> tids = {pid};
-    std::set<uint32_t> seen = {pid};
+// As a filter names them, with the first thread first. A thread that counted nothing is not there.
+std::vector<std::string> threads_of(const profile::Profile& profile, uint32_t pid) {
+    std::vector<std::string> threads;
+    std::set<uint32_t> seen;
     for (const profile::Thread& thread : profile.threads) {
         if (profile.processes[thread.process].pid == pid && seen.insert(thread.tid).second) {
-            tids.push_back(thread.tid);
+            threads.insert(thread.tid == pid ? threads.begin() : threads.end(),
+                           std::to_string(thread.tid));
         }
     }
-    return tids;
+    return threads;
 }
 
 class GrindWriter {
@@ -96,17 +98,19 @@ public:
     void write_callgrind() const {
         const std::vector<DumpedPart> parts = dumped_parts(input_.profile, process_.pid);
         const bool by_thread = choices_.grind.separates_threads;
-        const auto tids = by_thread ? tids_of(input_.profile, process_.pid) : std::vector{0U};
+        std::vector<std::string> threads;
+        if (by_thread) threads = threads_of(input_.profile, process_.pid);
+        if (threads.empty()) threads.emplace_back();
         if (by_thread) files_.write(process_.pid, "", [](const render::Sink&) {});
         for (size_t part = 1; part <= parts.size(); ++part) {
-            for (size_t thread = 1; thread <= tids.size(); ++thread) {
+            for (size_t thread = 1; thread <= threads.size(); ++thread) {
                 analysis::Filter filter = filter_;
+                filter.thread = threads[thread - 1];
                 filter.from = parts[part - 1].from;
                 filter.to = parts[part - 1].to;
                 std::string suffix = part == parts.size() ? "" : fmt::format(".{}", part);
                 std::string header = fmt::format("pid: {}\npart: {}\n", process_.pid, part);
                 if (by_thread) {
-                    filter.thread = std::to_string(tids[thread - 1]);
                     suffix += fmt::format("-{:02}", thread);
                     header += fmt::format("thread: {}\n", thread);
                 }
@@ -126,9 +130,11 @@ private:
                                          .numbers_names = grind.numbers_names,
                                          .command = process_.command,
                                          .header = header};
+        const analysis::Selection selection(input_.profile, filter);
+        const bool is_first_thread = filter.thread.empty() || filter.thread == filter.process;
+        if (!is_first_thread && selection.total("instructions") == 0) return;
         files_.write(process_.pid, suffix, [&](const render::Sink& sink) {
-            render::write_counted_callgrind(analysis::Selection(input_.profile, filter), {}, sink,
-                                            layout);
+            render::write_counted_callgrind(selection, {}, sink, layout);
         });
     }
 
@@ -139,19 +145,28 @@ private:
     analysis::Filter filter_;
 };
 
-// The others are about views that these files do not have.
 std::vector<profile::Warning> warnings_for_files(const Input& input) {
     std::vector<profile::Warning> warnings =
         analysis::warnings(analysis::Selection(input.profile, input.filter));
-    std::erase_if(warnings, [](const profile::Warning& warning) {
-        return warning.id == "context-budget" || warning.id == "unoptimised";
-    });
+    // These files have no contexts.
+    std::erase_if(warnings, [](const auto& warning) { return warning.id == "context-budget"; });
+    const std::map<std::string, std::string> spellings = {{"--only ", "--toggle-collect="},
+                                                          {"--prune ", "--toggle-collect="},
+                                                          {"--hide ", "--fn-skip="}};
+    for (profile::Warning& warning : warnings) {
+        for (const auto& [own, valgrinds] : spellings) {
+            if (warning.text.starts_with(own)) warning.text.replace(0, own.size(), valgrinds);
+        }
+        if (warning.remedy.find("--view") != std::string::npos) warning.remedy.clear();
+    }
     return warnings;
 }
 
 void write_grind_files(const Choices& choices, const Input& input, ProfileFiles& files,
                        Voice& voice) {
-    for (const RecordedProcess& process : recorded_processes(input.profile)) {
+    const std::vector<RecordedProcess> processes = recorded_processes(input.profile);
+    if (processes.empty()) base::fail("nothing was counted, so there is no file");
+    for (const RecordedProcess& process : processes) {
         const bool is_first = process.pid == voice.first_pid();
         if (process.has_escaped && !is_first) continue;
         if (process.has_escaped) voice.mention_escape();

@@ -35,14 +35,16 @@ std::string label_of(const profile::NamedFrame& frame) {
                                         frame.function.empty() ? "???" : frame.function, place));
 }
 
-// Largest first. Siblings with one address have the same functions inlined there.
+// Largest first.
 std::vector<Caller> callers_of(const Caller& node) {
-    std::map<uint64_t, size_t> places;
+    std::map<std::tuple<uint64_t, std::string_view, std::string_view>, size_t> places;
     std::vector<Caller> callers;
     for (const Branch& branch : node.branches) {
         if (branch.frames.empty()) continue;
-        const auto [place, is_new] = places.try_emplace(branch.frames[0].address, callers.size());
-        if (is_new) callers.push_back({label_of(branch.frames[0])});
+        const profile::NamedFrame& frame = branch.frames.front();
+        const auto [place, is_new] =
+            places.try_emplace({frame.address, frame.object, frame.function}, callers.size());
+        if (is_new) callers.push_back({label_of(frame)});
         callers[place->second].bytes += branch.bytes;
         callers[place->second].branches.push_back({branch.frames.subspan(1), branch.bytes});
     }

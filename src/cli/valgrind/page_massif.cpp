@@ -26,8 +26,9 @@ profile::NamedStack named_stack(const Profile& profile, profile::StackId stack) 
     if (lines.is_done()) return frames;
     do {
         const profile::Frame& frame = profile.frames[profile.stacks[lines.stack()].frame];
+        const profile::Module& module = profile.modules[frame.module];
         frames.push_back({.address = frame.offset,
-                          .object = profile.modules[frame.module].path,
+                          .object = module.kind == profile::ModuleKind::file ? module.path : "",
                           .function = lines.function().name,
                           .symbol = lines.function().symbol,
                           .file = std::string(base::file_name(profile.files[lines.line().file])),

@@ -26,13 +26,9 @@ ScratchRecording::ScratchRecording() {
 std::string ScratchRecording::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
 std::vector<RecordedProcess> recorded_processes(const profile::Profile& profile) {
-    base::Table<profile::ProcessId, bool> has_thread(profile.processes.size());
-    for (const profile::Thread& thread : profile.threads) has_thread[thread.process] = true;
     std::vector<RecordedProcess> processes;
     std::map<uint32_t, size_t> places;
-    for (const profile::ProcessId id : profile.processes.ids()) {
-        const profile::Process& image = profile.processes[id];
-        if (!has_thread[id]) continue;
+    for (const profile::Process& image : profile.processes) {
         const auto [place, is_new] = places.try_emplace(image.pid, processes.size());
         if (is_new) processes.emplace_back();
         processes[place->second] = {.pid = image.pid,

@@ -29,7 +29,7 @@ struct RecordedProcess {
     bool has_escaped = false;          // Into a program that was not followed.
 };
 
-// Those that have a thread, by their starts.
+// In the order of their starts.
 std::vector<RecordedProcess> recorded_processes(const profile::Profile& profile);
 
 }  // namespace sonde::cli
