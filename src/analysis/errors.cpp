@@ -52,6 +52,12 @@ std::vector<DistinctError> distinct_errors(const Selection& selection) {
     return errors;
 }
 
+bool has_unexplained_crash(const Selection& selection) {
+    const std::vector<profile::Error>& errors = selection.profile().errors;
+    return selection.filter().keeps_all() && !errors.empty() &&
+           std::ranges::all_of(errors, is_crash);
+}
+
 CheckSums check_sums(const Selection& selection) {
     const profile::Profile& profile = selection.profile();
     base::Table<profile::ProcessId, const profile::CheckTotals*> latest(profile.processes.size());

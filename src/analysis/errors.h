@@ -21,6 +21,9 @@ struct DistinctError {
 // In the order in which they first happened, since later errors often follow from the first.
 std::vector<DistinctError> distinct_errors(const Selection& selection);
 
+// Whether a whole run has a crash, and no other error.
+bool has_unexplained_crash(const Selection& selection);
+
 // The selected processes' latest rows, summed. `processes` counts those that have one.
 struct CheckSums : profile::CheckTotals {
     size_t processes = 0;

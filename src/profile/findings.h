@@ -25,6 +25,7 @@ struct NamedFrame {
     std::string file;  // Without its directory.
     uint32_t line = 0;
     bool is_inlined = false;
+    uint64_t offset = 0;  // In the module's file.
 };
 
 // Innermost first. It ends at `main`, if it has that.

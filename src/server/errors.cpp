@@ -105,9 +105,7 @@ std::vector<std::string> notes_on_errors(const analysis::Selection& selection,
                         "counted.",
                         sums.unlisted_errors));
     }
-    const auto is_crash = [](auto& error) { return analysis::is_crash(error.first()); };
-    if (!errors.empty() && std::ranges::all_of(errors, is_crash) &&
-        selection.filter().keeps_all()) {
+    if (analysis::has_unexplained_crash(selection)) {
         notes.push_back(render::blind_spots(run.checks_definedness));
     } else if (!run.checks_definedness) {
         notes.emplace_back("Uninitialised values were not checked.");

@@ -63,9 +63,7 @@ void write_page_run(Reply& reply, const analysis::Selection& selection) {
     std::vector<profile::Mark> marks = profile.marks;
     std::ranges::stable_sort(marks, {}, &profile::Mark::time);
     reply.key("markThreads").array(marks, [&](auto& row) { reply.value(base::index(row.thread)); });
-    std::vector<profile::Error> errors = profile.errors;
-    std::erase_if(errors, [&](auto& error) { return !selection.window().has(error.time); });
-    reply.key("faults").objects(errors, [&](const profile::Error& error) {
+    reply.key("faults").objects(overview_faults(selection), [&](const profile::Error& error) {
         reply.field("thread", base::index(error.thread));
         reply.field("time", error.time);
     });

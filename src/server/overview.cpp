@@ -32,11 +32,7 @@ void write_stack(Reply& reply, const profile::Profile& profile, profile::StackId
 
 void write_faults(Reply& reply, const analysis::Selection& selection) {
     const profile::Profile& profile = selection.profile();
-    std::vector<profile::Error> errors = profile.errors;
-    std::erase_if(errors, [&](const profile::Error& error) {
-        return !selection.tasks().threads[error.thread] || !selection.window().has(error.time);
-    });
-    reply.objects(errors, [&](const profile::Error& error) {
+    reply.objects(overview_faults(selection), [&](const profile::Error& error) {
         reply.field("kind", error.kind);
         reply.field("text", error.text);
         reply.field("count", error.count);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/errors.h"
 #include "render/heading.h"
 
 namespace sonde::server {
@@ -92,6 +93,16 @@ Provenance provenance_of(std::string_view name, bool is_own) {
     }
     if (name == "[kernel]") return Provenance::kernel;
     return is_own ? Provenance::own : Provenance::library;
+}
+
+std::vector<profile::Error> overview_faults(const analysis::Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    std::vector<profile::Error> faults;
+    for (const profile::Error& error : profile.errors) {
+        if (selection.has(error) && (analysis::is_crash(error) || !profile.run.is_checked))
+            faults.push_back(error);
+    }
+    return faults;
 }
 
 }  // namespace sonde::server

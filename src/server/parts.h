@@ -48,6 +48,9 @@ void write_place_cost(Reply& reply, const analysis::OriginCost& cost, const InUn
 void write_place_costs(Reply& reply, std::span<const analysis::OriginCost> costs,
                        const InUnit& in_unit);
 
+// The selected crashes. A check's other errors have a page of their own.
+std::vector<profile::Error> overview_faults(const analysis::Selection& selection);
+
 // For nodes in preorder, each with a `depth`. The root is its own parent.
 std::vector<uint32_t> parents_of(const auto& nodes) {
     std::vector<uint32_t> parents;

@@ -80,6 +80,7 @@ class CheckedViews(TestCase):
         (self.folder / "own.supp").write_text("{\n overrun\n Memcheck:Addr4\n ...\n fun:fill\n}\n")
         fewer = self.check("--suppressions=own.supp")
         self.assertRegex(self.text(fewer, "--view", "errors"), r"(?s)6 suppressed.*6 times +overrun +own.supp:2")
+        self.assertIn("--metric errors compares", self.sonde("diff", fewer.path, recording.path).stdout)
         gate = "--metric", "errors", "--fail-above", "0%"
         self.sonde("diff", recording.path, fewer.path, *gate)
         self.sonde("diff", fewer.path, recording.path, *gate, status=1)

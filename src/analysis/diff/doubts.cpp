@@ -306,6 +306,20 @@ void check_counting(TrialSpan trials, Doubts& doubts) {
     }
 }
 
+// A comparison of leaks alone would pass over new errors in silence.
+void check_errors(TrialSpan trials, Doubts& doubts) {
+    if (trials.front().costs.measure.name == "errors") return;
+    std::string text = find_difference(trials, [](const Trial& trial) -> std::string {
+        const auto errors = std::ranges::find(trial.measures, "errors", &Measure::name);
+        if (!trial.profile.run.is_checked || errors == trial.measures.end()) return "";
+        return fmt::format("made {} error{}", base::format_count(errors->total),
+                           errors->total == 1 ? "" : "s");
+    });
+    if (text.empty()) return;
+    doubts.warnings.push_back(
+        {"different-errors", std::move(text), "--metric errors compares those."});
+}
+
 void check_pairing(const Comparison& comparison, Doubts& doubts) {
     constexpr double least_share = 0.01;
     for (const auto cause : {UnpairedSet::stripped, UnpairedSet::namesakes}) {
@@ -361,6 +375,7 @@ Doubts find_doubts(const Comparison& comparison) {
     check_endings(trials, doubts);
     check_conditions(trials, doubts);
     check_counting(trials, doubts);
+    check_errors(trials, doubts);
     check_pairing(comparison, doubts);
     relay_warnings(trials, doubts);
     return doubts;

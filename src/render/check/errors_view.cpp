@@ -121,6 +121,11 @@ std::string describe_error_totals(const Selection& selection, const analysis::Ch
     return text;
 }
 
+void add_blind_spots(Page& page, const Selection& selection) {
+    if (!analysis::has_unexplained_crash(selection)) return;
+    page.paragraph({}, blind_spots(selection.profile().run.checks_definedness));
+}
+
 void add_descriptors(Page& page, const Selection& selection, const ErrorText& text, size_t limit) {
     const auto rows = analysis::unclosed_descriptors(selection);
     for (const profile::UnclosedDescriptor* row :
@@ -202,7 +207,7 @@ void add_error_table(Page& page, const Selection& selection, const analysis::Ori
 
 void add_first_error(Page& page, const Selection& selection, const analysis::Origins& origins) {
     const std::vector<DistinctError> errors = errors_but_crashes(selection);
-    if (errors.empty()) return;
+    if (errors.empty()) return add_blind_spots(page, selection);
     ErrorText(origins, most_summary_calls, /*folds=*/true).add_error(page, errors.front());
 }
 
@@ -226,10 +231,8 @@ std::string errors_view(const Selection& selection, const ViewOptions& options) 
                        "Memory accesses were not checked in this run. `sonde check` does that.");
     } else if (errors.empty()) {
         page.line({{"No errors were found."}});
-    } else if (std::ranges::all_of(errors,
-                                   [](auto& each) { return analysis::is_crash(each.first()); }) &&
-               selection.filter().keeps_all()) {
-        page.paragraph({}, blind_spots(selection.profile().run.checks_definedness));
+    } else {
+        add_blind_spots(page, selection);
     }
     add_descriptors(page, selection, text, limit);
     add_suppression_uses(page, analysis::check_sums(selection));

@@ -14,7 +14,8 @@ void add_check_totals(Page& page, const analysis::Selection& selection);
 // For the summary. A row for each of the first errors, with the user's line. Crashes are left out.
 void add_error_table(Page& page, const analysis::Selection& selection,
                      const analysis::Origins& origins);
-// The first of those errors, with the inner part of each of its stacks.
+// The first of those errors, with the inner part of each of its stacks. After a crash without
+// any, what a check cannot see.
 void add_first_error(Page& page, const analysis::Selection& selection,
                      const analysis::Origins& origins);
 

@@ -177,6 +177,10 @@ private:
         ShownFrame result{.name = shorten(shown_name(frame, options_)),
                           .line = frame.line,
                           .is_own = is_users_line(frame)};
+        if (result.name.empty() && frame.offset != 0 && !frame.object.empty()) {
+            result.name = fmt::format("{}+{:#x}", base::file_name(frame.object), frame.offset);
+            return result;
+        }
         if (result.name.empty()) result.name = fmt::format("{:#x}", frame.address);
         if (!frame.file.empty() && frame.line != 0) {
             result.place = fmt::format("{}:{}", shown_path(frame, options_), frame.line);

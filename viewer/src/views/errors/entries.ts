@@ -31,7 +31,7 @@ function errorEntry(about: About, error: Errors["errors"][0]): Entry {
     amount: times,
     isError: true,
     notes: [
-      `${times ? `${times}, first` : "once,"} after ${formatTime(first.time, about.clock)}, in ` +
+      `${times ? `${times}, first` : "Once,"} after ${formatTime(first.time, about.clock)}, in ` +
         thread +
         nameOfProcess(about, process) +
         (others > 0 ? ` and ${formatPlural(others, "more process", "more processes")}` : ""),

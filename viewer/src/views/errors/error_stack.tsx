@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { Errors, Place } from "../../data/answers.ts";
-import { Prose } from "../../ui/controls.tsx";
 import { isOwn, More, moreRows } from "../../ui/cost_lines.tsx";
 import { PlaceLink } from "../../ui/function_name.tsx";
 import { CodeText } from "../details/code_text.tsx";
@@ -14,27 +13,18 @@ const FIRST_CALLERS = 12;
 function Excerpt({ file, line }: { file: SourceFile; line: number }) {
   if (!file || line === 0) return null;
   const lines = file.lines.filter((each) => Math.abs(each.line - line) <= LINES_AROUND);
-  const hasLine = lines.some((each) => each.line === line);
+  if (!lines.some((each) => each.line === line)) return null;
   return (
-    <>
-      {hasLine && (
-        <div class="errors-excerpt">
-          {lines.map((each) => (
-            <div aria-current={each.line === line}>
-              <span class="number muted">{each.line}</span>
-              <code>
-                <CodeText text={each.text} />
-              </code>
-            </div>
-          ))}
+    <div class="errors-excerpt">
+      {lines.map((each) => (
+        <div aria-current={each.line === line}>
+          <span class="number muted">{each.line}</span>
+          <code>
+            <CodeText text={each.text} />
+          </code>
         </div>
-      )}
-      {file.note && (
-        <p class="muted">
-          <Prose text={file.note} />
-        </p>
-      )}
-    </>
+      ))}
+    </div>
   );
 }
 

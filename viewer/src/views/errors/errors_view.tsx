@@ -60,6 +60,8 @@ function Row(props: { view: ViewProps; entry: Entry; isChosen: boolean; choose()
 }
 
 function Detail({ view, entry, errors }: { view: ViewProps; entry: Entry; errors: Errors }) {
+  const files = new Set(entry.stacks.flatMap(({ stack }) => stack.map(({ file }) => file)));
+  const doubtful = errors.sources.filter(({ file, note }) => note && files.has(file));
   return (
     <article class="scroll errors-detail" aria-label="The chosen error">
       <h2 class={entry.isError ? "is-error" : ""}>{entry.title}</h2>
@@ -71,6 +73,11 @@ function Detail({ view, entry, errors }: { view: ViewProps; entry: Entry; errors
           {text && <h3>{text}</h3>}
           <ErrorStack view={view} stack={stack} sources={errors.sources} />
         </section>
+      ))}
+      {doubtful.map(({ note }) => (
+        <p class="muted errors-note">
+          <Prose text={note} />
+        </p>
       ))}
     </article>
   );
@@ -94,7 +101,7 @@ function Totals({ view, found }: { view: ViewProps; found: Found }) {
       </span>
       {found.lost.length > 0 && (
         <Link view={view} move={{ view: "memory", own: { page: "leaks" } }}>
-          {unlisted > 0 ? `${formatPlural(unlisted, "more line")} with leaks` : "All blocks left"}
+          {unlisted > 0 ? `${formatPlural(unlisted, "more line")} with leaks` : "Leaks by kind"}
         </Link>
       )}
     </div>

@@ -47,7 +47,7 @@ export function Faults({ view, faults }: { view: ViewProps; faults: Fault[] }) {
   const [shown, setShown] = useState(5);
   if (faults.length === 0) return null;
   return (
-    <Card title="Faults" detail="crashes and errors, innermost call first" class="overview-faults">
+    <Card title="Faults" detail="innermost call first" class="overview-faults">
       {faults.slice(0, shown).map((fault, at) => (
         <Item view={view} fault={fault} at={at} />
       ))}
