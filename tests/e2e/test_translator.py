@@ -31,14 +31,20 @@ MORE_FLAGS = {
     "fork": [SMALL_CACHE],
     "libraries": [SMALL_CACHE],
 }
+# These make invalid accesses or calls on purpose.
+FAULTY = {"faults", "remapped", "segments", "unwinding-through-frames"}
+NEED_THE_SHADOWS_ADDRESSES = "reserved-addresses", "sanitized"
 
 
 class Programs(TranslatedCase):
-    def check(self, source):
+    def compare(self, source):
         flag_sets = [*MORE_FLAGS.get(source.parent.name, []), *MORE_FLAGS.get(source.stem, []), []]
-        recording = self.assert_same(build(source, "-w"), *flag_sets)
+        command = build(source, "-w")
+        recording = self.assert_same(command, *flag_sets)
         self.assertTrue(recording.result.stdout.endswith("ok\n"))
         self.assertGreater(recording.cost("instructions", "main", "total"), 0)
+        if source.stem not in NEED_THE_SHADOWS_ADDRESSES:
+            self.assert_same_when_checked(command, is_correct=not {source.stem, source.parent.name} & FAULTY)
         for variant in filter(None, " ".join(directive(source, "variants") or []).split(";")):
             with self.subTest(variant):
                 self.assert_same(build(source, "-w", *variant.split()))
@@ -47,13 +53,13 @@ class Programs(TranslatedCase):
 for _folder in PROGRAMS / "transparency", *(PROGRAMS / "translator" / kind for kind in KINDS):
     for _source in sorted(_folder.glob("*.c*")):
         _name = f"test_{_folder.name}_{_source.stem}".replace("-", "_")
-        setattr(Programs, _name, lambda self, source=_source: self.check(source))
+        setattr(Programs, _name, lambda self, source=_source: self.compare(source))
 
 
 class DisturbedCounts(TranslatedCase):
     """No instruction is lost or counted twice, by context or by address."""
 
-    def check(self, how, *flags):
+    def assert_exact(self, how, *flags):
         for more in [], MODELS:
             recording = self.count([*build("translator/counts/disturbed.c"), how], *flags, *more)
             for function, instructions, calls in ("outer", 6506, 1), ("inner", 400, 200):
@@ -64,16 +70,16 @@ class DisturbedCounts(TranslatedCase):
             self.assertEqual(int(total), recording.totals["instructions"])
 
     def test_signals(self):
-        self.check("signals")
+        self.assert_exact("signals")
 
     def test_faults(self):
-        self.check("faults")
+        self.assert_exact("faults")
 
     def test_flushes_of_the_code_cache(self):
-        self.check("new-code", *SMALL_CACHE)
+        self.assert_exact("new-code", *SMALL_CACHE)
 
     def test_fork(self):
-        self.check("fork")
+        self.assert_exact("fork")
 
 
 class Surroundings(TranslatedCase):

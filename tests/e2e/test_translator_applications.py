@@ -1,12 +1,15 @@
-"""Large programs do real work under the translator, with their native results."""
+"""Large programs do real work under the translator, with their native results and no false errors."""
 
 import socket
 import sys
 
+from checked_case import errors_in
 from harness import PROGRAMS, SONDE, TIMEOUT, main, wait_until
 from translated_case import TranslatedCase
 
 INPUTS = PROGRAMS / "translator/applications"
+# The code that PCRE generates for `git grep` reads past its text. Memcheck reports that too.
+PCRE_SUPPRESSION = "{\npcre\nMemcheck:Addr16\n...\nfun:pcre2_jit_match_8\n}\n"
 
 
 class Applications(TranslatedCase):
@@ -16,18 +19,24 @@ class Applications(TranslatedCase):
         self.assertNotIn("not-counted", recording.warnings)
         self.assertGreater(recording.totals["instructions"], least)
 
+    def assert_works_and_is_clean(self, *command, **limits):
+        self.assert_works(*command, **limits)
+        (self.folder / "pcre.supp").write_text(PCRE_SUPPRESSION)
+        recording = self.assert_same_when_checked(command, f"--suppressions={self.folder}/pcre.supp")
+        self.assertNotIn("heap-not-visible", recording.warnings)
+
     def test_bash(self):
-        self.assert_works("bash", INPUTS / "jobs.bash")
+        self.assert_works_and_is_clean("bash", INPUTS / "jobs.bash")
 
     def test_git(self):
-        self.assert_works("bash", INPUTS / "history.bash")
+        self.assert_works_and_is_clean("bash", INPUTS / "history.bash")
 
     def test_compiler(self):
         script = 'g++ -O2 -c "$0" -o a.o && g++ a.o && cksum a.o a.out && ./a.out'
         self.assert_works("sh", "-c", script, INPUTS / "templates.cpp", least=10**8)
 
     def test_python(self):
-        self.assert_works(sys.executable, INPUTS / "services.py", least=10**8)
+        self.assert_works_and_is_clean(sys.executable, INPUTS / "services.py", least=10**8)
 
     def test_node(self):
         self.assert_works("node", INPUTS / "tiers.mjs", least=10**8)
@@ -60,6 +69,7 @@ class Redis(TranslatedCase):
         self.ask("shutdown", "nosave")
         log, errors = server.communicate(timeout=TIMEOUT)
         self.assertEqual(server.returncode, 0, log + errors)
+        self.assertFalse(errors_in(errors), errors[:3000])
         (self.folder / "dump.rdb").unlink()
         return answers
 
@@ -68,6 +78,8 @@ class Redis(TranslatedCase):
         self.assertEqual(native[1], "2000\n")
         self.assertEqual(self.serve(SONDE, "count", "-q", "-o", "out.sonde", "--"), native)
         self.assertGreater(self.read("out.sonde").totals["instructions"], 10**7)
+        self.assertEqual(self.serve(*self.checker()), native)
+        self.assertNotIn("heap-not-visible", self.read("out.sonde").warnings)
 
 
 if __name__ == "__main__":

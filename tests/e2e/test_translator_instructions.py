@@ -1,4 +1,4 @@
-"""Generated code gives the same state translated as natively, and the counts of a single-stepped run.
+"""Generated code gives the same state counted or checked as natively, and the counts of a single-stepped run.
 
 SONDE_TEST_SEED picks other code. With SONDE_TEST_KEEP=FOLDER, the files of a test are copied there.
 """
@@ -16,6 +16,8 @@ from sequences import CPU_FEATURES, LIBRARY, Sequence
 SEED = int(os.environ.get("SONDE_TEST_SEED", 1))
 SEQUENCES, TURNS = 400, 3
 STEPPED_SEQUENCES = 100  # A step takes several microseconds.
+FORBIDDEN_SEQUENCES = 60
+CHECK_MODES = ["--undef-value-errors=no"], []
 REGISTER_NAMES = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split()
 # As runner.s lays it out.
 PARTS = [
@@ -48,7 +50,7 @@ def parts_of(state, flag_mask):
 
 
 class Generated(TestCase):
-    def generate(self, count, address, has_library=False):
+    def generate(self, count, address, has_library=False, forbids_data=False):
         """Builds ./program at that address, and the states that it starts its turns from."""
         if folder := os.environ.get("SONDE_TEST_KEEP"):
             self.addCleanup(shutil.copytree, self.folder, folder, dirs_exist_ok=True)
@@ -59,6 +61,7 @@ class Generated(TestCase):
         lines = [
             f".set HAS_AVX, {int('avx' in CPU_FEATURES)}",
             f".set HAS_AVX512, {int('avx512bw' in CPU_FEATURES)}",
+            f".set FORBIDS_DATA, {int(forbids_data)}",
             f'.include "{PROGRAMS}/translator/generated/runner.s"',
             *(line for sequence in sequences for line in sequence.lines),
             ".data",
@@ -88,7 +91,10 @@ class Generated(TestCase):
         return [output[offset : offset + STATE_BYTES] for offset in range(0, len(output), STATE_BYTES)]
 
     def assert_same_states(self, native, *flags):
-        translated = self.states(SONDE, "count", "-q", *flags, "-o", "out.sonde", "--")
+        self.assert_same_under(native, SONDE, "count", "-q", *flags, "-o", "out.sonde", "--")
+
+    def assert_same_under(self, native, *launcher):
+        translated = self.states(*launcher)
         for sequence, *pair in zip(self.turns, native, translated):
             if pair[0] != pair[1]:
                 wanted, got = (parts_of(state, sequence.flag_mask) for state in pair)
@@ -102,13 +108,24 @@ class States(Generated):
         for flags in [], ["--cache", "--branches"], *more_flags:
             with self.subTest(flags):
                 self.assert_same_states(native, *flags)
+        self.assert_same_when_checked(native)
+
+    def assert_same_when_checked(self, native):
+        for flags in CHECK_MODES:
+            with self.subTest(flags):
+                self.assert_same_under(native, SONDE, "check", "-q", "--error-exitcode=0", *flags, "--")
+
+    def test_when_every_access_is_an_error(self):
+        self.generate(FORBIDDEN_SEQUENCES, 0x400000, forbids_data=True)
+        self.assert_same_when_checked(self.states())
+        self.assertGreater(len(self.sonde("report", "--view", "errors").stdout.split("Invalid read")), 10)
 
     def test_at_a_low_address(self):
         self.generate(SEQUENCES, 0x400000)
         self.compare(["--time"], ["--only", "s7"])
 
     def test_at_a_high_address_with_a_library(self):
-        self.generate(SEQUENCES, 0x234500000000, has_library=True)
+        self.generate(SEQUENCES, 0x634500000000, has_library=True)
         self.compare(["--time", "--cache", "--branches"])
 
 

@@ -1,15 +1,16 @@
-"""Runs a command natively and under `sonde count`, and compares all that it does."""
+"""Runs a command natively and under `sonde count` and `sonde check`, and compares all that it does."""
 
 import re
 import tempfile
 
-from harness import SONDE, Recording, TestCase
+from checked_case import CheckedCase, errors_in
+from harness import SONDE, Recording
 
 SKIPPED = 77
 SONDES_MESSAGES = re.compile(r"^(warning:|Crash) .*\n( .*\n)*\n?", re.M)
 
 
-class TranslatedCase(TestCase):
+class TranslatedCase(CheckedCase):
     def count(self, command, *flags, under=(), **options):
         """Runs `[UNDER...] sonde count -q FLAGS... -- COMMAND...`."""
         path = self.folder / "out.sonde"
@@ -17,8 +18,9 @@ class TranslatedCase(TestCase):
         return Recording(self, path, self.execute(*words, **options))
 
     def assert_same(self, command, *flag_sets, under=(), status=0, **options):
-        """Each run has an empty folder. Returns the last recording."""
+        """Each run has an empty folder. Returns the last recording, and keeps the native result."""
         native = self.execute(*under, *command, status=None, cwd=tempfile.mkdtemp(dir=self.folder), **options)
+        self.native = native
         if native.returncode == SKIPPED:
             self.skipTest(native.stderr)
         self.assertEqual(native.returncode, status, f"without Sonde: {native.stderr}")
@@ -28,4 +30,12 @@ class TranslatedCase(TestCase):
             recording = self.count(command, *flags, under=under, status=status, cwd=folder, **options)
             self.assertEqual(recording.result.stdout, native.stdout, flags)
             self.assertEqual(SONDES_MESSAGES.sub("", recording.result.stderr), native.stderr, flags)
+        return recording
+
+    def assert_same_when_checked(self, command, *flags, is_correct=True):
+        """After `assert_same`. A program that is correct must get no error either."""
+        recording = self.check(command, "--error-exitcode=0", *flags, cwd=tempfile.mkdtemp(dir=self.folder))
+        self.assertEqual(recording.result.stdout, self.native.stdout, recording.result.stderr[-2000:])
+        if is_correct:
+            self.assertFalse(errors_in(recording.result.stderr), recording.result.stderr[:3000])
         return recording

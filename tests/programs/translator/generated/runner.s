@@ -1,6 +1,7 @@
 # The start of a generated program. For each address in `turns`, it reads a state from standard input,
 # loads it, calls that address, and writes the state that results to standard output.
 # HAS_AVX and HAS_AVX512 say which vector registers there are. tests/e2e/sequences.py has the rest.
+# With FORBIDS_DATA, a checker is told that `data` must not be touched.
     .bss
     .balign 4096
 state:
@@ -13,6 +14,8 @@ flags:     .skip 8
 mxcsr:     .skip 8
 state_end:
 next_turn: .skip 8
+    .data
+request:   .quad 0x4d430000, data, stack-data, 0, 0, 0
 
 .macro move_state mnemonic, register, place, is_load
     .if \is_load
@@ -61,6 +64,11 @@ _start:
 1:  system_call 0, 0, state, state_end-state
     test %eax, %eax
     jz 2f
+    .if FORBIDS_DATA
+    # VALGRIND_MAKE_MEM_NOACCESS, by the sequence in valgrind.h.
+    lea request(%rip), %rax
+    rol $3, %rdi; rol $13, %rdi; rol $61, %rdi; rol $51, %rdi; xchg %rbx, %rbx
+    .endif
     lea stack+768(%rip), %rsp
     push flags(%rip)
     mov next_turn(%rip), %rax
