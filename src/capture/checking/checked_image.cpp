@@ -12,6 +12,20 @@
 #include "capture/checking/open_descriptors.h"
 
 namespace sonde::capture {
+namespace {
+
+std::string as_shell_word(const std::string& text) {
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("/._+-").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    if (std::ranges::all_of(text, is_plain)) return text;
+    std::string word = "'";
+    for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+    return word + "'";
+}
+
+}  // namespace
 
 using wire::MessageKind;
 
@@ -150,18 +164,19 @@ void CheckedImage::react_to_report(const Sender& sender, uint32_t thread_area) {
                errors_.reported_count() >= checking.stop_from_error) {
         context_.sink.note(
             sender.speaker.pid,
-            fmt::format("Process {0} is stopped at this error. Look at it with `gdb {1} -p {0}`, "
-                        "or let it go on with `kill -CONT {0}`.",
-                        pid, hooks_.program));
+            fmt::format("Process {0} is stopped at this error. It can be inspected, but not "
+                        "continued. Ctrl-C here ends it.\n"
+                        "gdb -iex 'set exec-file-mismatch off' {1} -p {0}",
+                        pid, as_shell_word(hooks_.program)));
+        was_killed_for_error_ = &sender.process == task_.process.get();
         answer(thread_area, {{static_cast<uint64_t>(wire::Verdict::stop)}});
-        has_been_stopped_ = true;
+        stopped_ = pid;
     }
 }
 
 void CheckedImage::kill_if_stopped() const {
-    if (!has_been_stopped_ || is_concluded_ || task_.process->has_ended()) return;
-    const auto stat = read_task_stat(pid(), live_thread(pid()));
-    if (stat && (stat->state == 'T' || stat->state == 't')) kill(pid(), SIGKILL);
+    if (stopped_ == 0 || !context_.tool.processes.find(stopped_)) return;
+    kill(stopped_, SIGKILL);
 }
 
 bool CheckedImage::read_service(Message message) {
@@ -312,7 +327,7 @@ std::span<const SpotId> CheckedImage::stack_of_crash(uint64_t address) {
 
 void CheckedImage::note_crash(const TranslatedThread& thread, const wire::CrashMessage& crash) {
     crash_stack_ = crash.stack;
-    if (thread.process != task_.process || is_concluded_) return;
+    if (thread.process != task_.process || is_concluded_ || was_killed_for_error_) return;
     const profile::Error error = describe_crash(crash.signal, crash.code, crash.address, crash.sp);
     end_.signal = {.speaker = sender_in(thread.area).speaker,
                    .signal = crash.signal,
@@ -368,10 +383,11 @@ std::optional<CheckedImage::Result> CheckedImage::conclude() {
     }
     if (watcher_) watcher_->end(shared_.instructions, result.is_replaced);
     if (result.is_replaced) return result;
-    if (!has_last_scan_ && !was_killed_for_error_ && !watcher_) {
+    if (!has_last_scan_ && !watcher_) {
         end_.why_not_scanned = process.has_ended() || end_.signal
                                    ? "it was killed"
                                    : "it was still running when the check ended";
+        if (was_killed_for_error_) end_.why_not_scanned = "it was ended at the error";
         task_.process->row.why_not_scanned = end_.why_not_scanned;
         context_.tool.processes.update(*task_.process);
     }

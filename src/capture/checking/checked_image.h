@@ -74,7 +74,7 @@ private:
     profile::CheckTotals recorded_;  // The last row, without its time.
     wire::StackNumber crash_stack_ = 0;
     SpotId crash_spot_{};
-    bool has_been_stopped_ = false;
+    pid_t stopped_ = 0;  // The process that an error has stopped, if any.
     bool has_last_scan_ = false;
     bool has_used_undefined_data_ = false;
     bool was_killed_for_error_ = false;

@@ -9,7 +9,7 @@ namespace sonde::capture {
 struct CheckTally {
     uint64_t errors = 0;
     uint64_t command_errors = 0;  // Those of the first process's last image.
-    // `exits_on_first_error` killed the first process, so its status is not its own.
+    // The first process was killed or stopped at an error, so its status is not its own.
     bool has_killed_command = false;
     std::vector<profile::Warning> warnings;  // As in the recording.
 };

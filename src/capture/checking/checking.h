@@ -46,7 +46,6 @@ struct Checking {
     uint64_t code_cache_bytes = 0;  // 0 for the translator's own choice.
 
     std::vector<std::string> suppression_files;
-    bool has_default_suppressions = true;
     // As in --soname-synonyms=somalloc=PATTERN: also take over the allocator of the libraries whose
     // sonames match, or with "NONE" the program's. "nouserintercepts" leaves only libc's and
     // libstdc++'s.
@@ -72,7 +71,7 @@ struct Checking {
     bool demangles = true;
     std::vector<wire::AddressRange> ignored_ranges;  // No access there is an error.
     bool has_error_limit = true;  // A process reports at most 1,000 different errors.
-    // From its so-manieth report on, each one leaves a process stopped for a debugger. 0 is never.
+    // From its so-manieth report on, an error stops a process for good, for a debugger. 0 is never.
     uint64_t stop_from_error = 0;
     bool exits_on_first_error = false;  // That process is killed.
 

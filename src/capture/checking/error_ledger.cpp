@@ -93,7 +93,8 @@ std::vector<std::string> ErrorLedger::keys_of(const wire::ErrorMessage& error,
         by_address += fmt::format(" {}", base::index(stack[i]));
         append_lines(by_line, context_.names.name(spot), spot.address);
     }
-    std::vector<std::string> keys = {by_address, by_line};
+    std::vector<std::string> keys = {by_address};
+    if (has_width || is_of_undefined_data(error.fault)) keys.push_back(by_line);
     std::string by_call = cause_of(error);
     if (context_.checking.merges_within_libraries && !by_call.empty() && own.value_or(0) != 0) {
         for (const SpotId id : stack.subspan(*own, std::min(stack.size() - *own, telling_frames))) {
@@ -104,14 +105,26 @@ std::vector<std::string> ErrorLedger::keys_of(const wire::ErrorMessage& error,
     return keys;
 }
 
+const Suppression* ErrorLedger::find_suppression(const profile::Finding& finding,
+                                                 const wire::ErrorMessage& error) {
+    const std::span<const SpotId> stack = stacks_.stack(error.stack);
+    // How much memcpy and its kin take at once is each tool's own choice.
+    const bool has_any_width = finding.suppression_kind.starts_with("Addr") && !stack.empty() &&
+                               stacks_.spot(stack[0]).hook != nullptr;
+    // Memcheck stores a vector in words.
+    const bool is_wide_write = error.fault == Fault::invalid_write && error.size > 8;
+    return context_.find_suppression(stacks_, stack, [&](const Suppression& each) {
+        return (each.kind == finding.suppression_kind && each.extra == finding.suppression_extra) ||
+               (has_any_width && each.kind.starts_with("Addr")) ||
+               (is_wide_write && each.kind == "Addr8");
+    });
+}
+
 bool ErrorLedger::add(const wire::ErrorMessage& error, const std::string& text,
                       const Sender& sender, uint32_t stack_owner) {
     if (is_ignored(error)) return false;
     profile::Finding finding = word_fault(error, text);
-    const Suppression* suppression = context_.find_suppression(
-        stacks_, stacks_.stack(error.stack), [&](const Suppression& each) {
-            return each.kind == finding.suppression_kind && each.extra == finding.suppression_extra;
-        });
+    const Suppression* suppression = find_suppression(finding, error);
     const std::vector<std::string> keys = keys_of(error, text);
     auto index = static_cast<uint32_t>(contexts_.size());
     for (const std::string& key : keys) {

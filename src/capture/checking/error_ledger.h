@@ -46,6 +46,8 @@ private:
     };
 
     bool is_ignored(const wire::ErrorMessage& error) const;
+    const Suppression* find_suppression(const profile::Finding& finding,
+                                        const wire::ErrorMessage& error);
     std::vector<std::string> keys_of(const wire::ErrorMessage& error, const std::string& text);
     void report(Context& context, profile::Finding finding, const wire::ErrorMessage& error,
                 const Sender& sender, uint32_t stack_owner);

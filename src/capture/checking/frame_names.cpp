@@ -68,6 +68,7 @@ profile::NamedStack FrameNames::name(const ImageStacks& stacks, std::span<const 
         for (const profile::NamedFrame& function : std::span(functions).subspan(first)) {
             frames.push_back(function);
             frames.back().address = spot.address;
+            frames.back().offset = spot.place.offset;
         }
         if (checking_.shows_below_main) continue;
         profile::NamedFrame& last = frames.back();

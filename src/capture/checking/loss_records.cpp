@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace sonde::capture {
 namespace {
 
@@ -73,6 +75,19 @@ profile::LeakCheck LossRecords::judge(std::vector<LeakRow>& rows, Search search)
     return check;
 }
 
+const Suppression* LossRecords::find_suppression(LeakKind kind, wire::StackNumber number) {
+    const std::span<const SpotId> stack = stacks_.stack(number);
+    LeakKinds kinds = bit_of(kind);
+    // To Memcheck, the loader's table of a thread's TLS blocks is possibly lost.
+    if (kind == LeakKind::reachable && stack.size() > 1 &&
+        base::file_name(stacks_.spot(stack[1]).place.module->row.path).starts_with("ld-linux")) {
+        kinds |= bit_of(LeakKind::possible);
+    }
+    return context_.find_suppression(stacks_, stack, [&](const Suppression& each) {
+        return each.kind == "Leak" && (each.leak_kinds & kinds) != 0;
+    });
+}
+
 void LossRecords::judge(const Key& key, Sum& sum, uint32_t position, Search search,
                         profile::LeakCheck& check) {
     const LeakKind kind = key.first;
@@ -87,10 +102,7 @@ void LossRecords::judge(const Key& key, Sum& sum, uint32_t position, Search sear
     const bool is_error =
         is_wanted && sum.blocks != 0 && (context_.checking.error_leaks & bit_of(kind)) != 0;
 
-    const Suppression* suppression =
-        context_.find_suppression(stacks_, stacks_.stack(sum.stack), [&](const Suppression& each) {
-            return each.kind == "Leak" && (each.leak_kinds & bit_of(kind)) != 0;
-        });
+    const Suppression* suppression = find_suppression(kind, sum.stack);
     sum.is_suppressed = suppression != nullptr;
     profile::LeakAmount& total =
         sum.is_suppressed ? check.suppressed : check.kinds.at(static_cast<size_t>(kind));

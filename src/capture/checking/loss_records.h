@@ -35,6 +35,7 @@ private:
 
     Key key_of(profile::LeakKind kind, profile::SiteId site) const;
     Sums sum(const std::vector<profile::LeakRow>& rows) const;
+    const Suppression* find_suppression(profile::LeakKind kind, wire::StackNumber number);
     void judge(const Key& key, Sum& sum, uint32_t position, Search search,
                profile::LeakCheck& check);
     profile::SiteId site_of(profile::SiteId number, uint64_t mean_size, profile::ThreadId thread);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "symbols/demangle.h"
+#include "symbols/symbol_table.h"
 
 namespace sonde::capture {
 namespace {
@@ -36,15 +37,38 @@ std::string bare_name(std::string_view name) {
     return bare;
 }
 
+bool has_wildcard(std::string_view pattern) { return pattern.find_first_of("*?") != pattern.npos; }
+
+// glibc has several names for one function, and each tool picks its own.
+std::string_view without_libcs_prefix(std::string_view name) {
+    for (const std::string_view prefix : {"__libc_", "__new_", "_IO_new_", "_IO_", "___", "__"}) {
+        if (name.starts_with(prefix)) return name.substr(prefix.size());
+    }
+    return name;
+}
+
+// Memcheck names the code that an IFUNC chose, which memcpy and memmove share.
+bool matches_hook(std::string_view pattern, const HookSite& hook) {
+    const auto fits = [&](std::string_view name) {
+        return matches_pattern(pattern, name) || symbols::is_version_of(pattern, std::string(name));
+    };
+    const bool is_copy =
+        hook.function == wire::Hooked::memcpy || hook.function == wire::Hooked::memmove;
+    return std::ranges::any_of(hook.names, fits, &HookName::symbol) ||
+           (is_copy && (fits("memcpy") || fits("memmove")));
+}
+
 bool matches_function(std::string_view pattern, const profile::NamedFrame& function,
                       const NamedSpot& spot) {
     if (matches_pattern(pattern, function.symbol.empty() ? "???" : function.symbol)) return true;
-    if (spot.hook != nullptr) {
-        return std::ranges::any_of(spot.hook->names, [&](const HookName* name) {
-            return matches_pattern(pattern, name->symbol);
-        });
+    if (spot.hook != nullptr) return matches_hook(pattern, *spot.hook);
+    if (is_below_main(function.symbol) && pattern == "(below main)") return true;
+    // Valgrind has no clone3, so its threads start in clone.
+    if (function.symbol.ends_with("clone3") && matches_pattern(pattern, "clone")) return true;
+    if (!spot.is_in_own_module && !function.symbol.empty() && !has_wildcard(pattern) &&
+        without_libcs_prefix(pattern) == without_libcs_prefix(function.symbol)) {
+        return true;
     }
-    if (is_below_main(function.symbol)) return pattern == "(below main)";
     // Valgrind knows an inlined function by its name in the source, with its template's arguments.
     if (!function.is_inlined || pattern.starts_with("_Z") || pattern.starts_with("_R"))
         return false;
@@ -78,6 +102,10 @@ bool matches_frame(const Suppression::Frame& frame, const profile::NamedFrame& f
         default:
             return false;
     }
+}
+
+bool is_one_name(const Suppression::Frame& frame) {
+    return frame.kind == FrameKind::function && !has_wildcard(frame.pattern);
 }
 
 }  // namespace
@@ -123,7 +151,13 @@ bool matches_stack(std::span<const Suppression::Frame> frames, size_t size,
             next.clear();
             for (const size_t way : ways) {
                 if (function.is_inlined || frames[way].kind == FrameKind::any_number) add_way(way);
-                if (matches_frame(frames[way], function, named)) add_way(way + 1);
+                if (!matches_frame(frames[way], function, named)) continue;
+                // Where a part of a function is inlined into the rest, Valgrind lists it twice.
+                size_t used = way + 1;
+                for (add_way(used); used < frames.size() && is_one_name(frames[used]) &&
+                                    matches_frame(frames[used], function, named);) {
+                    add_way(++used);
+                }
             }
         }
     }

@@ -89,7 +89,10 @@ private:
         }
         advance_within();
         parse_extra(suppression);
-        for (; line_ != "}"; advance_within()) suppression.frames.push_back(parse_frame());
+        for (; line_ != "}"; advance_within()) {
+            // Valgrind's name for an inlined function that it cannot read. Those may be left out.
+            if (line_ != "fun:UnknownInlinedFun") suppression.frames.push_back(parse_frame());
+        }
         if (std::ranges::all_of(suppression.frames, [](const Suppression::Frame& frame) {
                 return frame.kind == Suppression::Frame::Kind::any_number;
             })) {

@@ -52,6 +52,7 @@ void Heat::add(const CostRows& rows) {
         charge(errors_, error.stack, 1);
         for (const auto& related : error.related) charge(errors_, related.stack, 0.5);
     }
+    for (const auto& descriptor : rows.unclosed_descriptors) charge(errors_, descriptor.stack, 0.5);
     for (const profile::HeapSite& site : rows.heap_sites) sites_.add({site.stack});
     for (const profile::HeapRow& row : rows.heap_rows) {
         auto& values = sites_[row.site].values;

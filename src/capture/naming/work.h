@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "capture/modules.h"
+#include "profile/checks.h"
 #include "profile/cost.h"
 #include "profile/heap.h"
 #include "profile/leaks.h"
@@ -37,18 +38,20 @@ struct CostRows {
     std::vector<profile::Stack> stacks;
     std::vector<profile::Sample> samples;
     std::vector<profile::Error> errors;
+    std::vector<profile::UnclosedDescriptor> unclosed_descriptors;
     std::vector<profile::HeapSite> heap_sites;
     std::vector<profile::HeapRow> heap_rows;
     std::vector<profile::LeakRow> leak_rows;
 };
 
-inline constexpr size_t cost_table_count = 6;
+inline constexpr size_t cost_table_count = 7;
 
 // Calls `visit(rows...)` for each of those tables. Each owner is a CostRows or a store::Batch.
 void for_each_cost_table(auto&& visit, auto&... owners) {
     visit(owners.stacks...);
     visit(owners.samples...);
     visit(owners.errors...);
+    visit(owners.unclosed_descriptors...);
     visit(owners.heap_sites...);
     visit(owners.heap_rows...);
     visit(owners.leak_rows...);

@@ -109,6 +109,8 @@ TEST(Suppressions, MatchWithOrWithoutInlining) {
     EXPECT_TRUE(suppresses("fun:operator[]", "_ZNKSt6vectorIiSaIiEEixEm/main"));
     EXPECT_FALSE(suppresses("fun:push_back\nfun:main", stack));
     EXPECT_FALSE(suppresses("fun:fill", stack));
+    EXPECT_TRUE(suppresses("fun:UnknownInlinedFun\nfun:_Z4fillv", stack));
+    EXPECT_TRUE(suppresses("fun:__libc_write\nfun:write\nfun:main", "write main"));
 }
 
 bool fits_slowly(std::span<const SuppressedFrame> frames,
@@ -118,8 +120,10 @@ bool fits_slowly(std::span<const SuppressedFrame> frames,
     if (is_gap && fits_slowly(frames.subspan(1), stack)) return true;
     if (stack.empty()) return false;
     if ((is_gap || stack[0].is_inlined) && fits_slowly(frames, stack.subspan(1))) return true;
-    return !is_gap && frames[0].pattern == stack[0].symbol &&
-           fits_slowly(frames.subspan(1), stack.subspan(1));
+    for (size_t used = 0; used < frames.size() && frames[used].pattern == stack[0].symbol;) {
+        if (fits_slowly(frames.subspan(++used), stack.subspan(1))) return true;
+    }
+    return false;
 }
 
 TEST(Suppressions, MatchAsASearchOfEveryWayDoes) {
