@@ -12,6 +12,8 @@ target_link_libraries(sonde_translator PRIVATE sonde_wire gcc)
 # The program's vector and x87 registers stay in the CPU while the translator's own code runs.
 target_compile_options(sonde_translator PRIVATE -mno-sse -mno-mmx -fno-stack-clash-protection
                        -fcf-protection=none -ffunction-sections)
+# GCC's generic tuning clears even small structs with `rep stos`, which is slow to start.
+target_compile_options(sonde_translator PRIVATE -mtune=skylake)
 target_link_options(sonde_translator PRIVATE -nostdlib -static-pie
                     -Wl,-z,noexecstack,--gc-sections,--build-id)
 set_source_files_properties(support/freestanding.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)

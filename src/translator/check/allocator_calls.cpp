@@ -8,6 +8,7 @@
 #include "translator/check/heap_events.h"
 #include "translator/check/hooks.h"
 #include "translator/check/program_stacks.h"
+#include "translator/check/reservations.h"
 #include "translator/check/shadow.h"
 #include "translator/check/stacks.h"
 
@@ -72,7 +73,8 @@ uint64_t try_to_allocate(Thread& thread, const BlockOrder& order) {
     return start;
 }
 
-uint64_t allocate(Thread& thread, BlockOrder order) {
+uint64_t allocate(Thread& thread, const BlockOrder& given) {
+    BlockOrder order{given.size, given.alignment, given.family, given.is_zeroed};
     if (order.alignment > INT64_MAX) return fail_with_errno(thread, EINVAL);
     if (order.alignment != 0) order.alignment = std::bit_ceil(order.alignment);
     bool& is_for_new = checking_of(thread).takes_any_family;
@@ -177,8 +179,13 @@ uint64_t usable_size(uint64_t address) {
     return block.is_live() && block.start == address ? block.size : 0;
 }
 
+// mimalloc's blocks lie in aligned segments of at least this size.
 bool is_foreign(uint64_t address) {
-    return address != 0 && !is_in_heap(address) && owner_of_stack(address) == 0;
+    constexpr uint64_t segment_bytes = 4 << 20;
+    if (address == 0 || is_in_heap(address) || owner_of_stack(address) != 0) return false;
+    // The last word of a segment need not be readable, so the kernel is asked.
+    return wire::system_call(SYS_msync, round_down(address, segment_bytes), segment_bytes, MS_ASYNC) == 0 &&
+           !is_reserved(address);
 }
 
 // jemalloc's flags.

@@ -20,7 +20,6 @@
 #include "translator/check/stack_marks.h"
 #include "translator/check/stacks.h"
 #include "translator/check/system_call_checks.h"
-#include "translator/check/trial.h"
 #include "translator/kernel/memory_calls.h"
 #include "translator/x86/decoder.h"
 
@@ -61,7 +60,6 @@ public:
         start_stacks();
         start_hooks();
         blocks_.write_routines(cache.hot);
-        start_trials(cache.hot);
     }
 
     bool has_room_for_block() const override { return true; }

@@ -1,6 +1,7 @@
 #include "translator/check/checkpoint.h"
 
 #include <algorithm>
+#include <bitset>
 
 #include "translator/check/step.h"
 #include "translator/core/routines.h"
@@ -11,12 +12,16 @@ namespace sonde::translator {
 namespace {
 
 Map<uint8_t> faults;
+std::bitset<1 << 16> may_have_faulted;  // By the address's low bits. It spares most lookups.
 
 }  // namespace
 
-Daring daring_at(uint64_t address) { return Daring{faults.get(address)}; }
+Daring daring_at(uint64_t address) {
+    return Daring{may_have_faulted[address % may_have_faulted.size()] ? faults.get(address) : uint8_t{0}};
+}
 
 void lower_daring(uint64_t address) {
+    may_have_faulted[address % may_have_faulted.size()] = true;
     uint8_t& count = faults.at(address);
     count = std::min<uint8_t>(count + 1, static_cast<uint8_t>(Daring::none));
 }

@@ -66,6 +66,13 @@ bool is_replaced_by(const Sighting& freed, const Sighting& live) {
            freed.start < live.start + live.size + live.redzone;
 }
 
+void note_free(Thread& thread, const CustomBlock& block, wire::StackNumber stack) {
+    note_heap_event(thread, {.freed = block.start,
+                             .freed_size = block.size,
+                             .freed_stack = block.stack,
+                             .stack = stack});
+}
+
 }  // namespace
 
 CustomBlock* custom_block_at(const CustomPool& pool, uint64_t start) {
@@ -96,14 +103,10 @@ void store_custom_block(Thread& thread, CustomPool& pool, uint64_t start, uint64
 
 void change_custom_block(Thread& thread, CustomBlock& block, uint64_t start, uint64_t size,
                          wire::StackNumber stack) {
-    // A checked run's totals count only allocations and frees, as Memcheck's do.
+    // Massif sees a free and an allocation here. Memcheck's totals count neither.
     if (checking.mode == wire::CheckMode::heap_profile) {
-        note_heap_event(thread, {.freed = block.start,
-                                 .freed_size = block.size,
-                                 .allocated = start,
-                                 .size = size,
-                                 .freed_stack = block.stack,
-                                 .stack = stack});
+        note_free(thread, block, stack);
+        note_heap_event(thread, {.allocated = start, .size = size, .stack = stack});
     }
     live_blocks.move(block, start);
     block.size = size;
@@ -112,10 +115,7 @@ void change_custom_block(Thread& thread, CustomBlock& block, uint64_t start, uin
 }
 
 void retire_custom_block(Thread& thread, CustomBlock& block, wire::StackNumber stack) {
-    note_heap_event(thread, {.freed = block.start,
-                             .freed_size = block.size,
-                             .freed_stack = block.stack,
-                             .stack = stack});
+    note_free(thread, block, stack);
     if (freed_blocks == nullptr) {
         freed_blocks = static_cast<Sighting*>(reserve(most_remembered * sizeof(Sighting)));
     }

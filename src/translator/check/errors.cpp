@@ -1,7 +1,6 @@
 #include "translator/check/errors.h"
 
 #include "translator/check/custom_blocks.h"
-#include "translator/check/register_shadow.h"
 #include "translator/check/shadow.h"
 #include "translator/check/stacks.h"
 #include "translator/check/whereabouts.h"
@@ -47,13 +46,6 @@ std::optional<uint32_t> count(const Finding& finding, wire::StackNumber stack) {
     return number;
 }
 
-bool check_range(Thread& thread, Fault fault, uint64_t start, uint64_t size, uint32_t unit) {
-    const uint64_t bad = first_unaddressable(thread, start, size);
-    if (bad == start + size) return true;
-    report(thread, {fault, bad - (bad - start) % unit, unit});
-    return false;
-}
-
 }  // namespace
 
 void report(Thread& thread, const Finding& finding) {
@@ -78,25 +70,18 @@ void report(Thread& thread, const Finding& finding) {
     stop_natively(thread);
 }
 
-bool check_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit) {
-    return check_range(thread, Fault::invalid_read, start, size, unit);
+bool check_range(Thread& thread, Fault fault, uint64_t start, uint64_t size, uint32_t unit) {
+    const uint64_t bad = first_unaddressable(thread, start, size);
+    if (bad == start + size) return true;
+    report(thread, {fault, bad - (bad - start) % unit, unit});
+    return false;
 }
 
-bool check_write(Thread& thread, uint64_t start, uint64_t size, uint32_t unit) {
-    return check_range(thread, Fault::invalid_write, start, size, unit);
-}
-
-bool check_decisive_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit) {
-    if (!check_read(thread, start, size, unit)) return false;
-    if (!tracks_definedness()) return true;
+bool check_defined(Thread& thread, uint64_t start, uint64_t size) {
     const uint64_t undefined = first_undefined(thread, start, size);
     if (undefined == start + size) return true;
     report(thread, {.fault = Fault::undefined_condition, .origin = origin_at(undefined)});
     return false;
-}
-
-bool is_defined(Thread& thread, Reg reg, uint32_t size) {
-    return (shadow_of(thread).general[number_of(reg)] & low_bits(8 * size)) == 0;
 }
 
 wire::Origin origin_of(Thread& thread, Reg reg) {

@@ -4,7 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "translator/check/state.h"
+#include "translator/check/hints.h"
+#include "translator/check/register_shadow.h"
 
 namespace sonde::translator {
 
@@ -20,17 +21,31 @@ struct Finding {
 };
 
 // The fault is at `current_stack`. The caller holds no lock.
-void report(Thread& thread, const Finding& finding);
+[[gnu::cold]] void report(Thread& thread, const Finding& finding);
 
 // For routines that the translator runs in the program's place. Each reports the first bad byte, as
 // an access of `unit` bytes, and returns whether there was none.
-bool check_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1);
-bool check_write(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1);
+bool check_range(Thread& thread, wire::Fault fault, uint64_t start, uint64_t size, uint32_t unit);
+bool check_defined(Thread& thread, uint64_t start, uint64_t size);
+
+inline bool check_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
+    return is_plainly_addressable(start, size) || check_range(thread, wire::Fault::invalid_read, start, size, unit);
+}
+
+inline bool check_write(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
+    return is_plainly_addressable(start, size) || check_range(thread, wire::Fault::invalid_write, start, size, unit);
+}
+
 // A read of bytes that decide what the routine does, so they must be defined too.
-bool check_decisive_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1);
+inline bool check_decisive_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
+    return check_read(thread, start, size, unit) && (!tracks_definedness() || check_defined(thread, start, size));
+}
 
 // A register that holds an argument. `size` counts its low bytes.
-bool is_defined(Thread& thread, Reg reg, uint32_t size = 8);
+inline bool is_defined(Thread& thread, Reg reg, uint32_t size = 8) {
+    return (shadow_of(thread).general[number_of(reg)] & low_bits(8 * size)) == 0;
+}
+
 wire::Origin origin_of(Thread& thread, Reg reg);
 
 // A fork's child reports for itself.

@@ -35,7 +35,7 @@ HeapCache& cache_of(Thread& thread) {
     return *reinterpret_cast<HeapCache*>(thread.memory(heap_cache_offset));
 }
 
-bool refill(ChunkCache& stock, unsigned size_class) {
+[[gnu::noinline]] bool refill(ChunkCache& stock, unsigned size_class) {
     const size_t wanted = std::min(stock.chunks.size(), most_cached_bytes / bytes_of_class(size_class));
     stock.next = 0;
     {
@@ -82,6 +82,12 @@ HeapBlock take_small(Thread& thread, const BlockOrder& order, uint64_t bytes, ui
         if (checking.tracks_origins && !order.is_zeroed) set_tags(start, order.size, origin);
     }
     return {&record, start};
+}
+
+[[gnu::noinline]] void quarantine_run(Run& run) {
+    close_run(run);
+    FreedBatch alone{.run = &run, .bytes = run.size};
+    quarantine(alone);
 }
 
 template <class Visit>
@@ -148,9 +154,7 @@ bool free_block(Thread& thread, const HeapBlock& block, wire::StackNumber stack)
     if (has_bans) lift_bans(block.start, block.size);
     FreedBatch& batch = cache_of(thread).freed;
     if (block.run != nullptr) {
-        close_run(*block.run);
-        FreedBatch alone{.run = block.run, .bytes = block.size};
-        quarantine(alone);
+        quarantine_run(*block.run);
         return true;
     }
     fill_block_hints(block.start, block.size, 0xffff);

@@ -10,12 +10,7 @@ uint64_t add_up_instructions(Thread& thread) {
     return image_checks().instructions += std::exchange(checking_of(thread).instructions, 0);
 }
 
-void note_heap_event(Thread& thread, wire::HeapEventMessage event) {
-    wire::HeapTotals& totals = checking_of(thread).totals;
-    totals.allocations += event.allocated != 0 ? 1 : 0;
-    totals.allocated_bytes += event.size;
-    totals.frees += event.freed != 0 ? 1 : 0;
-    if (checking.mode != wire::CheckMode::heap_profile) return;
+void send_heap_event(Thread& thread, wire::HeapEventMessage event) {
     event.instructions = add_up_instructions(thread);
     event.thread_area = thread.area_index;
     send(wire::MessageKind::heap_event, {bytes_of(event)});

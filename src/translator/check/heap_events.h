@@ -6,7 +6,15 @@
 namespace sonde::translator {
 
 // Fills in the event's instructions and thread.
-void note_heap_event(Thread& thread, wire::HeapEventMessage event);
+void send_heap_event(Thread& thread, wire::HeapEventMessage event);
+
+inline void note_heap_event(Thread& thread, const wire::HeapEventMessage& event) {
+    wire::HeapTotals& totals = checking_of(thread).totals;
+    totals.allocations += event.allocated != 0 ? 1 : 0;
+    totals.allocated_bytes += event.size;
+    totals.frees += event.freed != 0 ? 1 : 0;
+    if (checking.mode == wire::CheckMode::heap_profile) send_heap_event(thread, event);
+}
 
 // Moves those that the thread has run into the image's sum, and returns that.
 uint64_t add_up_instructions(Thread& thread);

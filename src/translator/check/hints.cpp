@@ -39,6 +39,7 @@ uint64_t first_hint(uint64_t start, uint64_t end) {
     for (uint64_t address = start; address < end; address = round_down(address, 8) + 64) {
         const uint64_t bits = *reinterpret_cast<const Word*>(hints_at(address)) >> address % 8;
         if (bits != 0) return std::min(end, address + __builtin_ctzll(bits));
+        if (end - address > 512) address += 8 * round_down(count_zeros(hints_at(address) + 8, (end - address) / 8 - 8), 8);
     }
     return end;
 }
@@ -133,6 +134,7 @@ void allow_defined(uint64_t start, uint64_t size) {
 
 uint64_t first_unaddressable(Thread& thread, uint64_t start, uint64_t size) {
     const uint64_t end = start + size;
+    if (is_plainly_addressable(start, size)) return end;
     if (!has_hints(start, size)) {
         if (size == 0 || !has_hints(start, 1)) return size != 0 && is_reserved(start) ? start : end;
         // No mapping is that long.

@@ -17,6 +17,14 @@ inline uint8_t* hints_at(uint64_t address) {
     return reinterpret_cast<uint8_t*>(hint_address(address));
 }
 
+// True for most short ranges that are addressable.
+inline bool is_plainly_addressable(uint64_t start, uint64_t size) {
+    if (size > 56 || (start >= hints_start && start - hints_end >= addresses_end - 64 - hints_end)) return false;
+    uint64_t bits = 0;
+    std::memcpy(&bits, hints_at(start), sizeof bits);
+    return (bits >> start % 8 & ((uint64_t{1} << size) - 1)) == 0;
+}
+
 // Whole bytes of hints are written plainly, and parts of one atomically.
 void set_hints(uint64_t start, uint64_t size);
 void clear_hints(uint64_t start, uint64_t size);

@@ -1,8 +1,13 @@
+// Follows undefined bits through one instruction, and reports those that decide where the program
+// goes or which memory it touches. Only instructions that meet such a bit come here.
 #pragma once
-#include "translator/check/reach.h"
+
+#include "translator/check/state.h"
+#include "translator/check/step.h"
+
 namespace sonde::translator {
-inline void propagate(Thread& thread, const Step& step) {
-  define_registers(thread, all_registers);
-  for (const Access& access : std::span(step.accesses.data(), step.access_count)) check_access(thread, step, access);
-}
-}
+
+// It checks the accesses too.
+void propagate(Thread& thread, const Step& step);
+
+}  // namespace sonde::translator

@@ -6,6 +6,7 @@
 #include "translator/check/errors.h"
 #include "translator/check/heap.h"
 #include "translator/check/hooks.h"
+#include "translator/check/partial_word.h"
 #include "translator/check/reservations.h"
 #include "translator/check/shadow.h"
 #include "translator/core/routines.h"
@@ -21,9 +22,7 @@ using wire::Fault;
 
 constexpr uint64_t longest_scan = 256;  // The loader's routines read up to four vectors ahead.
 
-int64_t sign_extend(uint64_t value, unsigned bytes) {
-    return static_cast<int64_t>(value << (64 - 8 * bytes)) >> (64 - 8 * bytes);
-}
+int64_t sign_extend(uint64_t value, unsigned bytes) { return static_cast<int64_t>(extend_sign(value, bytes)); }
 
 bool is_comparison(const Step& step) { return step.flags_written != 0; }
 

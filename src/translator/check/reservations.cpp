@@ -93,22 +93,31 @@ void reset(uint64_t start, uint64_t size) {
     reset_values(start, size);
 }
 
+void follow_remapping(uint64_t old_start, uint64_t old_size, uint64_t start, uint64_t size) {
+    constexpr uint64_t longest_copy = 64 << 20;  // Reading the shadow would undo what mremap saves.
+    if (start == old_start) {
+        if (size > old_size) reset(start + old_size, size - old_size);
+        return;
+    }
+    reset(start, size);
+    if (old_size <= longest_copy) copy_values(start, old_start, std::min(old_size, size));
+    reset_values(old_start, old_size);
+}
+
 }  // namespace
 
 void reserve_shadows() {
-    reserve_range(hints_start, gap_start, writable);
-    reserve_range(gap_start, gap_end, PROT_NONE);
-    reserve_range(gap_end, hints_end, writable);
-    if (tracks_definedness()) {
-        reserve_range(hints_end, low_values_end, writable);
-        reserve_range(low_values_end, values_end, PROT_NONE);
-    }
+    // Hints are read a word at a time, so each part has a page more.
+    reserve_range(hints_start, gap_start + page_bytes, writable);
+    reserve_range(gap_start + page_bytes, gap_end, PROT_NONE);
+    reserve_range(gap_end, tracks_definedness() ? low_values_end : hints_end + page_bytes, writable);
+    if (tracks_definedness()) reserve_range(low_values_end, values_end, PROT_NONE);
     reserve_range(heap_start, heap_start + heap_bytes / 2, writable);
     reserve_range(heap_start + heap_bytes / 2, heap_start + heap_bytes, PROT_NONE);
 }
 
 wire::AddressRange shadow_addresses() {
-    return {hints_start, tracks_definedness() ? values_end : hints_end};
+    return {hints_start, tracks_definedness() ? values_end : hints_end + page_bytes};
 }
 
 bool is_reserved(uint64_t address) {
@@ -118,6 +127,8 @@ bool is_reserved(uint64_t address) {
 
 std::optional<long> prepare_for_mapping(const SystemCall& call) {
     const auto& [start, size, protection, flags, descriptor, offset] = call.arguments;
+    // Afterwards, another thread could have been given the addresses.
+    if (call.number == SYS_munmap && start % page_bytes == 0 && !is_in_heap(start)) reset_values(start, size);
     if (call.number != SYS_mmap || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == 0 ||
         start % page_bytes != 0 || size > addresses_end) {
         return std::nullopt;
@@ -141,12 +152,7 @@ void note_mapping_call(const SystemCall& call, long result) {
             if ((arguments[3] & MAP_STACK) != 0) note_stack_mapping({address, address + arguments[1]});
             return reset(address, arguments[1]);
         case SYS_mremap:
-            // What stays in place keeps its state. What moves is taken for defined.
-            if (address != arguments[0]) return reset(address, arguments[2]);
-            if (const uint64_t kept = round_up(arguments[1], page_bytes); arguments[2] > kept) {
-                reset(address + kept, arguments[2] - kept);
-            }
-            return;
+            return follow_remapping(arguments[0], round_up(arguments[1], page_bytes), address, arguments[2]);
         case SYS_shmat:
             if (shmid_ds segment{}; system_call(SYS_shmctl, arguments[0], IPC_STAT, &segment) == 0) {
                 reset(address, segment.shm_segsz);

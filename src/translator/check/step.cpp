@@ -49,6 +49,18 @@ uint8_t mask_of(const ZydisDecodedInstruction& decoded) {
     return decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? decoded.raw.evex.aaa : 0;
 }
 
+// VEX.W and the prefix choose among words, quadwords, bytes and doublewords.
+uint8_t mask_bytes_of(const ZydisDecodedInstruction& decoded) {
+    if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_VEX) return 0;
+    return (decoded.raw.vex.pp == 0 ? 2 : 1) * (decoded.raw.vex.W != 0 ? 4 : 1);
+}
+
+// Where Zydis calls a flag fixed or meaningless, and it is not always.
+Flags flags_that_vary(const ZydisDecodedInstruction& decoded) {
+    const bool is_shift = decoded.meta.category == ZYDIS_CATEGORY_SHIFT || decoded.meta.category == ZYDIS_CATEGORY_ROTATE;
+    return is_shift ? overflow_flag | carry_flag : decoded.mnemonic == ZYDIS_MNEMONIC_BLSI ? carry_flag : 0;
+}
+
 // The manual marks these classes NF: a mask does not keep them from reading all of the operand.
 bool reads_despite_mask(const ZydisDecodedInstruction& decoded) {
     switch (decoded.meta.exception_class) {
@@ -77,7 +89,7 @@ Shape shape_of(const Instruction& instruction) {
     if (decoded.mnemonic == ZYDIS_MNEMONIC_XLAT) return Shape::table_lookup;
     if (sign_masked_element(decoded.mnemonic) != 0) return Shape::sign_masked;
     if (mask_of(decoded) == 0) return Shape::plain;
-    if (rule_of(decoded).kind == RuleKind::compress) return Shape::compressed;
+    if (rule_of(instruction).kind == RuleKind::compress) return Shape::compressed;
     if (reads_despite_mask(decoded) && !instruction.accesses[0].writes) return Shape::plain;
     return decoded.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID ? Shape::masked_as_one : Shape::masked;
 }
@@ -159,9 +171,11 @@ Step describe_step(const Instruction& instruction) {
               .shape = shape_of(instruction),
               .flags_read = static_cast<Flags>(flags.tested & all_flags),
               .flags_written = static_cast<Flags>((flags.modified & all_flags) | fixed),
-              .flags_fixed = fixed,
+              .flags_fixed = static_cast<Flags>(fixed & ~flags_that_vary(decoded)),
               .condition = static_cast<uint8_t>(decoded.opcode & 15),
               .mask = mask_of(decoded),
+              .vector_bytes = static_cast<uint8_t>(decoded.avx.vector_length / 8),
+              .mask_bytes = mask_bytes_of(decoded),
               .zeroes_unselected = mask_of(decoded) != 0 && decoded.raw.evex.z != 0,
               .broadcasts = decoded.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID && decoded.avx.broadcast.is_static == 0,
               .keeps_upper_lanes = decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY,

@@ -54,6 +54,8 @@ struct Step {
     uint8_t index_bytes;
     uint8_t element_bytes;  // These two describe the memory of the masked shapes.
     uint8_t element_count;
+    uint8_t vector_bytes;
+    uint8_t mask_bytes;  // That an instruction on mask registers works on.
     bool zeroes_unselected;
     bool broadcasts;
     bool keeps_upper_lanes;  // It is SSE.

@@ -11,12 +11,11 @@ using Kind = wire::Whereabouts::Kind;
 
 constexpr uint64_t furthest_neighbour = 64 << 10;
 
-// Of two blocks that are equally near, an overrun of the lower is the likelier fault. Next to a
-// live block, a freed one is a less likely target than its distance says.
+// Next to a live block, a freed one is a less likely target than its distance says.
 uint64_t distance_to(const HeapBlock& block, uint64_t address) {
     if (!block.is_known()) return UINT64_MAX;
     if (address - block.start < block.size) return 0;
-    const uint64_t gap = address < block.start ? 2 * (block.start - address) + 1
+    const uint64_t gap = address < block.start ? block.start - address
                                                : address - block.start - block.size + 1;
     return block.is_live() ? gap : gap + 2 * checking.redzone_bytes;
 }

@@ -13,8 +13,8 @@ using enum Reg;
 constexpr int most_peeked_instructions = 16;
 
 // Those that compilers use least come first. rsi and rdi are left for operands that are out of
-// reach.
-constexpr std::array borrowable = {r11, r10, r9, r8, r15, r14, r13, r12, rbp, rbx};
+// reach. An impossible address in rbp would raise SIGBUS, and not the SIGSEGV that a tool expects.
+constexpr std::array borrowable = {r11, r10, r9, r8, r15, r14, r13, r12, rbx};
 
 // False, and no change, if too few are unused.
 bool borrow_registers(Draft& draft, RegisterSet used, size_t count) {

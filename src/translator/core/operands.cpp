@@ -49,6 +49,11 @@ bool uses_gs(const Instruction& instruction) {
            instruction.decoded.mnemonic != ZYDIS_MNEMONIC_LEA;
 }
 
+size_t end_of_address(const Instruction& instruction) {
+    const auto& raw = instruction.decoded.raw;
+    return raw.modrm.offset + 1 + (instruction.has(ZYDIS_ATTRIB_HAS_SIB) ? 1 : 0) + raw.disp.size / 8;
+}
+
 // Copies the instruction with other bytes in the place of its ModRM, SIB and displacement.
 template <class WriteAddress>
 void copy_around_address(Assembler& code, const Instruction& instruction, WriteAddress write) {
@@ -60,8 +65,7 @@ void copy_around_address(Assembler& code, const Instruction& instruction, WriteA
             prefix = ignored_prefix;
     }
     write(static_cast<uint8_t>(instruction.bytes[raw.modrm.offset] & register_field));
-    const size_t rest =
-        raw.modrm.offset + 1 + (instruction.has(ZYDIS_ATTRIB_HAS_SIB) ? 1 : 0) + raw.disp.size / 8;
+    const size_t rest = end_of_address(instruction);
     code.copy(instruction.bytes.data() + rest, instruction.size - rest);
 }
 
@@ -166,6 +170,31 @@ Reg write_copy(Assembler& code, Instruction& instruction, RegisterSet borrowed) 
         return copy_through_register(code, instruction, borrowed);
     }
     return none;
+}
+
+void write_copy_with_operand(Assembler& code, const Instruction& instruction, const Mem& operand) {
+    if (!has_memory_operand(instruction)) return code.copy(instruction.bytes.data(), instruction.size);
+    constexpr uint8_t short_address = 0x67;
+    const ZydisDecodedInstruction& decoded = instruction.decoded;
+    const auto& raw = decoded.raw;
+    code.data(Segment::gs);
+    for (size_t i = 0; i < raw.modrm.offset; ++i) {
+        uint8_t byte = instruction.bytes[i];
+        const bool is_segment = (byte & 0xe7) == 0x26 || (byte & 0xfe) == static_cast<uint8_t>(Segment::fs);
+        if (i < raw.prefix_count && (is_segment || byte == short_address)) continue;
+        // An extended index would turn "no index" into r12.
+        if (extensions_of(decoded).index && decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) {
+            if (i == raw.rex.offset) byte &= ~2;
+        } else if (extensions_of(decoded).index && i == raw.prefix_count + 1U) {
+            byte |= 0x40;
+        }
+        code.data(byte);
+    }
+    code.data<uint8_t>((instruction.bytes[raw.modrm.offset] & register_field) | has_sib);
+    code.data(absolute_sib);
+    code.data(static_cast<int32_t>(operand.offset));
+    const size_t rest = end_of_address(instruction);
+    code.copy(instruction.bytes.data() + rest, instruction.size - rest);
 }
 
 void write_target_load(Assembler& code, Instruction& instruction) {

@@ -36,23 +36,6 @@ constexpr uint64_t legacy_features = 3;  // x87 and SSE.
 constexpr uint64_t protection_keys = 1 << 9;
 constexpr XsaveStart first_vectors{.mxcsr = 0x1f80};
 
-bool save_vectors(const VectorExtent& extent, uint64_t address) {
-    XsaveArea area;
-    if (extent.magic != FP_XSTATE_MAGIC1 || extent.bytes_with_trailer > sizeof area) {
-        fail("the translator cannot deliver signals on this CPU: it needs XSAVE");
-    }
-    std::memset(&area, 0, extent.bytes_with_trailer);
-    asm volatile("xsave64 %0"
-                 : "+m"(area)
-                 : "a"(static_cast<uint32_t>(extent.features)),
-                   "d"(static_cast<uint32_t>(extent.features >> 32)));
-    area.start.extent = extent;
-    area.start.header[0] |= legacy_features;  // So that a handler's changes to them count.
-    const uint32_t trailer = FP_XSTATE_MAGIC2;
-    std::memcpy(reinterpret_cast<std::byte*>(&area) + extent.bytes, &trailer, sizeof trailer);
-    return copy_guarded(reinterpret_cast<void*>(address), &area, extent.bytes_with_trailer);
-}
-
 void reset_vectors(uint64_t features) {
     // XRSTOR may touch the whole area, also where it loads nothing from it.
     XsaveArea area;
@@ -77,6 +60,23 @@ bool restore_vectors(uint64_t address, uint64_t usual_features) {
 }
 
 }  // namespace
+
+bool save_vectors(const VectorExtent& extent, uint64_t address) {
+    XsaveArea area;
+    if (extent.magic != FP_XSTATE_MAGIC1 || extent.bytes_with_trailer > sizeof area) {
+        fail("the translator cannot deliver signals on this CPU: it needs XSAVE");
+    }
+    std::memset(&area, 0, extent.bytes_with_trailer);
+    asm volatile("xsave64 %0"
+                 : "+m"(area)
+                 : "a"(static_cast<uint32_t>(extent.features)),
+                   "d"(static_cast<uint32_t>(extent.features >> 32)));
+    area.start.extent = extent;
+    area.start.header[0] |= legacy_features;  // So that a handler's changes to them count.
+    const uint32_t trailer = FP_XSTATE_MAGIC2;
+    std::memcpy(reinterpret_cast<std::byte*>(&area) + extent.bytes, &trailer, sizeof trailer);
+    return copy_guarded(reinterpret_cast<void*>(address), &area, extent.bytes_with_trailer);
+}
 
 SignalContext describe_context(Thread& thread) {
     const HeldSignal& held = thread.signals.held;

@@ -5,6 +5,9 @@
 
 namespace sonde::translator {
 
+// As the kernel does in a signal's frame. False if it cannot be written there.
+bool save_vectors(const VectorExtent& extent, uint64_t address);
+
 // Of the program at the held signal, without its vector registers.
 SignalContext describe_context(Thread& thread);
 

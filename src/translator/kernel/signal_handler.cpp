@@ -13,6 +13,7 @@ namespace sonde::translator {
 namespace {
 
 constexpr greg_t trap_flag = 0x100;
+constexpr greg_t alignment_check_flag = 0x40000;
 constexpr greg_t overflow_trap = 4;
 
 void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is_fault) {
@@ -94,6 +95,11 @@ void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
         return;
     }
     if (info.si_signo == SIGSEGV && tool().mend(address_of(info.si_addr))) return;
+    if (info.si_signo == SIGBUS && info.si_code == BUS_ADRALN && is_in_cache(pc) && block_with_code(pc) == nullptr) {
+        // A tool's rare paths cannot run with the program's alignment check, which then ends.
+        registers[REG_EFL] &= ~alignment_check_flag;
+        return;
+    }
     // If a signal is held already, it goes first, and the fault comes again.
     if (const uint64_t recovery = recovery_from(pc)) {
         if (thread.signals.is_provoking_fault && !thread.has_signal)

@@ -27,9 +27,8 @@ void set_mask(SignalSet mask) {
 }
 
 void set_program_mask(Thread& thread, SignalSet mask) {
-    constexpr SignalSet memory_faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
     SignalState& signals = thread.signals;
-    signals.hidden_mask = tool().traits.guards_program ? mask & memory_faults : 0;
+    signals.hidden_mask = tool().traits.guards_program ? mask & signal_bit(SIGSEGV) : 0;
     const siginfo_t pending = signals.hidden_pending;
     const bool is_due = pending.si_signo != 0 && (mask & signal_bit(pending.si_signo)) == 0;
     set_mask(mask & ~signals.hidden_mask);
@@ -40,8 +39,12 @@ void set_program_mask(Thread& thread, SignalSet mask) {
 
 // Leaves the translator for good.
 [[noreturn]] void return_natively(Thread& thread, SignalSet mask) {
+    alignas(64) std::array<std::byte, 20 << 10> vectors;
     SignalContext context = describe_context(thread);
     context.mask = mask;
+    if (save_vectors(thread.signals.held.vectors, address_of(vectors.data()))) {
+        context.machine.fpregs = reinterpret_cast<fpregset_t>(vectors.data());
+    }
     asm volatile("mov %0, %%rsp; syscall" : : "r"(&context), "a"(SYS_rt_sigreturn) : "memory");
     __builtin_unreachable();
 }

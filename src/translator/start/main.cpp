@@ -218,6 +218,9 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     if (is_checking()) keep_mappings_high(stack, variable);
     const long descriptor = open_program(order, stack);
     inherit_limits();
+    if (is_checking() && !can_afford_translator()) {
+        fail("cannot reserve the shadow memory: `ulimit -H -v` and `ulimit -H -d` must be unlimited.");
+    }
     if (!can_afford_translator()) {
         fail(
             "the hard limit on memory leaves the translator no room. Raise `ulimit -H -v` and "

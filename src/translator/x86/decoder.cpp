@@ -18,6 +18,7 @@ struct Zydis {
     ZydisDecoder decoder;
     decltype(&ZydisDecoderDecodeInstruction) decode_instruction;
     decltype(&ZydisDecoderDecodeOperands) decode_operands;
+    decltype(&ZydisMnemonicGetString) name_of;
     std::array<uint64_t, 8> thread_block;  // Its canary is at 0x28.
     bool can_write_segment_bases;
 };
@@ -196,6 +197,8 @@ bool decode_by_shape(Instruction& instruction, size_t size) {
 
 }  // namespace
 
+const char* name_of(ZydisMnemonic mnemonic) { return zydis.name_of(mnemonic); }
+
 Reg general_register(ZydisRegister reg) {
     const auto from = [&](ZydisRegister first) { return Reg{static_cast<uint8_t>(reg - first)}; };
     if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15) return Reg::none;
@@ -225,6 +228,7 @@ void load_decoder(const char* library_path, bool can_write_segment_bases) {
     zydis.can_write_segment_bases = can_write_segment_bases;
     library.find("ZydisDecoderDecodeInstruction", zydis.decode_instruction);
     library.find("ZydisDecoderDecodeOperands", zydis.decode_operands);
+    library.find("ZydisMnemonicGetString", zydis.name_of);
     decltype(&ZydisDecoderInit) initialise = nullptr;
     library.find("ZydisDecoderInit", initialise);
     const DecoderScope scope;

@@ -31,6 +31,7 @@ std::span<const ZydisDecodedOperand> list_operands(const Instruction& instructio
 // As if there were a return at that address.
 void make_return(uint64_t address, Instruction& instruction);
 
+const char* name_of(ZydisMnemonic mnemonic);
 Reg general_register(ZydisRegister reg);  // Or `none`.
 Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand);
 

@@ -29,6 +29,12 @@ enum class Flow : uint8_t {
 
 // The arithmetic flags, as in RFLAGS.
 using Flags = uint16_t;
+inline constexpr Flags carry_flag = 0x1;
+inline constexpr Flags parity_flag = 0x4;
+inline constexpr Flags adjust_flag = 0x10;
+inline constexpr Flags zero_flag = 0x40;
+inline constexpr Flags sign_flag = 0x80;
+inline constexpr Flags overflow_flag = 0x800;
 inline constexpr Flags all_flags = 0x8d5;
 
 // Bits in a set of all kinds of register. The general ones have the first 16.

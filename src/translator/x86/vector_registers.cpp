@@ -28,11 +28,12 @@ load_\name:
     moves ymm, vmovups, vmovups, %ymm, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
     moves zmm, vmovups, vmovups, %zmm, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
     moves short_mask, kmovw, kmovw, %k, 0,1,2,3,4,5,6,7
+    moves mmx, movq, movq, %mm, 0,1,2,3,4,5,6,7
     moves mask, kmovq, kmovq, %k, 0,1,2,3,4,5,6,7
 )");
 
 extern "C" const char store_sse[], load_sse[], load_xmm[], store_ymm[], load_ymm[], store_zmm[],
-    load_zmm[], store_short_mask[], load_short_mask[], store_mask[], load_mask[];
+    load_zmm[], store_short_mask[], load_short_mask[], store_mask[], load_mask[], store_mmx[], load_mmx[];
 
 namespace sonde::translator {
 namespace {
@@ -115,6 +116,14 @@ uint64_t read_mask(size_t number) {
 void write_mask(size_t number, uint64_t bits) {
     move(processor.has_wide_masks ? load_mask : load_short_mask, number, &bits);
 }
+
+uint64_t read_mmx(size_t number) {
+    uint64_t bits = 0;
+    move(store_mmx, number, &bits);
+    return bits;
+}
+
+void write_mmx(size_t number, uint64_t bits) { move(load_mmx, number, &bits); }
 
 unsigned read_x87_top() {
     uint16_t status = 0;

@@ -28,6 +28,10 @@ void write_vector(size_t number, const VectorBytes& bytes);
 uint64_t read_mask(size_t number);
 void write_mask(size_t number, uint64_t bits);
 
+// These put the x87 unit into the state of MMX.
+uint64_t read_mmx(size_t number);
+void write_mmx(size_t number, uint64_t bits);
+
 unsigned read_x87_top();
 
 // Where XSAVE puts a part of the state, given all that it saves. 64 for the part gives the size.
