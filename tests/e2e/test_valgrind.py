@@ -214,7 +214,7 @@ class GrindTest(ValgrindCase):
 
     @needs_valgrind
     def test_cachegrinds_summary_is_that_of_its_file(self):
-        text = self.valgrind("--tool=cachegrind --cache-sim=yes --branch-sim=yes --D1=4096,2,64", "work").stderr
+        text = self.valgrind("--tool=cachegrind --branch-sim=yes --D1=4096,2,64", "work").stderr
         [name] = self.files()
         self.assertRegex(name, r"cachegrind\.out\.\d+")
         fields = dict(re.findall(r"(?m)^(events|summary): (.*)", (self.folder / name).read_text()))

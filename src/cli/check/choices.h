@@ -39,6 +39,7 @@ struct MassifChoices {
 // For Callgrind and Cachegrind.
 struct GrindChoices {
     capture::Counting counting{.most_contexts = 200'000};
+    std::optional<bool> simulates_caches;
     std::vector<std::string> toggled;
     bool collects_at_start = true;
     std::vector<std::string> skipped;

@@ -12,8 +12,8 @@ namespace {
 // Valgrind's core takes these with every tool, though only Memcheck reports errors.
 constexpr auto error_options = std::to_array<std::string_view>(
     {"error-exitcode", "exit-on-first-error", "error-limit", "error-markers", "suppressions",
-     "default-suppressions", "gen-suppressions", "show-error-list", "num-callers", "fullpath-after",
-     "track-fds", "xml", "xml-file", "xml-fd", "xml-socket", "xml-user-comment"});
+     "gen-suppressions", "show-error-list", "num-callers", "fullpath-after", "track-fds", "xml",
+     "xml-file", "xml-fd", "xml-socket", "xml-user-comment"});
 
 template <class Option>
 const Option* find_option(std::span<const Option> table, std::string_view name, Tools wanted) {
@@ -68,6 +68,19 @@ void settle_xml(Choices& choices, Dialect dialect) {
     }
 }
 
+// Pages are recorded without the translator.
+void settle_pages(Choices& choices) {
+    const auto note = [&](const OptionValue& option) {
+        note_unhonoured(choices, option, "it cannot be had with --pages-as-heap=yes");
+    };
+    if (!choices.checking.demangles) note({"demangle", "no"});
+    if (!choices.checking.shows_inlined) note({"read-inline-info", "no"});
+    if (choices.checking.shows_below_main) note({"show-below-main", "yes"});
+    if (choices.massif.clock != MassifChoices::Clock::instructions) return;
+    choices.massif.clock = MassifChoices::Clock::milliseconds;
+    note_unhonoured(choices, {"time-unit", "i"}, "with --pages-as-heap=yes, time is in ms or B");
+}
+
 }  // namespace
 
 Choices default_choices(Dialect dialect, Tool tool) {
@@ -120,11 +133,7 @@ void settle(Choices& choices, Dialect dialect) {
         base::fail("an error can end the program or stop it for a debugger, but not both");
     }
     settle_xml(choices, dialect);
-    if (choices.massif.counts_pages && choices.massif.clock == MassifChoices::Clock::instructions) {
-        choices.massif.clock = MassifChoices::Clock::milliseconds;
-        choices.unhonoured.emplace_back(
-            "--time-unit=i has no effect with --pages-as-heap=yes, so time is in milliseconds.");
-    }
+    if (choices.massif.counts_pages) settle_pages(choices);
     // Neither has a way to give only a summary.
     if (choices.has_leak_tree || (choices.xml && dialect == Dialect::valgrind &&
                                   checking.leak_search != capture::Checking::LeakSearch::no)) {

@@ -93,7 +93,7 @@ void choose_geometry(Choices& choices, Value value) {
 }
 
 void choose_cache_simulation(Choices& choices, Value value) {
-    choices.grind.counting.simulates_caches = value.is_yes();
+    choices.grind.simulates_caches = value.is_yes();
 }
 
 void choose_start(Choices& choices, Value value) {
@@ -165,8 +165,6 @@ constexpr auto honoured_table = std::to_array<ValgrindOption>({
     {tools::memcheck, "show-mismatched-frees", "yes|no",
      "Report a block that is freed by the wrong function {yes}",
      [](Choices& c, Value v) { c.checking.shows_mismatched_frees = v.is_yes(); }},
-    {tools::memcheck, "show-realloc-size-zero", "yes|no", "Report a realloc to 0 bytes {yes}",
-     [](Choices& c, Value v) { c.checking.shows_realloc_to_zero = v.is_yes(); }},
     {tools::memcheck, "ignore-ranges", "0xA-0xB,...", "Allow any access to these addresses",
      add_ignored_ranges},
     {tools::all, "soname-synonyms", "somalloc=PATTERN",
@@ -187,8 +185,6 @@ constexpr auto honoured_table = std::to_array<ValgrindOption>({
     {tools::memcheck, "suppressions", "FILE",
      "Leave out the errors that this file describes. It can be repeated",
      [](Choices& c, Value v) { c.checking.suppression_files.push_back(v.word()); }},
-    {tools::memcheck, "default-suppressions", "yes|no", "",
-     [](Choices& c, Value v) { c.checking.has_default_suppressions = v.is_yes(); }},
     {tools::memcheck, "gen-suppressions", "yes|no|all",
      "Print a suppression after each error, without asking {no}",
      [](Choices& c, Value v) { c.text.generates_suppressions = v.one_of({"no", "yes", "all"}); }},
@@ -273,7 +269,7 @@ constexpr auto honoured_table = std::to_array<ValgrindOption>({
      choose_profile_file},
     {tools::cachegrind, "cachegrind-out-file", "FILE", "The file to write {cachegrind.out.%p}",
      choose_profile_file},
-    {grind_tools, "cache-sim", "yes|no", "Simulate the caches {no}", choose_cache_simulation},
+    {grind_tools, "cache-sim", "yes|no", "Simulate the caches {no, unless one is given}", choose_cache_simulation},
     {tools::callgrind, "simulate-cache", "yes|no", "", choose_cache_simulation},
     {grind_tools, "branch-sim", "yes|no", "Simulate branch prediction {no}",
      [](Choices& c, Value v) { c.grind.counting.simulates_branches = v.is_yes(); }},

@@ -14,7 +14,7 @@ constexpr std::string_view own_symbols =
     "Sonde finds debug files by build id, by debug link and through debuginfod";
 
 constexpr auto lacking_table = std::to_array<LackingOption>({
-    // These work round limits that Sonde's translator does not have.
+    // These work round limits that Sonde does not have.
     {tools::all, "fair-sched", "no|yes|try"},
     {tools::all, "keep-debuginfo", "no|yes"},
     {tools::all, "max-threads", "*"},
@@ -33,6 +33,7 @@ constexpr auto lacking_table = std::to_array<LackingOption>({
     {tools::all, "dsymutil", "no|yes"},
     {tools::all, "resync-filter", "no|yes|verbose"},
     {tools::memcheck, "expensive-definedness-checks", "no|auto|yes"},
+    {tools::all, "default-suppressions", "no|yes"},
     {tools::callgrind, "compress-pos", "no|yes"},
 
     {tools::all, "vgdb", "no", no_gdbserver},
@@ -64,6 +65,7 @@ constexpr auto lacking_table = std::to_array<LackingOption>({
     {tools::all, "realloc-zero-bytes-frees", "yes", "a realloc to 0 bytes frees, as in glibc"},
 
     {tools::memcheck, "freelist-big-blocks", "", "freed blocks are reused oldest first"},
+    {tools::memcheck, "show-realloc-size-zero", "no", "a realloc to 0 bytes is taken for a free"},
     {tools::memcheck, "keep-stacktraces", "alloc-and-free", "Sonde keeps both stacks of a block"},
     {tools::memcheck, "workaround-gcc296-bugs", "no", "suppress those errors instead"},
     {tools::memcheck, "ignore-range-below-sp", "", "suppress those errors instead"},

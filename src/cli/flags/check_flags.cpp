@@ -53,7 +53,7 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
         app.add_subcommand("check", "Run a program, and find its memory errors and leaks");
     command->add_flag("--stop-on-error", options.stop_on_error,
                       "Leave the program stopped at its first error, for a debugger");
-    command->add_flag("-s", options.lists_errors, "The same as --show-error-list=yes");
+    command->add_flag("-s,-v", options.lists_errors, "The same as --show-error-list=yes");
     command
         ->add_option("-o,--output", options.output,
                      "The file to write, with %p for the process id, %n for the name and %t for "

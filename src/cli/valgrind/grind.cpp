@@ -23,6 +23,8 @@ struct DumpedPart {
 
 capture::Counting counting_for(const GrindChoices& grind) {
     capture::Counting counting = grind.counting;
+    counting.simulates_caches =
+        grind.simulates_caches.value_or(counting.i1 || counting.d1 || counting.ll);
     if (grind.collects_at_start) return counting;
     counting.only = grind.toggled;
     counting.starts_toggled_off = grind.toggled.empty();
