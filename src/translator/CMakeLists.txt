@@ -17,7 +17,7 @@ target_compile_options(sonde_translator PRIVATE -mtune=skylake)
 target_link_options(sonde_translator PRIVATE -nostdlib -static-pie
                     -Wl,-z,noexecstack,--gc-sections,--build-id)
 set_source_files_properties(support/freestanding.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)
-set_source_files_properties(check/text_primitives.cpp PROPERTIES COMPILE_OPTIONS -msse2)
+set_source_files_properties(check/text/text_primitives.cpp PROPERTIES COMPILE_OPTIONS -msse2)
 set_target_properties(sonde_translator PROPERTIES OUTPUT_NAME sonde-translator
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
 install(TARGETS sonde_translator RUNTIME DESTINATION lib/sonde)

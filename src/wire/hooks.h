@@ -39,7 +39,8 @@ struct Hook {
     Hooked function;
     bool is_resolver;
     bool is_any_family;  // Forms of `new`, or of `delete` and `free`, share this address.
-    // Its allocator has entries that are no hooks, so a block outside the heap goes to the original.
+    // Its allocator has entries that are no hooks, so a block outside the heap goes to the
+    // original.
     bool passes_on_foreign;
 };
 

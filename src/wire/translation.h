@@ -46,7 +46,7 @@ struct TranslationControl {
     uint64_t code_cache_bytes;            // 0 for the default.
     bool asks_before_exec;
     CountSettings count;
-    CheckSettings check;  // Unless its mode is `off`, this is the tool.
+    CheckSettings check;                         // Unless its mode is `off`, this is the tool.
     std::atomic<uint32_t> threads_without_area;  // They run unrecorded.
     std::atomic<uint32_t> images_used;           // No area at or above these was ever claimed.
     std::atomic<uint32_t> threads_used;

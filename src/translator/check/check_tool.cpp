@@ -4,22 +4,22 @@
 
 #include <utility>
 
-#include "translator/check/block_checks.h"
-#include "translator/check/client_requests.h"
-#include "translator/check/custom_blocks.h"
-#include "translator/check/descriptors.h"
+#include "translator/check/code/block_checks.h"
+#include "translator/check/code/reach.h"
+#include "translator/check/code/stack_marks.h"
 #include "translator/check/ending.h"
 #include "translator/check/errors.h"
-#include "translator/check/heap.h"
-#include "translator/check/hints.h"
+#include "translator/check/heap/heap.h"
 #include "translator/check/hooks.h"
-#include "translator/check/program_stacks.h"
-#include "translator/check/reach.h"
-#include "translator/check/reservations.h"
+#include "translator/check/requests/client_requests.h"
+#include "translator/check/requests/custom_blocks.h"
 #include "translator/check/scan.h"
-#include "translator/check/stack_marks.h"
+#include "translator/check/shadow/hints.h"
+#include "translator/check/shadow/program_stacks.h"
+#include "translator/check/shadow/reservations.h"
 #include "translator/check/stacks.h"
-#include "translator/check/system_call_checks.h"
+#include "translator/check/system_calls/descriptors.h"
+#include "translator/check/system_calls/system_call_checks.h"
 #include "translator/kernel/memory_calls.h"
 #include "translator/x86/decoder.h"
 
@@ -34,14 +34,17 @@ constexpr uint64_t thread_stack_marks = 32 << 10;
 
 // In the order in which they may be taken.
 std::array<Lock*, 9> all_locks() {
-    return {&descriptors_lock, &custom_blocks_lock, &errors_lock,  &stacks_lock,   &program_stacks_lock,
-            &heap_lock,        &deferred_lock,      &bans_lock(), &origins_lock()};
+    return {&descriptors_lock, &custom_blocks_lock,  &errors_lock,
+            &stacks_lock,      &program_stacks_lock, &heap_lock,
+            &deferred_lock,    &bans_lock(),         &origins_lock()};
 }
 
 // Makes stacks start within the instruction that has just run.
 class InstructionBehind {
 public:
-    InstructionBehind(Thread& thread, uint8_t size) : lead_(checking_of(thread).pc_lead) { lead_ = size; }
+    InstructionBehind(Thread& thread, uint8_t size) : lead_(checking_of(thread).pc_lead) {
+        lead_ = size;
+    }
     InstructionBehind(const InstructionBehind&) = delete;
     InstructionBehind& operator=(const InstructionBehind&) = delete;
     ~InstructionBehind() { lead_ = 0; }
@@ -54,7 +57,6 @@ class CheckTool final : public Tool {
 public:
     void start() override {
         examine_processor();
-        reserve_shadows();
         start_values();
         start_heap();
         start_stacks();
@@ -72,11 +74,16 @@ public:
         blocks_.begin(draft);
         return 0;
     }
-    uint16_t before_instruction(Draft& draft, uint32_t index) override { return blocks_.write_before(draft, index); }
-    void after_instruction(Draft& draft, uint32_t index) override { blocks_.write_after(draft, index); }
+    uint16_t before_instruction(Draft& draft, uint32_t index) override {
+        return blocks_.write_before(draft, index);
+    }
+    void after_instruction(Draft& draft, uint32_t index) override {
+        blocks_.write_after(draft, index);
+    }
 
     uint32_t leave_block(Draft& draft, const BlockExit& exit) override {
-        if (checking.mode == wire::CheckMode::heap_profile) BlockChecks::count_instructions(draft, exit.instruction + 1);
+        if (checking.mode == wire::CheckMode::heap_profile)
+            BlockChecks::count_instructions(draft, exit.instruction + 1);
         return 0;
     }
 
@@ -105,7 +112,8 @@ public:
 
     void begin_program(Thread& thread) override {
         const uint64_t top = round_up(thread[rsp], page_bytes);
-        const wire::AddressRange stack = checking_of(thread).stack = {lowest_stack_address(top), top};
+        const wire::AddressRange stack =
+            checking_of(thread).stack = {lowest_stack_address(top), top};
         open_stack(thread[rsp], std::min(first_stack_marks, (stack.end - stack.start) / 2));
     }
 
@@ -168,7 +176,8 @@ public:
 
     void before_fault(Thread& thread) override { report_fault(thread); }
 
-    void after_signal_frame(Thread& thread, uint64_t end, uint64_t context, uint64_t vectors) override {
+    void after_signal_frame(Thread& thread, uint64_t end, uint64_t context,
+                            uint64_t vectors) override {
         open_stack(thread[rsp], 0);
         clear_hints(thread[rsp], end - thread[rsp]);
         reset_values(thread[rsp], end - thread[rsp]);
@@ -213,8 +222,12 @@ Tool& choose_checking(const wire::CheckSettings& chosen) {
     checking = chosen;
     checking.tracks_origins &= tracks_definedness();
     if (checking.mode == wire::CheckMode::heap_profile) checking.quarantine_bytes = 0;
+    reserve_shadows();
     set_tool_memory(checking_bytes);
-    check_tool.traits = {.borrowed_registers = 2, .has_contexts = false, .guards_program = true};
+    check_tool.traits = {.borrowed_registers = 2,
+                         .has_contexts = false,
+                         .watches_exits = checking.mode == wire::CheckMode::heap_profile,
+                         .guards_program = true};
     return check_tool;
 }
 

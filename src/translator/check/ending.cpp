@@ -1,8 +1,8 @@
 #include "translator/check/ending.h"
 
 #include "translator/check/hooks.h"
-#include "translator/check/register_shadow.h"
 #include "translator/check/scan.h"
+#include "translator/check/shadow/register_shadow.h"
 #include "translator/core/call_stack.h"
 #include "translator/kernel/signals.h"
 #include "translator/kernel/tasks.h"
@@ -69,7 +69,8 @@ std::optional<long> resume_ending(Thread& thread) {
 }
 
 std::optional<long> prepare_to_end(Thread& thread, const SystemCall& call) {
-    if (call.number != SYS_exit_group && (call.number != SYS_exit || !is_alone(thread))) return std::nullopt;
+    if (call.number != SYS_exit_group && (call.number != SYS_exit || !is_alone(thread)))
+        return std::nullopt;
     // After `_exit`, the C library would flush streams that the program meant to drop. With other
     // threads, it would free what they still use.
     if (checking_of(thread).stack_at_exit != 0 && is_alone(thread) && cleanup.done == 0) {
@@ -81,7 +82,8 @@ std::optional<long> prepare_to_end(Thread& thread, const SystemCall& call) {
     scan_for_leaks(thread, {wire::ScanMessage::Cause::exit});
     thread.has_signal = false;
     // The lock is still held, and the last thread's end is the process's.
-    return end_task(thread, {thread.is_freed_by_parent ? call.number : SYS_exit_group, call.arguments});
+    return end_task(thread,
+                    {thread.is_freed_by_parent ? call.number : SYS_exit_group, call.arguments});
 }
 
 }  // namespace sonde::translator

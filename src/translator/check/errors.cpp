@@ -1,7 +1,7 @@
 #include "translator/check/errors.h"
 
-#include "translator/check/custom_blocks.h"
-#include "translator/check/shadow.h"
+#include "translator/check/requests/custom_blocks.h"
+#include "translator/check/shadow/shadow.h"
 #include "translator/check/stacks.h"
 #include "translator/check/whereabouts.h"
 #include "translator/core/session.h"
@@ -25,7 +25,9 @@ bool is_told_apart_by_size(Fault fault) {
 uint64_t key_of(const Finding& finding, wire::StackNumber stack) {
     uint64_t detail = is_told_apart_by_size(finding.fault) ? finding.size : 0;
     for (const char letter : finding.text) detail = (detail + letter) * golden_ratio >> 7;
-    return (uint64_t{stack} << 32 | static_cast<uint64_t>(finding.fault) << 24 | (detail & 0xff'ffff)) + 1;
+    return (uint64_t{stack} << 32 | static_cast<uint64_t>(finding.fault) << 24 |
+            (detail & 0xff'ffff)) +
+           1;
 }
 
 // Returns the error's number if it is new.
@@ -51,18 +53,23 @@ std::optional<uint32_t> count(const Finding& finding, wire::StackNumber stack) {
 void report(Thread& thread, const Finding& finding) {
     ThreadChecking& state = checking_of(thread);
     if (state.muted != 0 || checking.mode == wire::CheckMode::heap_profile) return;
-    const bool is_access = finding.fault == Fault::invalid_read || finding.fault == Fault::invalid_write;
+    const bool is_access =
+        finding.fault == Fault::invalid_read || finding.fault == Fault::invalid_write;
     if (is_access && is_muted_address(finding.address)) return;
     const wire::StackNumber stack = current_stack(thread);
     const std::optional<uint32_t> number = count(finding, stack);
     if (!number) return;
-    const wire::ErrorMessage message{
-        *number,         thread.area_index,
-        finding.fault,   stack,
-        finding.address, finding.size,
-        finding.other,
-        finding.whereabouts != nullptr ? *finding.whereabouts : find_whereabouts(thread, finding.address),
-        finding.origin};
+    const wire::ErrorMessage message{*number,
+                                     thread.area_index,
+                                     finding.fault,
+                                     stack,
+                                     finding.address,
+                                     finding.size,
+                                     finding.other,
+                                     finding.whereabouts != nullptr
+                                         ? *finding.whereabouts
+                                         : find_whereabouts(thread, finding.address),
+                                     finding.origin};
     thread.area().answer = {};
     send(wire::MessageKind::error, {bytes_of(message), bytes_of_text(finding.text)});
     if (thread.area().answer[0] != static_cast<uint64_t>(wire::Verdict::stop)) return;

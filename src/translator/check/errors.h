@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "translator/check/hints.h"
-#include "translator/check/register_shadow.h"
+#include "translator/check/shadow/hints.h"
+#include "translator/check/shadow/register_shadow.h"
 
 namespace sonde::translator {
 
@@ -29,16 +29,19 @@ bool check_range(Thread& thread, wire::Fault fault, uint64_t start, uint64_t siz
 bool check_defined(Thread& thread, uint64_t start, uint64_t size);
 
 inline bool check_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
-    return is_plainly_addressable(start, size) || check_range(thread, wire::Fault::invalid_read, start, size, unit);
+    return is_plainly_addressable(start, size) ||
+           check_range(thread, wire::Fault::invalid_read, start, size, unit);
 }
 
 inline bool check_write(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
-    return is_plainly_addressable(start, size) || check_range(thread, wire::Fault::invalid_write, start, size, unit);
+    return is_plainly_addressable(start, size) ||
+           check_range(thread, wire::Fault::invalid_write, start, size, unit);
 }
 
 // A read of bytes that decide what the routine does, so they must be defined too.
 inline bool check_decisive_read(Thread& thread, uint64_t start, uint64_t size, uint32_t unit = 1) {
-    return check_read(thread, start, size, unit) && (!tracks_definedness() || check_defined(thread, start, size));
+    return check_read(thread, start, size, unit) &&
+           (!tracks_definedness() || check_defined(thread, start, size));
 }
 
 // A register that holds an argument. `size` counts its low bytes.

@@ -20,7 +20,7 @@ struct CodeFile {
     bool may_scan_past_blocks;
 };
 
-Table<Hook> hooks;  // In order of address.
+Table<Hook> hooks;      // In order of address.
 Table<CodeFile> files;  // Also those that have been unmapped.
 std::array<uint64_t, static_cast<size_t>(Hooked::count)> first_addresses;
 
@@ -29,7 +29,9 @@ size_t count_below(uint64_t address) {
 }
 
 // These run as they are, with nothing before them.
-bool is_only_called(Hooked function) { return function > Hooked::exit && function < Hooked::memcpy; }
+bool is_only_called(Hooked function) {
+    return function > Hooked::exit && function < Hooked::memcpy;
+}
 
 void add_hook(const Hook& hook) {
     if (hook.function >= Hooked::count) return;
@@ -72,7 +74,8 @@ void note_hooks(uint64_t start, uint64_t end) {
     if (!is_recorded() || find_region(start)->inode == 0) return;
     const wire::ImageChecks& answer = image_checks();
     note_file({{start, end}, answer.may_scan_past_blocks != 0});
-    for (const Hook& hook : std::span(answer.hooks.data(), std::min(answer.hook_count, wire::most_hooks))) {
+    for (const Hook& hook :
+         std::span(answer.hooks.data(), std::min(answer.hook_count, wire::most_hooks))) {
         if (hook.address >= start && hook.address < end) add_hook(hook);
     }
 }
@@ -84,7 +87,8 @@ void forget_hooks(uint64_t start, uint64_t end) {
 }
 
 const Hook* find_hook(uint64_t address) {
-    if (hooks.size() == 0 || address < hooks[0].address || address > hooks.end()[-1].address) return nullptr;
+    if (hooks.size() == 0 || address < hooks[0].address || address > hooks.end()[-1].address)
+        return nullptr;
     const Hook& hook = hooks[count_below(address)];
     return hook.address == address ? &hook : nullptr;
 }

@@ -1,10 +1,10 @@
 #include "translator/check/scan.h"
 
-#include "translator/check/custom_blocks.h"
-#include "translator/check/descriptors.h"
-#include "translator/check/heap.h"
-#include "translator/check/heap_events.h"
-#include "translator/check/reservations.h"
+#include "translator/check/heap/heap.h"
+#include "translator/check/heap/heap_events.h"
+#include "translator/check/requests/custom_blocks.h"
+#include "translator/check/shadow/reservations.h"
+#include "translator/check/system_calls/descriptors.h"
 #include "translator/core/cache.h"
 #include "translator/core/session.h"
 #include "translator/x86/decoder.h"
@@ -26,7 +26,9 @@ wire::HeapTotals totals_of_ended_threads;
 template <class T>
 class List : public Table<T> {
 public:
-    explicit List(size_t capacity) : bytes_(sizeof(T) * (capacity + 1)) { this->reserve_items(capacity + 1); }
+    explicit List(size_t capacity) : bytes_(sizeof(T) * (capacity + 1)) {
+        this->reserve_items(capacity + 1);
+    }
     List(const List&) = delete;
     List& operator=(const List&) = delete;
     ~List() { release(this->begin(), bytes_); }
@@ -56,7 +58,8 @@ wire::StoppedThread describe(Thread& thread, bool is_running, Cause cause) {
     }
     std::ranges::copy(thread.registers, stopped.registers.begin());
     // A request's own arguments show whether its function keeps anything in the red zone.
-    if (is_running && cause == Cause::request && thread[rax] >= thread[rsp]) stopped.live_stack = thread[rsp];
+    if (is_running && cause == Cause::request && thread[rax] >= thread[rsp])
+        stopped.live_stack = thread[rsp];
     for (size_t number = 0; is_running && cause == Cause::signal && number < 16; ++number) {
         std::memcpy(&stopped.registers[16 + 2 * number], read_vector(number).data(), 16);
     }
@@ -65,13 +68,15 @@ wire::StoppedThread describe(Thread& thread, bool is_running, Cause cause) {
 
 void send_scan(Thread& running, wire::ScanMessage message) {
     size_t thread_count = 0;
-    for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next) ++thread_count;
+    for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next)
+        ++thread_count;
     List<wire::StoppedThread> threads(thread_count);
     message.totals = totals_of_ended_threads;
     for (Thread* thread = first_thread(); thread != nullptr; thread = thread->next) {
         add_totals(message.totals, checking_of(*thread).totals);
         add_up_instructions(*thread);
-        if (checking_of(*thread).tid != 0) threads.add(describe(*thread, thread == &running, message.cause));
+        if (checking_of(*thread).tid != 0)
+            threads.add(describe(*thread, thread == &running, message.cause));
     }
     const bool lists_blocks = checking.mode != wire::CheckMode::heap_profile;
     List<wire::LiveBlock> blocks(lists_blocks ? count_live_blocks() + count_custom_blocks() : 0);
@@ -85,7 +90,8 @@ void send_scan(Thread& running, wire::ScanMessage message) {
         shadow_addresses(),
         {heap_start, heap_start + heap_bytes},
         {suggested_addresses()[0], suggested_addresses()[1]},
-        {address_of(cache_memory().data()), address_of(cache_memory().data()) + cache_memory().size()},
+        {address_of(cache_memory().data()),
+         address_of(cache_memory().data()) + cache_memory().size()},
         {address_of(__ehdr_start), round_up(address_of(_end), page_bytes)},
     }};
     message.thread_area = running.area_index;

@@ -40,7 +40,8 @@ wire::StackNumber stack_count;
 uint64_t salt;
 
 uint64_t mix(uint64_t first, uint64_t second) {
-    const auto product = static_cast<unsigned __int128>(first ^ golden_ratio) * (second ^ 0xe7037ed1a0b428db);
+    const auto product =
+        static_cast<unsigned __int128>(first ^ golden_ratio) * (second ^ 0xe7037ed1a0b428db);
     return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
@@ -80,7 +81,8 @@ wire::StackNumber number_stack(uint64_t first, std::span<const Frame> frames, bo
     uint64_t sum = first + salt;
     size_t index = 0;
     for (; index + 1 < frames.size(); index += 2) {
-        sum = std::rotl(sum, 5) + mix(frames[index].return_address, frames[index + 1].return_address);
+        sum =
+            std::rotl(sum, 5) + mix(frames[index].return_address, frames[index + 1].return_address);
     }
     const uint64_t hash = mix(sum, index < frames.size() ? frames[index].return_address : 0) | 1;
     const StackEntry& entry = table.load(std::memory_order_acquire)->entry_for(hash);

@@ -14,7 +14,7 @@ struct ThreadChecking {
     uint64_t instructions;  // Since its last heap event.
     uint32_t muted;         // How often VALGRIND_DISABLE_ERROR_REPORTING is in force.
     int32_t tid;
-    uint64_t thread_pointer;  // The base of fs.
+    uint64_t thread_pointer;   // The base of fs.
     wire::AddressRange stack;  // The one that it started on. Empty if that is not known.
     uint64_t stack_at_exit;    // Once it has called `exit`.
     bool runs_original;        // The hook at Thread::pc is passed over once.

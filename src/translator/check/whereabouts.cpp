@@ -1,8 +1,8 @@
 #include "translator/check/whereabouts.h"
 
-#include "translator/check/custom_blocks.h"
-#include "translator/check/heap.h"
-#include "translator/check/program_stacks.h"
+#include "translator/check/heap/heap.h"
+#include "translator/check/requests/custom_blocks.h"
+#include "translator/check/shadow/program_stacks.h"
 
 namespace sonde::translator {
 namespace {
@@ -15,8 +15,8 @@ constexpr uint64_t furthest_neighbour = 64 << 10;
 uint64_t distance_to(const HeapBlock& block, uint64_t address) {
     if (!block.is_known()) return UINT64_MAX;
     if (address - block.start < block.size) return 0;
-    const uint64_t gap = address < block.start ? block.start - address
-                                               : address - block.start - block.size + 1;
+    const uint64_t gap =
+        address < block.start ? block.start - address : address - block.start - block.size + 1;
     return block.is_live() ? gap : gap + 2 * checking.redzone_bytes;
 }
 

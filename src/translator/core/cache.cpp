@@ -141,7 +141,8 @@ Block& add_block(const Block& block) {
     copy.first_place = places.size();
     copy.next_in_page = first_in_page;
     first_in_page = blocks_by_address.at(key_of(block.address, block.variant)) = blocks.size();
-    has_stack_in_r10 ? cache.hot.mov(Reg::rsp, Reg::r10) : cache.hot.mov(Reg::rsp, slot::of(Reg::rsp));
+    has_stack_in_r10 ? cache.hot.mov(Reg::rsp, Reg::r10)
+                     : cache.hot.mov(Reg::rsp, slot::of(Reg::rsp));
     stack_load_bytes = cache.hot.here() - code_of(copy);
     return blocks.add(copy);
 }

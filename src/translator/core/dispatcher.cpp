@@ -111,7 +111,8 @@ void act_on(Thread& thread, const Departure& departure) {
 // Null if the program's pc is at no code.
 Code enter_cache(Thread& thread, const Departure& departure) {
     const Locked locked(translator_lock);
-    const Variant variant = tool().variant_for(thread, departure.link.target == thread.pc ? departure.link.variant : 0);
+    const Variant variant =
+        tool().variant_for(thread, departure.link.target == thread.pc ? departure.link.variant : 0);
     Block* block = find_block(thread.pc, variant);
     if (block == nullptr) block = translate(thread.pc, variant);
     if (block == nullptr) return nullptr;

@@ -163,7 +163,8 @@ bool draft_block(uint64_t address, Variant variant, Draft& draft) {
             absorb_stub(*region, instruction);
         }
         if (ends_block(draft, instruction) || draft.count == most_block_instructions ||
-            instruction.end() >= limit || tool().replaces(instruction.end(), 0) ||
+            instruction.end() >= limit ||
+            (draft.function.entry == 0 && tool().replaces(instruction.end(), 0)) ||
             !decode(instruction.end(), region->end, draft.instructions[draft.count])) {
             break;
         }

@@ -46,7 +46,7 @@ void write_call_in_line(const Edge& edge) {
     const uint64_t return_address = edge.transfer.return_address;
     code.mov(r10, rsp);
     code.mov(rsp, slot::top);
-    code.mov(r11, return_address);
+    return_address <= UINT32_MAX ? code.mov(r11, return_address) : code.mov(r11, at(r10));
     code.mov(field(offsetof(Frame, return_address), frame_bytes), r11);
     code.lea(r11, at(r10, 8));
     code.mov(field(offsetof(Frame, stack), frame_bytes), r11);
@@ -108,8 +108,11 @@ void grow_table(Site& site) {
 void set_program_entry(uint64_t address) { program_entry = address; }
 
 Edge classify(const Transfer& transfer, uint64_t target) {
-    Edge edge{Edge::Kind::call, transfer, target, find_function(target)};
-    if (tool().replaces(target, 0)) edge.callee.entry = target;
+    const Function& from = transfer.from;
+    const bool is_near =
+        from.entry != 0 && !transfer.is_indirect && target > from.start && target < from.end;
+    Edge edge{Edge::Kind::call, transfer, target, is_near ? from : find_function(target)};
+    if (!is_near && tool().replaces(target, 0)) edge.callee.entry = target;
     if (transfer.return_address == 0) edge.kind = kind_of_jump(transfer, target, edge.callee);
     if (edge.callee.entry == 0) edge.callee.entry = target;
     return edge;

@@ -51,7 +51,8 @@ bool uses_gs(const Instruction& instruction) {
 
 size_t end_of_address(const Instruction& instruction) {
     const auto& raw = instruction.decoded.raw;
-    return raw.modrm.offset + 1 + (instruction.has(ZYDIS_ATTRIB_HAS_SIB) ? 1 : 0) + raw.disp.size / 8;
+    return raw.modrm.offset + 1 + (instruction.has(ZYDIS_ATTRIB_HAS_SIB) ? 1 : 0) +
+           raw.disp.size / 8;
 }
 
 // Copies the instruction with other bytes in the place of its ModRM, SIB and displacement.
@@ -173,14 +174,16 @@ Reg write_copy(Assembler& code, Instruction& instruction, RegisterSet borrowed) 
 }
 
 void write_copy_with_operand(Assembler& code, const Instruction& instruction, const Mem& operand) {
-    if (!has_memory_operand(instruction)) return code.copy(instruction.bytes.data(), instruction.size);
+    if (!has_memory_operand(instruction))
+        return code.copy(instruction.bytes.data(), instruction.size);
     constexpr uint8_t short_address = 0x67;
     const ZydisDecodedInstruction& decoded = instruction.decoded;
     const auto& raw = decoded.raw;
     code.data(Segment::gs);
     for (size_t i = 0; i < raw.modrm.offset; ++i) {
         uint8_t byte = instruction.bytes[i];
-        const bool is_segment = (byte & 0xe7) == 0x26 || (byte & 0xfe) == static_cast<uint8_t>(Segment::fs);
+        const bool is_segment =
+            (byte & 0xe7) == 0x26 || (byte & 0xfe) == static_cast<uint8_t>(Segment::fs);
         if (i < raw.prefix_count && (is_segment || byte == short_address)) continue;
         // An extended index would turn "no index" into r12.
         if (extensions_of(decoded).index && decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) {

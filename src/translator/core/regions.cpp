@@ -151,6 +151,8 @@ Function find_function(uint64_t address) {
                       .is_generated = region->inode == 0};
     if (after != pieces.begin() && address < after[-1].end) {
         function.entry = after[-1].entry;
+        function.start = after[-1].start;
+        function.end = after[-1].end;
         function.is_stub = after[-1].is_stub != 0;
         function.is_selected = after[-1].is_selected != 0;
     }

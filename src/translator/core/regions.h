@@ -28,7 +28,9 @@ struct Region {
 };
 
 struct Function {
-    uint64_t entry = 0;         // 0 where the recorder knows none.
+    uint64_t entry = 0;  // 0 where the recorder knows none.
+    uint64_t start = 0;  // These two are of the piece that holds the address.
+    uint64_t end = 0;
     uint64_t limit = 0;         // Where the next piece of a function starts.
     uint32_t module = 0;        // It differs for code that replaces other code.
     bool is_generated = false;  // No file backs it.

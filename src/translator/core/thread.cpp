@@ -42,8 +42,9 @@ Thread* create_thread() {
     thread->own_stack = address_of(thread->memory(area_offset));
     thread->area_index = no_area;
     thread->top = thread->bottom = reinterpret_cast<Frame*>(thread->memory(tool_offset)) - 2;
-    thread->bottom[0] = thread->bottom[1] = {
-        .return_address = UINT64_MAX, .stack = UINT64_MAX, .continuation = routines.any_continuation};
+    thread->bottom[0] = thread->bottom[1] = {.return_address = UINT64_MAX,
+                                             .stack = UINT64_MAX,
+                                             .continuation = routines.any_continuation};
     thread->top_limit = reinterpret_cast<Frame*>(thread->memory(frames_offset + room_for_helpers));
     if (!tool().traits.has_contexts) {
         wire::system_call(SYS_mprotect, thread->memory(frames_offset), page_bytes, PROT_NONE);

@@ -41,6 +41,7 @@ struct ToolTraits {
     // Without contexts it must borrow two registers. Calls and returns are then made in line, and
     // the tool hears of none.
     bool has_contexts = true;
+    bool watches_exits = true;  // Otherwise it need not hear of a branch that leaves a block.
     // Its code can fault, must not run twice for one instruction, and needs to see a process end.
     bool guards_program = false;
 };
@@ -57,7 +58,7 @@ public:
     // The block at that address is then a return, after the tool's part.
     virtual bool replaces(uint64_t /*address*/, Variant /*variant*/) const { return false; }
     virtual void note_code(uint64_t /*start*/, uint64_t /*end*/) {}  // The recorder has answered.
-    virtual uint32_t begin_block(Draft& draft) = 0;                         // Returns Block::note.
+    virtual uint32_t begin_block(Draft& draft) = 0;                  // Returns Block::note.
     virtual uint16_t before_instruction(Draft& draft, uint32_t index) = 0;  // Returns Place::note.
     virtual void after_instruction(Draft& draft, uint32_t index) = 0;       // Of a plain one.
     virtual void after_branch(Draft& /*draft*/, uint32_t /*index*/, bool /*is_taken*/) {}
@@ -67,7 +68,9 @@ public:
     virtual uint32_t leave_block(Draft& draft, const BlockExit& exit) = 0;
     virtual void end_block(Draft& /*draft*/) {}
     virtual Entrance plan_entrance(const Edge& /*edge*/, Variant /*variant*/, uint32_t /*carried*/,
-                                   bool /*keeps_flags*/) { return {}; }
+                                   bool /*keeps_flags*/) {
+        return {};
+    }
     virtual Code return_routine(Variant /*variant*/) const { return nullptr; }
     virtual void forget_blocks() {}  // No thread is in the cache.
 
@@ -101,7 +104,8 @@ public:
     virtual std::optional<long> before_system_call(Thread& /*thread*/, const SystemCall& /*call*/) {
         return std::nullopt;
     }
-    virtual void after_system_call(Thread& /*thread*/, const SystemCall& /*call*/, long /*result*/) {}
+    virtual void after_system_call(Thread& /*thread*/, const SystemCall& /*call*/,
+                                   long /*result*/) {}
     // In the signal handler. True if the instruction that faulted can run again.
     virtual bool mend(uint64_t /*address*/) { return false; }
     // Its own code for that instruction has faulted, and must not again. With the lock.
@@ -110,7 +114,8 @@ public:
     // The frame lies from rsp to `end`, and holds a context and vector registers at these.
     virtual void after_signal_frame(Thread& /*thread*/, uint64_t /*end*/, uint64_t /*context*/,
                                     uint64_t /*vectors*/) {}
-    virtual void after_signal_return(Thread& /*thread*/, uint64_t /*context*/, uint64_t /*vectors*/) {}
+    virtual void after_signal_return(Thread& /*thread*/, uint64_t /*context*/,
+                                     uint64_t /*vectors*/) {}
     virtual wire::StackNumber before_death(Thread& /*thread*/) { return 0; }  // By a signal.
 
 protected:

@@ -188,12 +188,20 @@ private:
         const LiveFlags& live = draft_.live[index];
         const bool keeps_flags = (is_jump ? live.at_target : live.at_next) != 0;
         const Then then = edge.kind == Edge::Kind::within ? Then::link : Then::entrance;
-        write_edge(edge, draft_.next_variant, leave({index, is_jump, keeps_flags, then}), keeps_flags);
+        write_edge(edge, draft_.next_variant, leave({index, is_jump, keeps_flags, then}),
+                   keeps_flags);
     }
 
     void write_taken_branch(uint32_t index) {
         tool().after_branch(draft_, index, true);
         write_direct_exit(index, true);
+    }
+
+    // Whether nothing has to be done between the branch and its target.
+    bool can_link_branch(uint32_t index) const {
+        return !tool().traits.watches_exits && draft_.borrowed == parked_registers &&
+               classify(transfer_of(index, false, false), draft_.instructions[index].target).kind !=
+                   Edge::Kind::leap;
     }
 
     void write_branch(uint32_t index) {
@@ -207,6 +215,10 @@ private:
             code_.bind_near(taken);
             sides_[side_count_++] = {code_.jmp(), index};
             code_.bind_near(not_taken);
+        } else if (can_link_branch(index)) {
+            code_.align_jump(6);
+            add_link(code_.jump_if(condition), LinkKind::direct, instruction.target,
+                     draft_.next_variant);
         } else if (instruction.target <= instruction.address) {
             // It is probably a loop's, so its exit comes first.
             const Jump not_taken = code_.jump_if(opposite(condition));
@@ -221,6 +233,9 @@ private:
     void push_return_address(uint64_t address) {
         if (fits_32_bits(static_cast<int64_t>(address))) {
             code_.push(static_cast<int32_t>(address));
+        } else if (!tool().traits.has_contexts) {
+            code_.mov(draft_.spares[1], address);
+            code_.push(draft_.spares[1]);
         } else {
             code_.push(add_literal(address));
         }

@@ -228,8 +228,9 @@ Tool& choose_counting(const wire::CountSettings& chosen) {
     for (uint8_t event = 0; event < wire::counted_event_count; ++event) {
         word_of_event[event] = settings.word_of(wire::Counted{event});
     }
-    count_tool.traits.borrowed_registers =
-        settings.simulates_caches ? 2 : settings.simulates_branches ? 1 : 0;
+    count_tool.traits.borrowed_registers = settings.simulates_caches     ? 2
+                                           : settings.simulates_branches ? 1
+                                                                         : 0;
     return count_tool;
 }
 

@@ -73,8 +73,8 @@ bool is_declined(Thread& thread, std::string_view path, uint64_t arguments) {
         size += std::strlen(&words[size]) + 1;
     }
     thread.area().answer = {};
-    send(wire::MessageKind::asking, {bytes_of(wire::AskingMessage{thread.area_index}),
-                                     bytes_of_text({words.data(), size})});
+    send(wire::MessageKind::asking,
+         {bytes_of(wire::AskingMessage{thread.area_index}), bytes_of_text({words.data(), size})});
     return thread.area().answer[0] == 1;
 }
 

@@ -95,7 +95,8 @@ void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
         return;
     }
     if (info.si_signo == SIGSEGV && tool().mend(address_of(info.si_addr))) return;
-    if (info.si_signo == SIGBUS && info.si_code == BUS_ADRALN && is_in_cache(pc) && block_with_code(pc) == nullptr) {
+    if (info.si_signo == SIGBUS && info.si_code == BUS_ADRALN && is_in_cache(pc) &&
+        block_with_code(pc) == nullptr) {
         // A tool's rare paths cannot run with the program's alignment check, which then ends.
         registers[REG_EFL] &= ~alignment_check_flag;
         return;

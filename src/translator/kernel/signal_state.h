@@ -53,7 +53,7 @@ struct SignalState {
     // Blocked as far as the program knows, but not in the kernel, since a tool's code may fault.
     SignalSet hidden_mask;
     siginfo_t hidden_pending;  // One of those that was sent meanwhile.
-    SignalSet first_mask;  // Of a new thread.
+    SignalSet first_mask;      // Of a new thread.
     stack_t alternate_stack;
     SignalActions* actions;
     SignalActions own_actions;  // Where it shares its memory but not its handlers.

@@ -243,7 +243,8 @@ void stop_natively(Thread& thread) {
     set_mask(~SignalSet{0});
     system_call(SYS_setpgid, 0, 0);
     restore_default_action(SIGTSTP);
-    for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) restore_default_action(number);
+    for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
+        restore_default_action(number);
     system_call(SYS_tgkill, system_call(SYS_getpid), system_call(SYS_gettid), SIGTSTP);
     thread.signals.held.is_fault = false;
     return_natively(thread, ~signal_bit(SIGTSTP));

@@ -7,7 +7,7 @@
 #include <cerrno>
 
 #include "translator/check/check_tool.h"
-#include "translator/check/layout.h"
+#include "translator/check/shadow/layout.h"
 #include "translator/core/dispatcher.h"
 #include "translator/core/edges.h"
 #include "translator/core/routines.h"
@@ -200,7 +200,6 @@ void start_core(const InitialStack& stack) {
                  (stack.get(AT_HWCAP2) & has_segment_base_instructions) != 0);
     start_regions();
     start_cache(control().code_cache_bytes != 0 ? control().code_cache_bytes : default_cache_bytes);
-    chosen_tool = is_checking() ? &choose_checking(control().check) : &choose_counting(control().count);
     write_routines(cache.hot);
     tool().start();
     keep_routines();
@@ -219,13 +218,17 @@ extern "C" [[noreturn, gnu::used]] void start_translator(uint64_t* stack_pointer
     const long descriptor = open_program(order, stack);
     inherit_limits();
     if (is_checking() && !can_afford_translator()) {
-        fail("cannot reserve the shadow memory: `ulimit -H -v` and `ulimit -H -d` must be unlimited.");
+        fail(
+            "cannot reserve the shadow memory: `ulimit -H -v` and `ulimit -H -d` must be "
+            "unlimited.");
     }
     if (!can_afford_translator()) {
         fail(
             "the hard limit on memory leaves the translator no room. Raise `ulimit -H -v` and "
             "`ulimit -H -d` to 4 GB or more.");
     }
+    chosen_tool =
+        is_checking() ? &choose_checking(control().check) : &choose_counting(control().count);
     start_image();
     start_core(stack);
     Thread* thread = create_thread();

@@ -39,8 +39,8 @@ void Assembler::align(size_t unit) {
     }
 }
 
-void Assembler::align_jump() {
-    if (reinterpret_cast<uint64_t>(next_) % fetch_bytes + 5 > fetch_bytes) align(fetch_bytes);
+void Assembler::align_jump(unsigned bytes) {
+    if (reinterpret_cast<uint64_t>(next_) % fetch_bytes + bytes > fetch_bytes) align(fetch_bytes);
 }
 
 void Assembler::opcode(unsigned value) {

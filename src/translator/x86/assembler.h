@@ -104,7 +104,7 @@ public:
 
     void skip(size_t size) { next_ += size; }
     void align(size_t unit);
-    void align_jump();  // Keeps the next five bytes within one unit of instruction fetch.
+    void align_jump(unsigned bytes = 5);  // Keeps so many within one unit of instruction fetch.
 
     void mov(Reg to, Reg from, Width width = Width::full) { direct(0x8b, to, from, width); }
     void mov(Reg to, const Mem& from, Width width = Width::full);  // Extends with zeros.

@@ -27,7 +27,8 @@ bool decode(uint64_t address, uint64_t limit, Instruction& instruction);
 void decode_operands(Instruction& instruction);
 // All that Zydis knows of them, hidden ones too.
 using Operands = std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT>;
-std::span<const ZydisDecodedOperand> list_operands(const Instruction& instruction, Operands& buffer);
+std::span<const ZydisDecodedOperand> list_operands(const Instruction& instruction,
+                                                   Operands& buffer);
 // As if there were a return at that address.
 void make_return(uint64_t address, Instruction& instruction);
 

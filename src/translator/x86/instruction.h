@@ -70,8 +70,8 @@ struct Instruction {
     RegisterSet registers;
     RegisterSet written_registers;
     uint64_t other_registers;  // Vector, mask and x87.
-    Reg target_register;  // Of an indirect transfer, unless its target is at `operand`.
-    Mem operand;          // The one that ModRM encodes.
+    Reg target_register;       // Of an indirect transfer, unless its target is at `operand`.
+    Mem operand;               // The one that ModRM encodes.
     uint8_t access_count;
     std::array<Access, 3> accesses;
 

@@ -33,7 +33,8 @@ load_\name:
 )");
 
 extern "C" const char store_sse[], load_sse[], load_xmm[], store_ymm[], load_ymm[], store_zmm[],
-    load_zmm[], store_short_mask[], load_short_mask[], store_mask[], load_mask[], store_mmx[], load_mmx[];
+    load_zmm[], store_short_mask[], load_short_mask[], store_mask[], load_mask[], store_mmx[],
+    load_mmx[];
 
 namespace sonde::translator {
 namespace {
@@ -75,7 +76,9 @@ void examine_processor() {
         processor.saved_features = eax;
     }
     const uint64_t features = processor.saved_features;
-    processor.vector_bytes = (features & avx512_features) != 0 ? 64 : (features & avx_feature) != 0 ? 32 : 16;
+    processor.vector_bytes = (features & avx512_features) != 0 ? 64
+                             : (features & avx_feature) != 0   ? 32
+                                                               : 16;
     if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0) {
         processor.has_bmi2 = (ebx & bit_BMI2) != 0;
         processor.has_wide_masks = (ebx & bit_AVX512BW) != 0;
@@ -95,15 +98,18 @@ VectorBytes read_vector(size_t number) {
     if (processor.vector_bytes == 64) asm volatile("xgetbv" : "=a"(in_use) : "c"(1) : "edx");
     constexpr uint32_t upper_halves = 0x40;
     const bool is_wide = number >= 16 || (in_use & upper_halves) != 0;
-    move(is_wide ? store_zmm : processor.vector_bytes > 16 ? store_ymm : store_sse, number, bytes.data());
+    move(is_wide                       ? store_zmm
+         : processor.vector_bytes > 16 ? store_ymm
+                                       : store_sse,
+         number, bytes.data());
     return bytes;
 }
 
 void write_vector(size_t number, const VectorBytes& bytes) {
-    const char* table = processor.vector_bytes == 16                ? load_sse
+    const char* table = processor.vector_bytes == 16               ? load_sse
                         : number >= 16 || !is_zero_from(bytes, 32) ? load_zmm
-                        : is_zero_from(bytes, 16)                   ? load_xmm
-                                                                    : load_ymm;
+                        : is_zero_from(bytes, 16)                  ? load_xmm
+                                                                   : load_ymm;
     move(table, number, bytes.data());
 }
 
@@ -136,7 +142,9 @@ uint32_t offset_in_xsave(unsigned part, uint64_t features, bool is_compact) {
     for (unsigned other = 2; other < parts.size(); ++other) {
         if ((features >> other & 1) == 0) continue;
         const Part& found = parts[other];
-        const uint32_t start = !is_compact ? found.offset : found.is_aligned ? (end + 63) & ~63U : end;
+        const uint32_t start = !is_compact        ? found.offset
+                               : found.is_aligned ? (end + 63) & ~63U
+                                                  : end;
         if (other == part) return start;
         end = std::max(end, start + found.size);
     }

@@ -1,0 +1,230 @@
+#include "translator/check/heap/large_runs.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "translator/check/heap/small_spans.h"
+#include "translator/check/shadow/bulk_bytes.h"
+#include "translator/check/shadow/hints.h"
+#include "translator/support/limits.h"
+
+namespace sonde::translator {
+
+Lock deferred_lock;
+
+namespace {
+
+using wire::system_call;
+
+constexpr uint64_t smallest_huge = 32 << 20;  // glibc always maps these by themselves.
+constexpr uint64_t largest_run = uint64_t{1} << 40;
+constexpr uint64_t most_resident_bytes = 16 << 20;  // Of runs that are not in use.
+constexpr uint64_t far_guard_bytes = 64 << 10;
+constexpr uint64_t smallest_deferred = 256 << 10;
+constexpr unsigned least_piece_bits = 16;
+constexpr int64_t most_pieces = 24'000;  // Each can become a mapping, of which Linux allows 65,530.
+constexpr int writable = PROT_READ | PROT_WRITE;
+
+struct Zone {
+    uint64_t start;
+    uint64_t bytes;
+    unsigned unit_bits;
+    uint64_t used;
+    Run** owners;  // By unit.
+};
+
+std::array<Zone, 2> zones = {{{heap_start + heap_bytes / 4, heap_bytes / 4, 12},
+                              {heap_start + heap_bytes / 2, heap_bytes / 2, 22}}};
+Table<Run> runs;
+std::array<Run*, class_of(largest_run) + 1> spare_runs;
+uint64_t resident_bytes;
+std::atomic<uint64_t> live_bytes;
+std::atomic<int64_t> pieces_in_use;
+
+bool is_huge(const Run& run) { return run.bytes >= smallest_huge; }
+
+long map_over(uint64_t start, uint64_t size, int protection, int flags = MAP_NORESERVE) {
+    return system_call(SYS_mmap, start, size, protection,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | flags, -1, 0);
+}
+
+void map_shadow_over(uint64_t start, uint64_t size, int protection) {
+    map_over(value_address(start), size, protection);
+    system_call(SYS_madvise, value_address(start), size, MADV_DONTDUMP);
+}
+
+// The heap lies in addresses that the kernel's limits allow for, so it applies them itself.
+bool is_within_limits(uint64_t size) {
+    const uint64_t total = live_bytes + size + (uint64_t{span_count} << span_bits);
+    return total <=
+           std::min(program_limit(RLIMIT_AS)->rlim_cur, program_limit(RLIMIT_DATA)->rlim_cur);
+}
+
+Run* find_run(unsigned size_class) {
+    const Locked locked(heap_lock);
+    if (Run* run = spare_runs[size_class]) {
+        spare_runs[size_class] = run->next;
+        if (run->is_resident) resident_bytes -= run->bytes;
+        return run;
+    }
+    Zone& zone = zones[bytes_of_class(size_class) >= smallest_huge ? 1 : 0];
+    const uint64_t bytes = round_up(bytes_of_class(size_class), uint64_t{1} << zone.unit_bits);
+    if (zone.used + bytes + far_guard_bytes > zone.bytes || runs.room() == 0) return nullptr;
+    Run& run = runs.add({zone.start + zone.used, bytes});
+    std::fill_n(&zone.owners[zone.used >> zone.unit_bits], bytes >> zone.unit_bits, &run);
+    zone.used += bytes;
+    if (!is_huge(run)) set_hints(zone.start + zone.used, far_guard_bytes);
+    return &run;
+}
+
+int64_t piece_count(const Run& run) {
+    return static_cast<int64_t>((run.bytes - 1) >> run.piece_bits) + 1;
+}
+
+bool defer_values(Run& run) {
+    run.piece_bits =
+        std::max<unsigned>(least_piece_bits, std::bit_width(run.bytes / run.deferred.size()));
+    if ((pieces_in_use += piece_count(run)) > most_pieces) {
+        pieces_in_use -= piece_count(run);
+        run.piece_bits = 0;
+        return false;
+    }
+    run.deferred.set();
+    map_shadow_over(run.address, run.bytes, PROT_NONE);
+    return true;
+}
+
+void drop_values(Run& run) {
+    if (run.piece_bits == 0) return;
+    pieces_in_use -= piece_count(run);
+    const Locked locked(deferred_lock);
+    run.piece_bits = 0;
+    map_shadow_over(run.address, run.bytes, writable);
+}
+
+void prepare_values(Run& run, bool is_zeroed, OriginTag origin) {
+    if (!tracks_definedness()) return;
+    if (run.is_resident && (is_zeroed || run.piece_bits != 0)) drop_values(run);
+    if (is_zeroed) return reset_values(run.start, run.size);
+    if (!run.is_resident && run.size >= smallest_deferred && defer_values(run)) {
+        return set_tags(run.address, run.bytes, origin);
+    }
+    undefine(run.start, run.size, origin);
+}
+
+uint64_t mapped_bytes(const Run& run) {
+    const uint64_t end = round_up(run.start + run.size + page_bytes, page_bytes);
+    return std::min(run.bytes, end - run.address);
+}
+
+// The piece is filled elsewhere and moved into place, so that no thread sees it half done.
+void make_piece(Run& run, size_t piece, bool is_undefined) {
+    const uint64_t offset = uint64_t{piece} << run.piece_bits;
+    const uint64_t size = std::min(uint64_t{1} << run.piece_bits, run.bytes - offset);
+    run.deferred[piece] = false;
+    if (!is_undefined) return map_shadow_over(run.address + offset, size, writable);
+    void* filled = reserve(size);
+    populate(filled, size);
+    fill_bytes(filled, 0xff, size);
+    if (is_error(system_call(SYS_mremap, filled, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                             value_address(run.address + offset)))) {
+        fail("the process has too many mappings for the shadow memory. Raise vm.max_map_count.");
+    }
+    make_room_within_limits(-static_cast<int64_t>(size));
+}
+
+}  // namespace
+
+void start_runs() {
+    for (Zone& zone : zones) {
+        zone.owners = static_cast<Run**>(reserve(sizeof(void*) * (zone.bytes >> zone.unit_bits)));
+    }
+    runs.reserve_items(zones[0].bytes / largest_chunk);
+}
+
+Run* take_run(uint64_t size, uint64_t alignment, bool is_zeroed, OriginTag origin) {
+    const uint64_t redzone = std::max<uint64_t>(checking.redzone_bytes, 256);
+    if (size > largest_run / 2 || alignment > largest_run / 4 || !is_within_limits(size))
+        return nullptr;
+    Run* run = find_run(class_of(std::max(size + alignment + 2 * redzone, largest_chunk)));
+    if (run == nullptr) return nullptr;
+    run->start = round_up(run->address + redzone, alignment);
+    run->size = size;
+    // Without MAP_NORESERVE, the kernel refuses what it would refuse the program's allocator.
+    if (is_huge(*run) && is_error(map_over(run->address, mapped_bytes(*run), writable, 0))) {
+        map_over(run->address, run->bytes, PROT_NONE);
+        const Locked locked(heap_lock);
+        give_back_run(*run);
+        return nullptr;
+    }
+    live_bytes += size;
+    const uint64_t end = run->start + size;
+    const uint64_t head = std::min(run->start - run->address, far_guard_bytes);
+    set_hints(run->start - head, head);
+    clear_hints(run->start, size);
+    set_hints(end, run->address + (is_huge(*run) ? mapped_bytes(*run) : run->bytes) - end);
+    if (is_zeroed && run->is_resident) fill_bytes(reinterpret_cast<void*>(run->start), 0, size);
+    prepare_values(*run, is_zeroed, origin);
+    return run;
+}
+
+void close_run(Run& run) {
+    live_bytes -= run.size;
+    if (!is_huge(run)) return set_hints(run.start, run.size);
+    map_over(run.address, run.bytes, PROT_NONE);
+    drop_values(run);
+    reset_values(run.address, run.bytes);
+}
+
+void give_back_run(Run& run) {
+    run.is_resident = !is_huge(run) && resident_bytes + run.bytes <= most_resident_bytes;
+    if (run.is_resident) {
+        resident_bytes += run.bytes;
+    } else if (!is_huge(run)) {
+        system_call(SYS_madvise, run.address, run.bytes, MADV_DONTNEED);
+        drop_values(run);
+        reset_values(run.address, run.bytes);
+    }
+    Run*& first = spare_runs[class_of(run.bytes)];
+    run.next = first;
+    first = &run;
+}
+
+HeapBlock find_large_block(uint64_t address) {
+    for (const Zone& zone : zones) {
+        if (address - zone.start >= zone.bytes) continue;
+        Run* run = zone.owners[(address - zone.start) >> zone.unit_bits];
+        if (run != nullptr) return {&run->record, run->start, run->size, run};
+    }
+    return {};
+}
+
+std::span<Run> all_runs() { return {runs.begin(), runs.size()}; }
+
+bool fill_deferred_values(uint64_t shadow_address) {
+    const uint64_t address = value_address(shadow_address);
+    Run* run = tracks_definedness() ? find_large_block(address).run : nullptr;
+    if (run == nullptr) return false;
+    const Locked locked(deferred_lock);
+    const size_t piece = (address - run->address) >> run->piece_bits;
+    if (run->piece_bits != 0 && run->deferred[piece]) make_piece(*run, piece, true);
+    return true;
+}
+
+void define_deferred_values(uint64_t start, uint64_t size) {
+    Run* run = size >= uint64_t{1} << least_piece_bits ? find_large_block(start).run : nullptr;
+    if (run == nullptr || run->piece_bits == 0) return;
+    const Locked locked(deferred_lock);
+    if (run->piece_bits == 0) return;
+    const uint64_t piece_bytes = uint64_t{1} << run->piece_bits;
+    const uint64_t end = std::min(start - run->address + size, run->bytes);
+    for (uint64_t offset = round_down(start - run->address, piece_bytes); offset < end;
+         offset += piece_bytes) {
+        const size_t piece = offset >> run->piece_bits;
+        const bool is_covered = run->address + offset >= start && offset + piece_bytes <= end;
+        if (run->deferred[piece]) make_piece(*run, piece, !is_covered);
+    }
+}
+
+}  // namespace sonde::translator
