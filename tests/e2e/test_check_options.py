@@ -2,9 +2,12 @@
 
 import json
 import re
+import shlex
+import signal
+import subprocess
 from xml.etree import ElementTree
 
-from harness import SONDE, TestCase, build, main, marked_line
+from harness import SONDE, TIMEOUT, TestCase, build, main, marked_line, process_stat, wait_until
 
 SOURCE = "check/options.c"
 
@@ -20,7 +23,8 @@ class OptionsTest(TestCase):
 
     def test_leaks_that_are_shown_and_that_count(self):
         self.assertEqual(self.lost_kinds("--"), ["definitely lost", "possibly lost"])
-        self.assertEqual(self.lost_kinds("--show-reachable --show-possibly-lost=no"), ["definitely lost", "still reachable"])
+        flags = "--show-reachable --show-possibly-lost=no"
+        self.assertEqual(self.lost_kinds(flags), ["definitely lost", "still reachable"])
         self.assertEqual(self.lost_kinds("--show-reachable=yes --show-leak-kinds=possible"), ["possibly lost"])
         self.assertEqual(self.lost_kinds("--leak-check summary", status=0), [])
         self.check("", "hold", status=0)
@@ -36,8 +40,22 @@ class OptionsTest(TestCase):
         result = self.check("--exit-on-first-error --error-exitcode=3", "overrun", "pid", status=3)
         self.assertEqual(result.stdout, "")
 
+    def test_the_printed_command_shows_the_stopped_program(self):
+        words = "check", "-q", "-o", "out.sonde", "--stop-on-error", *build(SOURCE), "overrun"
+        checker = self.start(SONDE, *words, stderr=subprocess.STDOUT)
+        while not (line := self.next_line(checker)).startswith("gdb "):
+            pass
+        command = shlex.split(line)
+        pid = int(command[-1])
+        self.kill_afterwards(pid)
+        wait_until(lambda: process_stat(pid)[0] == "T", "the program stops")
+        answers = self.execute(*command, "-nx", "-batch", "-ex", "bt", "-ex", "p last").stdout
+        self.assertRegex(answers, r"#0 +overrun .*\n#1 .* main .*\n\$1 = 10\n")
+        checker.send_signal(signal.SIGINT)
+        self.assertEqual(checker.wait(TIMEOUT), 1)
+
     def test_errors_count_after_a_duration(self):
-        self.check("--duration 2s", "overrun", "sleep")
+        self.check("--duration 3s", "overrun", "sleep")
 
     def test_fills(self):
         self.assertEqual(self.check("--malloc-fill=ab --free-fill=0x5c", "fills").stdout, "ab\n5c\n")

@@ -106,7 +106,8 @@ class MemcheckTest(ValgrindCase):
             f"add_test(bad {program} overrun lose)\nadd_test(good {program})\n"
         )
         self.execute("cmake", "-G", "Ninja", ".", f"-DMEMORYCHECK_COMMAND={VALGRIND}")
-        self.assertEqual(re.findall(r"(\w+) \.+ +Defects: (\d+)", self.execute("ctest", "-T", "memcheck").stdout), [("bad", "2")])
+        text = self.execute("ctest", "-T", "memcheck").stdout
+        self.assertEqual(re.findall(r"(\w+) \.+ +Defects: (\d+)", text), [("bad", "2")])
 
     def test_qt_creators_command_line(self):
         listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
@@ -125,7 +126,8 @@ class MemcheckTest(ValgrindCase):
         self.assertEqual((result.stdout.split()[:-2], result.stderr, texts[1]), (["0", "1", "2"], "", ""))
         document = ElementTree.fromstring(texts[0])
         self.assertEqual(document.findtext("protocolversion"), "4")
-        self.assertEqual([kind.text for kind in document.findall("error/kind")], ["InvalidWrite", "Leak_DefinitelyLost"])
+        kinds = [kind.text for kind in document.findall("error/kind")]
+        self.assertEqual(kinds, ["InvalidWrite", "Leak_DefinitelyLost"])
         self.assertEqual(document.findtext("error/suppression/skind"), "Memcheck:Addr4")
         self.assertEqual([state.text for state in document.findall("status/state")], ["RUNNING", "FINISHED"])
 
@@ -141,7 +143,8 @@ class MassifTest(ValgrindCase):
     def peak(text):
         """The peak's useful bytes, and its tree's first level."""
         found = re.search(r"mem_heap_B=(\d+)\n.*\n.*\nheap_tree=peak\n([^#]*)", text)
-        return int(found[1]), {name: int(size) for size, name in re.findall(r"(?m)^ n\d+: (\d+) 0x\w+: (\w+)", found[2])}
+        callers = re.findall(r"(?m)^ n\d+: (\d+) 0x\w+: (\w+)", found[2])
+        return int(found[1]), {name: int(size) for size, name in callers}
 
     @needs_valgrind
     def test_it_writes_what_massif_writes(self):
@@ -199,7 +202,8 @@ class GrindTest(ValgrindCase):
         flags = "--tool=callgrind --toggle-collect=sec* --callgrind-out-file=out"
         self.execute("valgrind", *flags.split(), *build(PROFILED), "work")
         wanted = self.total("out")
-        for layout, positions in ("", "line"), ("--dump-instr=yes --collect-jumps=yes --compress-strings=no", "instr line"):
+        detailed = "--dump-instr=yes --collect-jumps=yes --compress-strings=no"
+        for layout, positions in ("", "line"), (detailed, "instr line"):
             self.valgrind(f"{flags} {layout}", "work")
             text = (self.folder / "out").read_text()
             self.assertIn(f"\npositions: {positions}\n", text)

@@ -190,7 +190,7 @@ capture::Outcome run_grind(const Choices& choices, Voice& voice) {
     capture::Options options = voice.run_options();
     options.output = recording.path();
     files.test_at_launch(options);
-    const capture::Outcome outcome = capture::run_counted(options, counting_for(choices.grind));
+    capture::Outcome outcome = capture::run_counted(options, counting_for(choices.grind));
     if (outcome.path.empty()) return outcome;
     if (outcome.ending && outcome.ending->signal != 0) {
         voice.mention_signal(voice.first_pid(), outcome.ending->signal);

@@ -131,7 +131,7 @@ capture::Outcome run_page_massif(const Choices& choices, Voice& voice) {
     options.cpu = false;
     options.pages = true;
     files.test_at_launch(options);
-    const capture::Outcome outcome = capture::record(options);
+    capture::Outcome outcome = capture::record(options);
     if (outcome.path.empty()) return outcome;
     try {
         const Input input = read_input({outcome.path}, {}, Names::demangled);
