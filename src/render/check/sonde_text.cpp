@@ -46,8 +46,9 @@ struct RunSummary {
 
     void add(const profile::CheckEnd& end) {
         ++processes;
-        if (!end.heap) ++unseen_heaps;
-        if (end.heap && !end.leaks) ++unscanned_heaps;
+        const bool was_seen = end.heap || !end.why_not_scanned.empty();
+        if (!was_seen) ++unseen_heaps;
+        if (was_seen && !end.leaks) ++unscanned_heaps;
         if (end.heap) add(heap ? *heap : heap.emplace(), *end.heap);
         if (end.leaks) add(leaks ? *leaks : leaks.emplace(), *end.leaks);
         add(errors, end.errors);

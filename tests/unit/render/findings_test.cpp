@@ -161,6 +161,15 @@ TEST_F(Findings, SondesTextFoldsLibraryCodeAndRecursionAndHintsAtOrigins) {
     EXPECT_THAT(text, HasSubstr("Use --track-origins=yes"));
 }
 
+TEST_F(Findings, AFailedScanIsNotCalledAnUnseenHeap) {
+    const auto sink = sonde_text({}, false, nullptr, output);
+    sink->start({10});
+    sink->end({.pid = 10, .why_not_scanned = "it was killed"});
+    sink->finish();
+    EXPECT_THAT(text, StartsWith("There was no search for leaks: it was killed.\n"));
+    EXPECT_THAT(text, Not(HasSubstr("not seen")));
+}
+
 TEST_F(Findings, XmlIsOneDocumentWithEscapedTextAndFinalCounts) {
     const auto sink = valgrind_xml({.generates_suppressions = true}, {{"sonde"}}, output);
     sink->start({10, 9, {"./app", "<&>"}});
