@@ -22,7 +22,7 @@ if(SONDE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=address,undefined $<$<CXX_COMPILER_ID:Clang>:-fuse-ld=lld>)
 endif()
 
 if(SONDE_QUICK)

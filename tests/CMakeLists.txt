@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+# PROCESSORS counts half cores here: see scripts/test.
+
 # One program for each layer: tests/unit/LAYER/*.cpp makes LAYER_tests.
 add_custom_target(unit_tests)
 file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
@@ -21,6 +23,7 @@ foreach(layer ${layers})
     endif()
     add_dependencies(unit_tests ${layer}_tests)
     add_test(NAME unit/${layer} COMMAND ${layer}_tests --gtest_brief=1)
+    set_tests_properties(unit/${layer} PROPERTIES PROCESSORS 2)
   endif()
 endforeach()
 
@@ -32,14 +35,21 @@ if(NOT SONDE_SANITIZE)
   foreach(script ${scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e/\\1" name ${script})
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script} -v)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 PROCESSORS 2
                          ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
   endforeach()
   # One process runs all of tests/browser, so that they share a browser and their recordings.
   find_program(NODE_PROGRAM node REQUIRED)
   add_test(NAME e2e/viewer COMMAND ${NODE_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/browser/all.js)
-  set_tests_properties(e2e/viewer PROPERTIES TIMEOUT 900 COST 100
+  set_tests_properties(e2e/viewer PROPERTIES TIMEOUT 900 PROCESSORS 2 COST 100
                        ENVIRONMENT SONDE=${PROJECT_BINARY_DIR}/bin/sonde)
+  # The longest start first, so that no core waits at the end. A new build knows no times.
+  set_tests_properties(e2e/translator PROPERTIES COST 200)
+  set_tests_properties(e2e/translator_applications e2e/translator_instructions e2e/transparency
+                       e2e/valgrind PROPERTIES COST 50)
+  # These mostly sleep, so scripts/test runs one of them beside a busy test on each core.
+  set_tests_properties(e2e/endings e2e/services e2e/stacks e2e/stat e2e/surroundings e2e/wall
+                       PROPERTIES PROCESSORS 1)
   # It asserts that no sample is lost, which needs a core for the recorder.
   set_tests_properties(e2e/cpu PROPERTIES RUN_SERIAL TRUE)
 endif()
