@@ -2,6 +2,17 @@ find_package(GTest REQUIRED)
 
 # PROCESSORS counts half cores here: see scripts/test.
 
+# The commands are tested end to end. Unit tests need only these files of theirs, and building the
+# rest, with the server and the terminal view, would be a sixth of the sanitizer build.
+if(SONDE_SANITIZE)
+  set(sources allocator_options.cpp console.cpp input.cpp output_file.cpp)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
+  add_library(sonde_cli_files STATIC ${sources})
+  target_include_directories(sonde_cli_files PUBLIC ${PROJECT_BINARY_DIR}/layers/cli)
+  target_link_libraries(sonde_cli_files PUBLIC sonde_formats sonde_render)
+  set_target_properties(sonde_cli_files PROPERTIES UNITY_BUILD ON)
+endif()
+
 # One program for each layer: tests/unit/LAYER/*.cpp makes LAYER_tests.
 add_custom_target(unit_tests)
 file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
@@ -11,8 +22,9 @@ foreach(layer ${layers})
     add_executable(${layer}_tests ${sources})
     sonde_join_sources(${layer}_tests ${sources})
     target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    set(tested $<IF:$<TARGET_EXISTS:sonde_${layer}_files>,sonde_${layer}_files,sonde_${layer}>)
     # All link fmt, since a precompiled header needs the same definitions everywhere.
-    target_link_libraries(${layer}_tests PRIVATE sonde_${layer} GTest::gmock_main fmt::fmt)
+    target_link_libraries(${layer}_tests PRIVATE ${tested} GTest::gmock_main fmt::fmt)
     target_compile_options(${layer}_tests PRIVATE -O0) # They take longer to build than to run.
     if(NOT first_tests)
       set(first_tests ${layer}_tests)
