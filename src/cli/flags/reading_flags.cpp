@@ -132,7 +132,7 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     const Flags add{*command};
     add.text("--view", "VIEW", options.view,
              "summary (the default), flat, tree, inverted, graph, function, lines, asm, heap, "
-             "timeline, sizes, lifetimes, growth, leaks, advice, processes or threads");
+             "timeline, sizes, lifetimes, growth, leaks, errors, advice, processes or threads");
     add.text("--function", "NAME", options.function,
              "One function's callers, callees and lines, or its --view graph, lines or asm");
     CLI::Option* json =
@@ -165,7 +165,7 @@ CLI::App* add_export(CLI::App& app, ExportOptions& options) {
     add.text("-o,--output", "OUT", options.output, "The file to write, or - for standard output");
     add.text("--format", "F", options.format,
              "html, flame, dot, graph-png, graph-svg, folded, pprof, speedscope, callgrind, "
-             "cachegrind, massif, gprof, perf-script or csv (default: by OUT's name)");
+             "cachegrind, massif, gprof, perf-script, csv or sarif (default: by OUT's name)");
     add.text("--view", "VIEW", options.view,
              "For csv: flat (the default), timeline, sizes, lifetimes, processes or threads");
     add_shown(*command, options.input, words);

@@ -34,6 +34,20 @@ void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is
     thread.has_signal = true;
 }
 
+auto place_after(std::span<const Place> places, uint64_t offset) {
+    return std::ranges::find_if(places, [&](const Place& place) { return place.start > offset; });
+}
+
+// Whether that is a tool's code from which its instruction cannot start again.
+bool is_beyond_recovery(uint64_t pc) {
+    const Block* block = block_with_code(pc);
+    if (block == nullptr || !tool().traits.guards_program) return block == nullptr;
+    const uint64_t offset = pc - address_of(code_of(*block));
+    const auto places = places_of(*block);
+    const auto after = place_after(places, offset);
+    return after != places.begin() && offset > after[-1].body && after[-1].scratch == Reg::none;
+}
+
 // Sends the thread to the dispatcher if `pc` is where an instruction can be stopped, or for a
 // fault, anywhere in it.
 bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
@@ -41,8 +55,7 @@ bool leave_block(Thread& thread, greg_t* registers, bool is_fault) {
     if (block == nullptr) return false;
     const uint64_t offset = registers[REG_RIP] - address_of(code_of(*block));
     const auto places = places_of(*block);
-    const auto after =
-        std::ranges::find_if(places, [&](const Place& place) { return place.start > offset; });
+    const auto after = place_after(places, offset);
     if (after == places.begin()) return false;
     const Place& place = after[-1];
     const bool is_guarded = tool().traits.guards_program;
@@ -96,8 +109,8 @@ void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
     }
     if (info.si_signo == SIGSEGV && tool().mend(address_of(info.si_addr))) return;
     if (info.si_signo == SIGBUS && info.si_code == BUS_ADRALN && is_in_cache(pc) &&
-        block_with_code(pc) == nullptr) {
-        // A tool's rare paths cannot run with the program's alignment check, which then ends.
+        is_beyond_recovery(pc)) {
+        // Some of a tool's code cannot run with the program's alignment check, which then ends.
         registers[REG_EFL] &= ~alignment_check_flag;
         return;
     }
@@ -124,8 +137,12 @@ void on_fault(Thread& thread, const siginfo_t& info, SignalContext& context) {
 }  // namespace
 
 void on_signal(int number, siginfo_t* info, SignalContext* context) {
-    Thread& thread = running_thread();
     greg_t* registers = context->machine.gregs;
+    // The kernel leaves the program's alignment check on in a handler.
+    if ((registers[REG_EFL] & alignment_check_flag) != 0) {
+        __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~alignment_check_flag);
+    }
+    Thread& thread = running_thread();
     const bool is_from_instruction = (fault_signals & signal_bit(number)) != 0 &&
                                      info->si_code > 0 &&
                                      !(number == SIGBUS && info->si_code == BUS_MCEERR_AO);

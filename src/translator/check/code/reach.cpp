@@ -274,7 +274,8 @@ void report_fault(Thread& thread) {
         if (step->shape == Shape::repeated)
             reach = {evaluate(thread, access.address), access.size, 1};
         for_each_part(thread, *step, reach, [&](uint64_t start, uint64_t size) {
-            if (is_found || (has_address ? address - start >= size : is_canonical(start)))
+            if (is_found || (has_address ? address - start >= size
+                                         : is_canonical(start) && is_canonical(start + size - 1)))
                 return is_found;
             report(thread,
                    {access.reads ? Fault::invalid_read : Fault::invalid_write, start, size});

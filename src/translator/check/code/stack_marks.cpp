@@ -32,11 +32,19 @@ struct FrameRange {
     int32_t size;
 };
 
+// What a move of rsp is, if it goes down.
+enum class Move : uint8_t {
+    unknown,  // It may go to another stack.
+    allocation,
+    marked,  // An allocation whose size was known, and which is undefined already.
+    filled,  // By ENTER.
+};
+
 // What the two routines are told. It lies in the code cache.
 struct StackNote {
     uint64_t address;
     FrameRange range;
-    bool is_growth;  // Rather than a move to another stack.
+    Move move;
     wire::StackNumber stack;
 };
 
@@ -53,12 +61,15 @@ void follow_move(Thread& thread, uint64_t argument) {
     const wire::AddressRange& own = checking_of(thread).stack;
     const bool stays_on_own =
         std::min(edge, edge + growth) >= own.start && std::max(edge, edge + growth) < own.end;
-    if (std::abs(growth) > largest_frame || (!note.is_growth && !stays_on_own)) return;
+    if (std::abs(growth) > largest_frame || (note.move == Move::unknown && !stays_on_own)) return;
     if (growth < 0) return set_hints(edge + growth, -growth);
-    if (!note.is_growth && growth > most_hinted_in_line) return;
+    if (note.move == Move::unknown && growth > most_hinted_in_line) return;
     clear_hints(edge - 8, growth + 16);
-    if (note.is_growth && note.range.size != 0)
+    if (note.move == Move::allocation) {
         undefine(thread[rsp] + note.range.start, growth, origin_of(note));
+    } else if (note.move == Move::filled) {
+        reset_values(thread[rsp], growth);
+    }
 }
 
 void undefine_frame(Thread& thread, uint64_t argument) {
@@ -66,11 +77,11 @@ void undefine_frame(Thread& thread, uint64_t argument) {
     undefine(thread[rsp] + note.range.start, note.range.size, origin_of(note));
 }
 
-uint64_t add_note(const Draft& draft, FrameRange range, bool is_growth) {
+uint64_t add_note(const Draft& draft, FrameRange range, Move move) {
     cache.cold.align(alignof(StackNote));
     const Code place = cache.cold.here();
-    cache.cold.data(StackNote{draft.function.entry != 0 ? draft.function.entry : draft.address(),
-                              range, is_growth});
+    cache.cold.data(
+        StackNote{draft.function.entry != 0 ? draft.function.entry : draft.address(), range, move});
     return address_of(place);
 }
 
@@ -209,7 +220,8 @@ void write_undefining(Checkpoint& point, ShadowPointer& pointer, const Draft& dr
         point.daring() == Daring::none) {
         point.restore_flags();
         pointer.forget();
-        return write_service_call(code, draft, frame_routine, add_note(draft, range, true));
+        return write_service_call(code, draft, frame_routine,
+                                  add_note(draft, range, Move::allocation));
     }
     const Reg spare = point.spare();
     if (range.size > most_unrolled) point.free_flags();
@@ -240,7 +252,7 @@ bool grows_stack(const Draft& draft, uint32_t index) {
         return true;
     if (mnemonic == ZYDIS_MNEMONIC_LEA)
         return instruction.operand.base == rsp || instruction.operand.base == rbp;
-    if (mnemonic == ZYDIS_MNEMONIC_LEAVE || mnemonic == ZYDIS_MNEMONIC_ENTER) return true;
+    if (mnemonic == ZYDIS_MNEMONIC_LEAVE) return true;
     RegisterSet copies = 0;
     for (const Instruction& earlier : std::span(draft.instructions.data(), index)) {
         const bool is_derived =
@@ -266,8 +278,9 @@ std::optional<int32_t> stack_change_of(const Instruction& instruction) {
         case ZYDIS_MNEMONIC_CALL:
             return -8;
         case ZYDIS_MNEMONIC_POP:
-        case ZYDIS_MNEMONIC_POPFQ:
             if (instruction.target_register == rsp) return std::nullopt;
+            [[fallthrough]];
+        case ZYDIS_MNEMONIC_POPFQ:
             return decoded.operand_width / 8;
         case ZYDIS_MNEMONIC_RET:
             return 8 + static_cast<uint16_t>(immediate);
@@ -322,10 +335,12 @@ void write_late_stack_marks(const Draft& draft, uint32_t index) {
     if (!is_followed_late(instruction)) return;
     Checkpoint point(draft, index, draft.live[index].at_next);
     Assembler& code = point.code();
-    const bool is_dynamic = !stack_change_of(instruction);
-    // Any bytes will do for the range: only its start counts, and that it is not empty.
-    const FrameRange range{is_red_zone_dead(draft, index, 0) ? 0 : -red_zone, is_dynamic ? 1 : 0};
-    const uint64_t note = add_note(draft, range, grows_stack(draft, index));
+    const Move move = instruction.decoded.mnemonic == ZYDIS_MNEMONIC_ENTER ? Move::filled
+                      : stack_change_of(instruction)                       ? Move::marked
+                      : grows_stack(draft, index)                          ? Move::allocation
+                                                                           : Move::unknown;
+    const uint64_t note =
+        add_note(draft, {is_red_zone_dead(draft, index, 0) ? 0 : -red_zone}, move);
     point.free_flags();
     code.sub(point.kept(), rsp);
     code.cmp(point.kept(), -most_released_in_line);

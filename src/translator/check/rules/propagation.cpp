@@ -114,8 +114,11 @@ void repeat(Execution& run) {
 // Which memory is touched must not depend on an undefined bit.
 void require_defined_mask(Execution& run) {
     const Step& step = run.step;
-    if (step.shape != Shape::masked && step.shape != Shape::compressed) return;
-    if ((run.read_selection().undefined & low_bits(step.element_count)) == 0) return;
+    if (step.mask == 0 || step.shape == Shape::plain || step.shape == Shape::gathered) return;
+    const unsigned count = step.shape == Shape::masked_as_one
+                               ? step.vector_bytes / run.operand(0).element_bytes
+                               : step.element_count;
+    if ((run.read_selection().undefined & low_bits(count)) == 0) return;
     run.report_condition();
     run.shadow.set_mask(step.mask, 0, 0);
 }
