@@ -80,6 +80,7 @@ void report(Thread& thread, const Finding& finding) {
 bool check_range(Thread& thread, Fault fault, uint64_t start, uint64_t size, uint32_t unit) {
     const uint64_t bad = first_unaddressable(thread, start, size);
     if (bad == start + size) return true;
+    if (is_reserved(bad) && thread.is_standing_in) refuse_access(thread, bad);
     report(thread, {fault, bad - (bad - start) % unit, unit});
     return false;
 }

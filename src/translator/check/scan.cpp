@@ -87,7 +87,7 @@ void send_scan(Thread& running, wire::ScanMessage message) {
     List<wire::OpenDescriptor> descriptors(most_descriptors);
     list_descriptors(descriptors);
     const std::array<wire::AddressRange, 5> own = {{
-        shadow_addresses(),
+        {hints_start, hints_start + shadow_bytes},
         {heap_start, heap_start + heap_bytes},
         {suggested_addresses()[0], suggested_addresses()[1]},
         {address_of(cache_memory().data()),

@@ -9,8 +9,6 @@
 #include "translator/check/rules/partial_word.h"
 #include "translator/check/shadow/reservations.h"
 #include "translator/check/shadow/shadow.h"
-#include "translator/core/routines.h"
-#include "translator/kernel/signals.h"
 #include "translator/support/program_memory.h"
 #include "translator/x86/decoder.h"
 
@@ -85,12 +83,6 @@ bool is_excused(Thread& thread, const Step& step, const Access& access, const Re
         if (unaddressable_bytes(thread, start, 64) != UINT64_MAX) return true;
     }
     return false;
-}
-
-// Natively the access would fault, and here it would reach Sonde's own memory.
-[[noreturn]] void refuse_access(Thread& thread, uint64_t address) {
-    raise_access_fault(thread, address);
-    leave_service(thread);
 }
 
 void report_access(Thread& thread, const Access& access, uint64_t address, uint64_t size) {

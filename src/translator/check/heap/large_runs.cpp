@@ -74,7 +74,9 @@ Run* find_run(unsigned size_class) {
     Run& run = runs.add({zone.start + zone.used, bytes});
     std::fill_n(&zone.owners[zone.used >> zone.unit_bits], bytes >> zone.unit_bits, &run);
     zone.used += bytes;
-    if (!is_huge(run)) set_hints(zone.start + zone.used, far_guard_bytes);
+    if (is_huge(run)) return &run;
+    extend_heap(run.address, run.address + bytes + far_guard_bytes);
+    set_hints(run.address + bytes, far_guard_bytes);
     return &run;
 }
 

@@ -71,7 +71,9 @@ bool add_span(unsigned size_class) {
     }
     if (span_count + 1 == most_spans) return false;
     // The next one too, for accesses that go far past the last block.
-    set_hints(heap_start + (span_count + 1) * span_bytes, span_bytes);
+    const uint64_t next = heap_start + (span_count + 1) * span_bytes;
+    extend_heap(next, next + span_bytes);
+    set_hints(next, span_bytes);
     divide(stocks[span_count], size_class);
     __atomic_store_n(&span_count, span_count + 1, __ATOMIC_RELEASE);
     return true;
@@ -82,6 +84,7 @@ bool add_span(unsigned size_class) {
 void start_spans() {
     spans = static_cast<Span*>(reserve(most_spans * sizeof(Span)));
     stocks = static_cast<Stock*>(reserve(most_spans * sizeof(Stock)));
+    extend_heap(heap_start, heap_start + span_bytes);
     set_hints(heap_start, span_bytes);
     const uint64_t start = heap_start + small_pages_bytes;
     const uint64_t size = most_spans * span_bytes - small_pages_bytes;

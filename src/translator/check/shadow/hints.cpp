@@ -141,8 +141,9 @@ void allow_defined(uint64_t start, uint64_t size) {
 uint64_t first_unaddressable(Thread& thread, uint64_t start, uint64_t size) {
     const uint64_t end = start + size;
     if (is_plainly_addressable(start, size)) return end;
+    if (size != 0 && is_reserved(start)) return start;
     if (!has_hints(start, size)) {
-        if (size == 0 || !has_hints(start, 1)) return size != 0 && is_reserved(start) ? start : end;
+        if (size == 0 || !has_hints(start, 1)) return end;
         // No mapping is that long.
         return first_unaddressable(thread, start, first_unmapped(start, size) - start);
     }

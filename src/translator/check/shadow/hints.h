@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "translator/check/shadow/layout.h"
+#include "translator/check/shadow/reservations.h"
 #include "translator/check/state.h"
 
 namespace sonde::translator {
@@ -19,7 +20,7 @@ inline uint8_t* hints_at(uint64_t address) {
 
 // True for most short ranges that are addressable.
 inline bool is_plainly_addressable(uint64_t start, uint64_t size) {
-    if (size > 56 || (start >= hints_start && start - hints_end >= addresses_end - 64 - hints_end))
+    if (size > 56 || start >= addresses_end - 64 || start - hints_start < shadow_bytes)
         return false;
     uint64_t bits = 0;
     std::memcpy(&bits, hints_at(start), sizeof bits);

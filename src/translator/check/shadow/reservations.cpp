@@ -11,6 +11,8 @@
 #include "translator/check/shadow/layout.h"
 #include "translator/check/shadow/program_stacks.h"
 #include "translator/check/shadow/values.h"
+#include "translator/core/routines.h"
+#include "translator/kernel/signals.h"
 #include "translator/support/limits.h"
 
 namespace sonde::translator {
@@ -116,17 +118,24 @@ void reserve_shadows() {
     reserve_range(gap_end, tracks_definedness() ? low_values_end : hints_end + page_bytes,
                   writable);
     if (tracks_definedness()) reserve_range(low_values_end, values_end, PROT_NONE);
-    reserve_range(heap_start, heap_start + heap_bytes / 2, writable);
-    reserve_range(heap_start + heap_bytes / 2, heap_start + heap_bytes, PROT_NONE);
+    reserve_range(heap_start, heap_start + heap_bytes, PROT_NONE);
+    shadow_bytes = (tracks_definedness() ? values_end : hints_end + page_bytes) - hints_start;
 }
 
-wire::AddressRange shadow_addresses() {
-    return {hints_start, tracks_definedness() ? values_end : hints_end + page_bytes};
+void extend_heap(uint64_t old_end, uint64_t end) {
+    constexpr uint64_t step = 4 << 20;
+    const uint64_t start = round_up(old_end, step);
+    if (end > start) system_call(SYS_mprotect, start, round_up(end, step) - start, writable);
 }
 
 bool is_reserved(uint64_t address) {
-    return address >= hints_start && address < shadow_addresses().end &&
-           !is_lent(address, address + 1);
+    return address - hints_start < shadow_bytes && !is_lent(address, address + 1);
+}
+
+void refuse_access(Thread& thread, uint64_t address) {
+    thread.is_standing_in = false;
+    raise_access_fault(thread, address);
+    leave_service(thread);
 }
 
 std::optional<long> prepare_for_mapping(const SystemCall& call) {
@@ -139,7 +148,7 @@ std::optional<long> prepare_for_mapping(const SystemCall& call) {
         return std::nullopt;
     }
     const uint64_t end = start + round_up(size, page_bytes);
-    if (end <= hints_start || start >= shadow_addresses().end || is_lent(start, end)) {
+    if (end <= hints_start || start >= hints_start + shadow_bytes || is_lent(start, end)) {
         return std::nullopt;
     }
     if (!lend(start, end)) return -ENOMEM;

@@ -10,10 +10,15 @@ namespace sonde::translator {
 
 // Ends the process with the reason if it cannot.
 void reserve_shadows();
-wire::AddressRange shadow_addresses();
+inline uint64_t shadow_bytes = 0;  // From `hints_start`.
+
+// Makes a part of the heap usable as it grows from `old_end` to `end`.
+void extend_heap(uint64_t old_end, uint64_t end);
 
 // The program has nothing there, although Sonde may.
 bool is_reserved(uint64_t address);
+// Ends a service with the fault that an access there would raise natively.
+[[noreturn]] void refuse_access(Thread& thread, uint64_t address);
 
 // Gives an error for a fixed mapping that would replace shadow in use.
 std::optional<long> prepare_for_mapping(const SystemCall& call);
