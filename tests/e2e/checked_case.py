@@ -15,6 +15,7 @@ from harness import PROGRAMS, SONDE, Recording, TestCase, build
 SEED = int(os.environ.get("SONDE_TEST_SEED", 1))
 IS_PEER = bool(os.environ.get("SONDE_TEST_PEER"))
 ADDRESSES_ONLY = "--undef-value-errors=no"
+CHECK_MODES = ADDRESSES_ONLY, "--undef-value-errors=yes"
 PEER = "valgrind", "-q", "--error-exitcode=1", "--error-limit=no", "--trace-children=yes", "--num-callers=24"
 HEADLINES = (
     r"Invalid (read|write|free|alignment|size)",

@@ -5,7 +5,7 @@ import itertools
 import random
 import re
 
-from checked_case import IS_PEER, SEED, CheckedCase, errors_in, lines_in
+from checked_case import CHECK_MODES, IS_PEER, SEED, CheckedCase, errors_in, lines_in
 from harness import PROGRAMS, main
 from sequences import CPU_FEATURES
 
@@ -165,7 +165,11 @@ class Edges(CheckedCase):
 
     def test_instructions(self):
         forms = self.generate(all_forms())
-        result = self.check(["./program"], "--num-callers=1", status=1).result
+        for mode in CHECK_MODES:
+            with self.subTest(mode):
+                self.assert_all_right(forms, self.check(["./program"], mode, "--num-callers=1", status=1).result)
+
+    def assert_all_right(self, forms, result):
         self.assertTrue(result.stdout.endswith("ok\n"))
         said = collections.defaultdict(set)
         for error in errors_in(result.stderr):

@@ -5,7 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from checked_case import CheckedCase, Expected, errors_in, marked_errors, not_for_peer
+from checked_case import CHECK_MODES, CheckedCase, Expected, errors_in, marked_errors, not_for_peer
 from harness import ALLOCATORS, PROGRAMS, SONDE, build, main, process_stat, wait_until
 
 HEAP, LARGE_HEAP, NEW = "check/heap.c", "check/large-heap.c", "check/new-and-delete.cpp"
@@ -198,6 +198,12 @@ class Endings(CheckedCase):
         result = self.check(["echo", "ran"], under=["prlimit", f"--as={2**30}"], status=125).result
         self.assertRegex(result.stderr, "ulimit (-H )?-v")
         self.assertEqual((result.stdout, errors_in(result.stderr)), ("", []))
+
+    def test_other_layouts_of_memory(self):
+        for under in ["prlimit", "--stack=unlimited"], ["setarch", "-R"]:
+            for mode in CHECK_MODES:
+                with self.subTest(under=under, mode=mode):
+                    self.assert_scenarios(HEAP, "overrun", "frees_of_no_block", flags=[mode], under=under)
 
     @not_for_peer
     def test_a_low_soft_limit_is_no_obstacle(self):

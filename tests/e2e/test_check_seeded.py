@@ -3,7 +3,7 @@
 To look into one: SONDE_TEST_KEEP=FOLDER keeps the program, which runs the scenario that it is given.
 """
 
-from checked_case import IS_PEER, SEED, CheckedCase
+from checked_case import ADDRESSES_ONLY, CHECK_MODES, IS_PEER, SEED, CheckedCase
 from harness import PROGRAMS, main
 from heap_programs import HeapProgram
 
@@ -24,9 +24,9 @@ class Seeded(CheckedCase):
         (self.folder / name).write_text("\n".join(self.program.lines) + "\n")
         self.execute(compiler, "-gdwarf-4", "-w", "-fno-builtin", f"-I{PROGRAMS}", *flags, name, "-o", "program")
 
-    def assert_finds(self, *names):
+    def assert_finds(self, *names, mode=ADDRESSES_ONLY):
         expected = [error for name in names for error in self.program.errors[name]]
-        recording = self.check(["./program", *names], *LEAKS, status=int(bool(expected)))
+        recording = self.check(["./program", *names], mode, *LEAKS, status=int(bool(expected)))
         self.assertEqual(recording.result.stdout, "ok\n")
         self.assert_errors(recording.result.stderr, self.name, expected)
         if not IS_PEER:
@@ -44,7 +44,8 @@ class Seeded(CheckedCase):
 
     def assert_finds_all(self):
         names = list(self.program.errors)
-        self.assert_finds(*names)
+        for mode in CHECK_MODES:
+            self.assert_finds(*names, mode=mode)
         self.assert_finds(*(name for name in names if name.startswith("clean")))
 
     def test_c(self):

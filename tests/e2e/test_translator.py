@@ -31,9 +31,10 @@ MORE_FLAGS = {
     "fork": [SMALL_CACHE],
     "libraries": [SMALL_CACHE],
 }
-# These make invalid accesses or calls on purpose.
-FAULTY = {"faults", "remapped", "segments", "unwinding-through-frames"}
-NEED_THE_SHADOWS_ADDRESSES = "reserved-addresses", "sanitized"
+# These make invalid accesses or calls on purpose, or read a dead part of the stack.
+FAULTY = {"faults", "remapped", "segments", "unwinding-through-frames", "allocator-api", "first-instruction"}
+# Two need the addresses of the shadow, and one waits for a SIGSEGV that it has blocked.
+CANNOT_BE_CHECKED = "reserved-addresses", "sanitized", "accepted-signals"
 
 
 class Programs(TranslatedCase):
@@ -43,7 +44,7 @@ class Programs(TranslatedCase):
         recording = self.assert_same(command, *flag_sets)
         self.assertTrue(recording.result.stdout.endswith("ok\n"))
         self.assertGreater(recording.cost("instructions", "main", "total"), 0)
-        if source.stem not in NEED_THE_SHADOWS_ADDRESSES:
+        if source.stem not in CANNOT_BE_CHECKED:
             self.assert_same_when_checked(command, is_correct=not {source.stem, source.parent.name} & FAULTY)
         for variant in filter(None, " ".join(directive(source, "variants") or []).split(";")):
             with self.subTest(variant):

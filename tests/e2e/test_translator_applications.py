@@ -3,13 +3,12 @@
 import socket
 import sys
 
-from checked_case import errors_in
+from checked_case import CHECK_MODES, errors_in
 from harness import PROGRAMS, SONDE, TIMEOUT, main, wait_until
 from translated_case import TranslatedCase
 
 INPUTS = PROGRAMS / "translator/applications"
-# The code that PCRE generates for `git grep` reads past its text. Memcheck reports that too.
-PCRE_SUPPRESSION = "{\npcre\nMemcheck:Addr16\n...\nfun:pcre2_jit_match_8\n}\n"
+KNOWN_ERRORS = f"--suppressions={INPUTS}/known.supp"
 
 
 class Applications(TranslatedCase):
@@ -21,9 +20,7 @@ class Applications(TranslatedCase):
 
     def assert_works_and_is_clean(self, *command, **limits):
         self.assert_works(*command, **limits)
-        (self.folder / "pcre.supp").write_text(PCRE_SUPPRESSION)
-        recording = self.assert_same_when_checked(command, f"--suppressions={self.folder}/pcre.supp")
-        self.assertNotIn("heap-not-visible", recording.warnings)
+        self.assertNotIn("heap-not-visible", self.assert_same_when_checked(command, KNOWN_ERRORS).warnings)
 
     def test_bash(self):
         self.assert_works_and_is_clean("bash", INPUTS / "jobs.bash")
@@ -69,7 +66,7 @@ class Redis(TranslatedCase):
         self.ask("shutdown", "nosave")
         log, errors = server.communicate(timeout=TIMEOUT)
         self.assertEqual(server.returncode, 0, log + errors)
-        self.assertFalse(errors_in(errors), errors[:3000])
+        self.assertEqual(len(errors_in(errors)), 0, errors[:3000])
         (self.folder / "dump.rdb").unlink()
         return answers
 
@@ -78,8 +75,9 @@ class Redis(TranslatedCase):
         self.assertEqual(native[1], "2000\n")
         self.assertEqual(self.serve(SONDE, "count", "-q", "-o", "out.sonde", "--"), native)
         self.assertGreater(self.read("out.sonde").totals["instructions"], 10**7)
-        self.assertEqual(self.serve(*self.checker()), native)
-        self.assertNotIn("heap-not-visible", self.read("out.sonde").warnings)
+        for mode in CHECK_MODES:
+            self.assertEqual(self.serve(*self.checker(mode, KNOWN_ERRORS)), native)
+            self.assertNotIn("heap-not-visible", self.read("out.sonde").warnings)
 
 
 if __name__ == "__main__":

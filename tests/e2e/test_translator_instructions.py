@@ -10,6 +10,7 @@ import random
 import shutil
 import struct
 
+from checked_case import CHECK_MODES
 from harness import PROGRAMS, SONDE, TIMEOUT, TestCase, build, main
 from sequences import CPU_FEATURES, LIBRARY, Sequence
 
@@ -17,7 +18,6 @@ SEED = int(os.environ.get("SONDE_TEST_SEED", 1))
 SEQUENCES, TURNS = 400, 3
 STEPPED_SEQUENCES = 100  # A step takes several microseconds.
 FORBIDDEN_SEQUENCES = 60
-CHECK_MODES = ["--undef-value-errors=no"], []
 REGISTER_NAMES = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split()
 # As runner.s lays it out.
 PARTS = [
@@ -111,9 +111,9 @@ class States(Generated):
         self.assert_same_when_checked(native)
 
     def assert_same_when_checked(self, native):
-        for flags in CHECK_MODES:
-            with self.subTest(flags):
-                self.assert_same_under(native, SONDE, "check", "-q", "--error-exitcode=0", *flags, "--")
+        for mode in CHECK_MODES:
+            with self.subTest(mode):
+                self.assert_same_under(native, SONDE, "check", "-q", "--error-exitcode=0", mode, "--")
 
     def test_when_every_access_is_an_error(self):
         self.generate(FORBIDDEN_SEQUENCES, 0x400000, forbids_data=True)

@@ -3,7 +3,7 @@
 import re
 import tempfile
 
-from checked_case import CheckedCase, errors_in
+from checked_case import CHECK_MODES, CheckedCase, errors_in
 from harness import SONDE, Recording
 
 SKIPPED = 77
@@ -34,8 +34,10 @@ class TranslatedCase(CheckedCase):
 
     def assert_same_when_checked(self, command, *flags, is_correct=True):
         """After `assert_same`. A program that is correct must get no error either."""
-        recording = self.check(command, "--error-exitcode=0", *flags, cwd=tempfile.mkdtemp(dir=self.folder))
-        self.assertEqual(recording.result.stdout, self.native.stdout, recording.result.stderr[-2000:])
-        if is_correct:
-            self.assertFalse(errors_in(recording.result.stderr), recording.result.stderr[:3000])
+        for mode in CHECK_MODES:
+            recording = self.check(command, mode, "--error-exitcode=0", *flags, cwd=tempfile.mkdtemp(dir=self.folder))
+            complaints = f"with {mode}:\n{recording.result.stderr[:3000]}"
+            self.assertEqual(recording.result.stdout, self.native.stdout, complaints)
+            if is_correct and errors_in(recording.result.stderr):
+                self.fail(complaints)
         return recording
