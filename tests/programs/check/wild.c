@@ -35,7 +35,7 @@ SCENARIO(caught_accesses) {
 
 // A checker's own tables lie somewhere among these, and must not make one of them valid.
 SCENARIO(caught_across_the_address_space) {
-    for (long address = 0x3456789000; address < 0x550000000000; address += 0x10000000000)
+    for (long address = 0x3456789000; address < 0x700000000000; address += 0x10000000000)
         CAUGHT(READ(char, address));  // <- Invalid read of size 1; not stack'd
 }
 
