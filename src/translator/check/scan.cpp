@@ -10,7 +10,8 @@
 #include "translator/x86/decoder.h"
 #include "translator/x86/vector_registers.h"
 
-extern "C" const char __ehdr_start[], _end[];
+extern "C" const char __ehdr_start[];
+extern const char end_of_translator[] asm("_end");
 
 namespace sonde::translator {
 namespace {
@@ -92,7 +93,7 @@ void send_scan(Thread& running, wire::ScanMessage message) {
         {suggested_addresses()[0], suggested_addresses()[1]},
         {address_of(cache_memory().data()),
          address_of(cache_memory().data()) + cache_memory().size()},
-        {address_of(__ehdr_start), round_up(address_of(_end), page_bytes)},
+        {address_of(__ehdr_start), round_up(address_of(end_of_translator), page_bytes)},
     }};
     message.thread_area = running.area_index;
     message.blocks = blocks.remote();

@@ -45,7 +45,7 @@ wire::Whereabouts find_whereabouts(Thread& thread, uint64_t address) {
         return {.kind = Kind::stack, .tid = checking_of(thread).tid, .start = thread[Reg::rsp]};
     }
     if (const HeapBlock block = is_in_heap(address) ? find_nearest_block(address) : HeapBlock();
-        block.is_known()) {
+        block.record != nullptr) {
         return {block.is_live() ? Kind::live_block : Kind::freed_block,
                 block.record->family,
                 0,

@@ -1,5 +1,6 @@
 #include "translator/check/code/block_checks.h"
 
+#include "translator/check/code/plain_moves.h"
 #include "translator/check/code/reach.h"
 #include "translator/check/code/stack_marks.h"
 #include "translator/check/ending.h"
@@ -14,6 +15,7 @@ namespace sonde::translator {
 namespace {
 
 using enum Reg;
+using Kind = Probe::Kind;
 using wire::Hooked;
 
 // Of the registers that a call may change, compilers count on none across these functions.
@@ -71,10 +73,11 @@ void BlockChecks::begin(const Draft& draft) {
         has_probes_ |= uint64_t{1} << probe.instruction;
 }
 
-void BlockChecks::write_probes(Checkpoint& point, uint32_t index, bool are_stores) {
+void BlockChecks::write_probes(Checkpoint& point, uint32_t index, Probe::Kind first,
+                               Probe::Kind last) {
     if ((has_probes_ >> index & 1) == 0) return;
     for (const Probe& probe : std::span(plan_.probes.data(), plan_.count)) {
-        if (probe.instruction == index && (probe.kind == Probe::Kind::define) == are_stores)
+        if (probe.instruction == index && probe.kind >= first && probe.kind <= last)
             write_probe(point, pointer_, probe);
     }
 }
@@ -85,14 +88,19 @@ void BlockChecks::write_tests(Checkpoint& point, const Draft& draft, uint32_t in
         has_left_ = !is_careful;
         return point.fail();
     }
+    if (Step step;
+        tracks_definedness() && is_careful && is_plain_move(draft.instructions[index], step)) {
+        write_probes(point, index, Kind::aligned_hints, Kind::hints);
+        return write_plain_move(point, pointer_, step);
+    }
     if (tracks_definedness() && (is_careful || index == 0)) {
         uint64_t registers = 0;
         for (uint32_t i = index; i < (is_careful ? index + 1 : draft.count); ++i)
             registers |= registers_of(draft.instructions[i]);
         write_register_test(point, registers);
     }
-    write_probes(point, index, false);
-    write_probes(point, index, true);
+    write_probes(point, index, Kind::aligned_hints, Kind::defined);
+    write_probes(point, index, Kind::define, Kind::define);
 }
 
 uint16_t BlockChecks::write_before(const Draft& draft, uint32_t index) {

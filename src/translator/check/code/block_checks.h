@@ -17,7 +17,7 @@ public:
 
 private:
     void write_tests(Checkpoint& point, const Draft& draft, uint32_t index);
-    void write_probes(Checkpoint& point, uint32_t index, bool are_stores);
+    void write_probes(Checkpoint& point, uint32_t index, Probe::Kind first, Probe::Kind last);
 
     ProbePlan plan_{};
     ShadowPointer pointer_;

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "translator/check/code/stack_marks.h"
+#include "translator/check/code/frames.h"
 #include "translator/check/shadow/register_shadow.h"
 
 namespace sonde::translator {

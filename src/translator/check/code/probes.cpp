@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "translator/check/code/stack_marks.h"
+#include "translator/check/code/frames.h"
 #include "translator/check/code/step.h"
 #include "translator/check/shadow/hints.h"
 #include "translator/check/shadow/register_shadow.h"

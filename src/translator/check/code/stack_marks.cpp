@@ -2,20 +2,18 @@
 
 #include <algorithm>
 
+#include "translator/check/code/frames.h"
 #include "translator/check/shadow/hints.h"
 #include "translator/check/shadow/values.h"
 #include "translator/check/stacks.h"
 #include "translator/core/routines.h"
 #include "translator/core/translate.h"
-#include "translator/support/program_memory.h"
-#include "translator/x86/decoder.h"
 
 namespace sonde::translator {
 namespace {
 
 using enum Reg;
 
-constexpr auto red_zone = static_cast<int32_t>(red_zone_bytes);
 constexpr int32_t bytes_per_store = 64;  // That one word of hints covers.
 constexpr int32_t most_hinted_in_line = 1024;
 constexpr int32_t most_released_in_line = 4 * bytes_per_store - 8;
@@ -25,12 +23,6 @@ constexpr int64_t largest_frame = 64 << 20;  // A move that is longer goes to an
 
 Code move_routine;
 Code frame_routine;
-
-// Relative to rsp.
-struct FrameRange {
-    int32_t start;
-    int32_t size;
-};
 
 // What a move of rsp is, if it goes down.
 enum class Move : uint8_t {
@@ -143,76 +135,6 @@ void write_hints(Checkpoint& point, const Draft& draft, uint32_t index) {
     }
 }
 
-// Whether the code has an operand a little below rsp. It is read as bytes, so it can err.
-bool seems_to_use_red_zone(const Function& function) {
-    constexpr uint64_t longest_search = 4096;
-    std::array<uint8_t, longest_search> code;
-    const uint64_t size = std::min(function.limit - function.entry, longest_search);
-    if (!copy_guarded(code.data(), reinterpret_cast<void*>(function.entry), size)) return false;
-    for (size_t i = 0; i + 2 < size; ++i) {
-        if ((code[i] & 0xc7) == 0x44 && (code[i + 1] & 7) == 4 && code[i + 2] >= 0x80) return true;
-    }
-    return false;
-}
-
-// Unoptimised leaves address their red zone from rbp.
-bool has_locals_below_stack(const Draft& draft) {
-    int64_t depth = 0;  // Of rsp below rbp, once that is the frame pointer.
-    bool has_frame = false;
-    for (const Instruction& instruction : std::span(draft.instructions.data(), draft.count)) {
-        const Mem& operand = instruction.operand;
-        const bool has_operand =
-            instruction.has(ZYDIS_ATTRIB_HAS_MODRM) && instruction.decoded.raw.modrm.mod != 3;
-        if (has_frame && has_operand && operand.base == rbp && operand.offset < -depth) return true;
-        if (has_frame) depth -= stack_change_of(instruction).value_or(0);
-        has_frame |= instruction.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
-                     instruction.written_registers == set_of(rbp) &&
-                     (instruction.registers & set_of(rsp)) != 0;
-    }
-    const Flow last = draft.instructions[draft.count - 1].flow;
-    return has_frame && depth == 0 && last != Flow::call && last != Flow::indirect_call;
-}
-
-bool is_allocation(const Instruction& instruction) {
-    return instruction.flow == Flow::plain && instruction.access_count == 0 &&
-           stack_change_of(instruction).value_or(0) < 0;
-}
-
-// Whether nothing below rsp can be in use. Code that has data in the red zone moves rsp past all of
-// it, or has stored that data just before.
-bool is_red_zone_dead(const Draft& draft, uint32_t index, int32_t growth) {
-    bool is_prologue = draft.address() == draft.function.entry;
-    for (const Instruction& instruction : std::span(draft.instructions.data(), index)) {
-        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_PUSH) {
-            is_prologue = true;
-            continue;
-        }
-        for (const Access& access :
-             std::span(instruction.accesses.data(), instruction.access_count)) {
-            const Reg base = access.address.base;
-            if (access.writes && access.address.offset < 0 &&
-                (base == rsp || base == rbp || base == rax))
-                return false;
-        }
-    }
-    return is_prologue || growth < red_zone;
-}
-
-bool needs_red_zone(const Draft& draft) {
-    return draft.address() == draft.function.entry && !draft.is_replaced &&
-           (has_locals_below_stack(draft) || seems_to_use_red_zone(draft.function));
-}
-
-FrameRange new_frame(const Draft& draft, uint32_t index) {
-    const Instruction& instruction = draft.instructions[index];
-    if (!is_allocation(instruction)) return {};
-    const int32_t growth = -*stack_change_of(instruction);
-    if (needs_red_zone(draft) && is_red_zone_dead(draft, index, growth)) {
-        return {-growth - red_zone, growth + red_zone};
-    }
-    return {is_red_zone_dead(draft, index, growth) ? -growth : -growth - red_zone, growth};
-}
-
 void write_undefining(Checkpoint& point, ShadowPointer& pointer, const Draft& draft,
                       FrameRange range) {
     Assembler& code = point.code();
@@ -243,59 +165,7 @@ void write_undefining(Checkpoint& point, ShadowPointer& pointer, const Draft& dr
     }
 }
 
-// As alloca does: by arithmetic on rsp, or on a copy of it.
-bool grows_stack(const Draft& draft, uint32_t index) {
-    const Instruction& instruction = draft.instructions[index];
-    const ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD ||
-        mnemonic == ZYDIS_MNEMONIC_AND)
-        return true;
-    if (mnemonic == ZYDIS_MNEMONIC_LEA)
-        return instruction.operand.base == rsp || instruction.operand.base == rbp;
-    if (mnemonic == ZYDIS_MNEMONIC_LEAVE) return true;
-    RegisterSet copies = 0;
-    for (const Instruction& earlier : std::span(draft.instructions.data(), index)) {
-        const bool is_derived =
-            earlier.access_count == 0 && (earlier.registers & (copies | set_of(rsp))) != 0;
-        copies =
-            is_derived ? copies | earlier.written_registers : copies & ~earlier.written_registers;
-    }
-    return instruction.access_count == 0 && (instruction.registers & copies & ~set_of(rsp)) != 0;
-}
-
 }  // namespace
-
-std::optional<int32_t> stack_change_of(const Instruction& instruction) {
-    const ZydisDecodedInstruction& decoded = instruction.decoded;
-    if ((instruction.written_registers & set_of(rsp)) == 0) return 0;
-    const auto immediate = static_cast<int32_t>(decoded.raw.imm[0].value.s);
-    const bool has_immediate =
-        decoded.raw.imm[0].size != 0 && decoded.operand_width == 64 && immediate != INT32_MIN;
-    switch (decoded.mnemonic) {
-        case ZYDIS_MNEMONIC_PUSH:
-        case ZYDIS_MNEMONIC_PUSHFQ:
-            return -decoded.operand_width / 8;
-        case ZYDIS_MNEMONIC_CALL:
-            return -8;
-        case ZYDIS_MNEMONIC_POP:
-            if (instruction.target_register == rsp) return std::nullopt;
-            [[fallthrough]];
-        case ZYDIS_MNEMONIC_POPFQ:
-            return decoded.operand_width / 8;
-        case ZYDIS_MNEMONIC_RET:
-            return 8 + static_cast<uint16_t>(immediate);
-        case ZYDIS_MNEMONIC_ADD:
-        case ZYDIS_MNEMONIC_SUB:
-            if (!has_immediate) return std::nullopt;
-            return decoded.mnemonic == ZYDIS_MNEMONIC_ADD ? immediate : -immediate;
-        case ZYDIS_MNEMONIC_LEA:
-            if (instruction.operand.base != rsp || instruction.operand.index != none)
-                return std::nullopt;
-            return static_cast<int32_t>(instruction.operand.offset);
-        default:
-            return std::nullopt;
-    }
-}
 
 void start_stack_marks(Assembler& code) {
     move_routine = write_service_routine(code, follow_move);
@@ -303,23 +173,18 @@ void start_stack_marks(Assembler& code) {
 }
 
 void write_entry_marks(Checkpoint& point, ShadowPointer& pointer, const Draft& draft) {
-    if (!tracks_definedness() || !needs_red_zone(draft)) return;
-    int32_t size = red_zone;
-    for (const Instruction& instruction : std::span(draft.instructions.data(), draft.count)) {
-        if (is_allocation(instruction)) return;  // That marks the red zone too.
-        if (instruction.flow != Flow::plain) break;
-        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_PUSH) size += 8;
-    }
+    const FrameRange range = tracks_definedness() ? undefined_at_entry(draft) : FrameRange();
+    if (range.size == 0) return;
     // Tests follow, and would be wrong to find the flags unsaved after a fault here.
     point.free_flags();
-    write_undefining(point, pointer, draft, {-size, size});
+    write_undefining(point, pointer, draft, range);
 }
 
 void write_stack_marks(Checkpoint& point, ShadowPointer& pointer, const Draft& draft,
                        uint32_t index) {
     const Instruction& instruction = draft.instructions[index];
     if (tracks_definedness()) {
-        const FrameRange range = new_frame(draft, index);
+        const FrameRange range = range_to_undefine(draft, index);
         if (range.size != 0 && range.size <= largest_frame)
             write_undefining(point, pointer, draft, range);
     }

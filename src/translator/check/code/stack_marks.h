@@ -2,15 +2,10 @@
 // new frame is undefined.
 #pragma once
 
-#include <optional>
-
 #include "translator/check/code/probe_code.h"
 #include "translator/core/thread.h"
 
 namespace sonde::translator {
-
-// What the instruction adds to rsp, unless that is known only when it runs.
-std::optional<int32_t> stack_change_of(const Instruction& instruction);
 
 void start_stack_marks(Assembler& code);
 

@@ -19,7 +19,7 @@ using wire::system_call;
 
 constexpr uint64_t smallest_huge = 32 << 20;  // glibc always maps these by themselves.
 constexpr uint64_t largest_run = uint64_t{1} << 40;
-constexpr uint64_t most_resident_bytes = 16 << 20;  // Of runs that are not in use.
+constexpr uint64_t most_resident_bytes = 8 << 20;  // Of runs that are not in use.
 constexpr uint64_t far_guard_bytes = 64 << 10;
 constexpr uint64_t smallest_deferred = 256 << 10;
 constexpr unsigned least_piece_bits = 16;
@@ -38,6 +38,8 @@ std::array<Zone, 2> zones = {{{heap_start + heap_bytes / 4, heap_bytes / 4, 12},
                               {heap_start + heap_bytes / 2, heap_bytes / 2, 22}}};
 Table<Run> runs;
 std::array<Run*, class_of(largest_run) + 1> spare_runs;
+std::array<Run*, 256> recent_runs;  // The spare ones that are resident, in a ring by age.
+size_t recent_count;
 uint64_t resident_bytes;
 std::atomic<uint64_t> live_bytes;
 std::atomic<int64_t> pieces_in_use;
@@ -61,11 +63,16 @@ bool is_within_limits(uint64_t size) {
            std::min(program_limit(RLIMIT_AS)->rlim_cur, program_limit(RLIMIT_DATA)->rlim_cur);
 }
 
+void forget_spare(const Run& run) {
+    resident_bytes -= run.bytes;
+    *run.recent = nullptr;
+}
+
 Run* find_run(unsigned size_class) {
     const Locked locked(heap_lock);
     if (Run* run = spare_runs[size_class]) {
         spare_runs[size_class] = run->next;
-        if (run->is_resident) resident_bytes -= run->bytes;
+        if (run->is_resident) forget_spare(*run);
         return run;
     }
     Zone& zone = zones[bytes_of_class(size_class) >= smallest_huge ? 1 : 0];
@@ -93,6 +100,7 @@ bool defer_values(Run& run) {
         return false;
     }
     run.deferred.set();
+    run.deferred >>= run.deferred.size() - piece_count(run);
     map_shadow_over(run.address, run.bytes, PROT_NONE);
     return true;
 }
@@ -105,11 +113,22 @@ void drop_values(Run& run) {
     map_shadow_over(run.address, run.bytes, writable);
 }
 
+void discard(Run& run) {
+    forget_spare(run);
+    run.is_resident = false;
+    system_call(SYS_madvise, run.address, run.bytes, MADV_DONTNEED);
+    drop_values(run);
+    discard_values(run.address, run.bytes);
+}
+
 void prepare_values(Run& run, bool is_zeroed, OriginTag origin) {
     if (!tracks_definedness()) return;
-    if (run.is_resident && (is_zeroed || run.piece_bits != 0)) drop_values(run);
-    if (is_zeroed) return reset_values(run.start, run.size);
-    if (!run.is_resident && run.size >= smallest_deferred && defer_values(run)) {
+    // A run that was mostly left untouched will probably be so again.
+    const bool was_sparse =
+        run.piece_bits != 0 && static_cast<int64_t>(run.deferred.count()) > piece_count(run) / 2;
+    drop_values(run);
+    if (is_zeroed) return run.is_resident ? reset_values(run.start, run.size) : void();
+    if ((!run.is_resident || was_sparse) && run.size >= smallest_deferred && defer_values(run)) {
         return set_tags(run.address, run.bytes, origin);
     }
     undefine(run.start, run.size, origin);
@@ -164,7 +183,7 @@ Run* take_run(uint64_t size, uint64_t alignment, bool is_zeroed, OriginTag origi
     const uint64_t end = run->start + size;
     const uint64_t head = std::min(run->start - run->address, far_guard_bytes);
     set_hints(run->start - head, head);
-    clear_hints(run->start, size);
+    clear_hints(run->start, size, run->is_resident);
     set_hints(end, run->address + (is_huge(*run) ? mapped_bytes(*run) : run->bytes) - end);
     if (is_zeroed && run->is_resident) fill_bytes(reinterpret_cast<void*>(run->start), 0, size);
     prepare_values(*run, is_zeroed, origin);
@@ -176,17 +195,20 @@ void close_run(Run& run) {
     if (!is_huge(run)) return set_hints(run.start, run.size);
     map_over(run.address, run.bytes, PROT_NONE);
     drop_values(run);
-    reset_values(run.address, run.bytes);
+    discard_values(run.address, run.bytes);
 }
 
 void give_back_run(Run& run) {
-    run.is_resident = !is_huge(run) && resident_bytes + run.bytes <= most_resident_bytes;
+    run.is_resident = !is_huge(run);
     if (run.is_resident) {
         resident_bytes += run.bytes;
-    } else if (!is_huge(run)) {
-        system_call(SYS_madvise, run.address, run.bytes, MADV_DONTNEED);
-        drop_values(run);
-        reset_values(run.address, run.bytes);
+        Run*& oldest = recent_runs[recent_count++ % recent_runs.size()];
+        if (oldest != nullptr) discard(*oldest);
+        run.recent = &(oldest = &run);
+    }
+    // The newest stays in any case, since it is the likeliest to be wanted again.
+    for (size_t age = recent_runs.size(); age > 1 && resident_bytes > most_resident_bytes; --age) {
+        if (Run* old = recent_runs[(recent_count - age) % recent_runs.size()]) discard(*old);
     }
     Run*& first = spare_runs[class_of(run.bytes)];
     run.next = first;

@@ -17,6 +17,7 @@ struct Run {
     uint64_t size;
     BlockRecord record;
     Run* next;
+    Run** recent;      // Its place among the resident ones that are spare.
     bool is_resident;  // It holds an earlier block's bytes.
     // The pieces of its value shadow that are not there until they are touched, and then undefined.
     uint8_t piece_bits;

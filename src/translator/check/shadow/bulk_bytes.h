@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "translator/support/memory.h"
@@ -46,18 +47,23 @@ inline size_t count_zeros(const uint8_t* bytes, size_t size) {
 }
 
 // For private memory that is mostly 0 already. Pages that were never written stay so.
-inline void clear_sparsely(uint8_t* bytes, size_t size) {
-    constexpr size_t shortest_discard = 64 << 10;
+// Pages that will soon be written again are better cleared than discarded.
+inline void clear_sparsely(uint8_t* bytes, size_t size, bool is_in_use) {
+    const size_t shortest_discard = is_in_use ? 4 << 20 : 64 << 10;
     if (size >= shortest_discard) {
         const size_t head = -address_of(bytes) % page_bytes;
         const size_t pages = round_down(size - head, page_bytes);
         wire::system_call(SYS_madvise, bytes + head, pages, MADV_DONTNEED);
-        clear_sparsely(bytes, head);
+        clear_sparsely(bytes, head, true);
         bytes += head + pages;
         size -= head + pages;
     }
-    const size_t zeros = count_zeros(bytes, size);
-    if (zeros < size) fill_bytes(bytes + zeros, 0, size - zeros);
+    for (size_t done = 0; (done += count_zeros(bytes + done, size - done)) < size;) {
+        const size_t part =
+            std::min(size - done, page_bytes - address_of(bytes + done) % page_bytes);
+        fill_bytes(bytes + done, 0, part);
+        done += part;
+    }
 }
 
 }  // namespace sonde::translator

@@ -84,7 +84,7 @@ void set_hints(uint64_t start, uint64_t size) {
         [](uint64_t from, uint64_t to) { fill_bytes(hints_at(from), 0xff, (to - from) / 8); });
 }
 
-void clear_hints(uint64_t start, uint64_t size) {
+void clear_hints(uint64_t start, uint64_t size, bool is_in_use) {
     if (!has_hints(start, size)) return;
     split_range(
         start, size,
@@ -92,7 +92,9 @@ void clear_hints(uint64_t start, uint64_t size) {
             if ((*hints_at(at) & bits) != 0)
                 __atomic_and_fetch(hints_at(at), ~bits, __ATOMIC_RELAXED);
         },
-        [](uint64_t from, uint64_t to) { clear_sparsely(hints_at(from), (to - from) / 8); });
+        [&](uint64_t from, uint64_t to) {
+            clear_sparsely(hints_at(from), (to - from) / 8, is_in_use);
+        });
 }
 
 void lift_bans(uint64_t start, uint64_t size) {

@@ -29,7 +29,7 @@ inline bool is_plainly_addressable(uint64_t start, uint64_t size) {
 
 // Whole bytes of hints are written plainly, and parts of one atomically.
 void set_hints(uint64_t start, uint64_t size);
-void clear_hints(uint64_t start, uint64_t size);
+void clear_hints(uint64_t start, uint64_t size, bool is_in_use = false);
 
 // For the heap's blocks, which start at a multiple of 16 and share no hints with their neighbours.
 inline void fill_block_hints(uint64_t start, uint64_t size, uint16_t bits) {

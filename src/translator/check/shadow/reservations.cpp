@@ -95,7 +95,7 @@ void reset(uint64_t start, uint64_t size) {
     size = round_up(size, page_bytes);
     clear_hints(start, size);
     lift_bans(start, size);
-    reset_values(start, size);
+    discard_values(start, size);
 }
 
 void follow_remapping(uint64_t old_start, uint64_t old_size, uint64_t start, uint64_t size) {
@@ -106,7 +106,7 @@ void follow_remapping(uint64_t old_start, uint64_t old_size, uint64_t start, uin
     }
     reset(start, size);
     if (old_size <= longest_copy) copy_values(start, old_start, std::min(old_size, size));
-    reset_values(old_start, old_size);
+    discard_values(old_start, old_size);
 }
 
 }  // namespace
@@ -142,7 +142,7 @@ std::optional<long> prepare_for_mapping(const SystemCall& call) {
     const auto& [start, size, protection, flags, descriptor, offset] = call.arguments;
     // Afterwards, another thread could have been given the addresses.
     if (call.number == SYS_munmap && start % page_bytes == 0 && !is_in_heap(start))
-        reset_values(start, size);
+        discard_values(start, size);
     if (call.number != SYS_mmap || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == 0 ||
         start % page_bytes != 0 || size > addresses_end) {
         return std::nullopt;
@@ -180,7 +180,7 @@ void note_mapping_call(const SystemCall& call, long result) {
             break_end = round_up(address, page_bytes);
             return;
         case SYS_madvise:
-            if (arguments[2] == MADV_DONTNEED) reset_values(arguments[0], arguments[1]);
+            if (arguments[2] == MADV_DONTNEED) discard_values(arguments[0], arguments[1]);
             return;
         case SYS_munmap:
             forget_hooks(arguments[0], arguments[0] + arguments[1]);

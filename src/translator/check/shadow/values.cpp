@@ -40,7 +40,13 @@ void undefine(uint64_t start, uint64_t size, OriginTag origin) {
 void reset_values(uint64_t start, uint64_t size) {
     if (!is_tracked(start, size)) return;
     define_deferred_values(start, size);
-    clear_sparsely(values_at(start), size);
+    clear_sparsely(values_at(start), size, true);
+}
+
+void discard_values(uint64_t start, uint64_t size) {
+    if (!is_tracked(start, size)) return;
+    define_deferred_values(start, size);
+    clear_sparsely(values_at(start), size, false);
 }
 
 void copy_values(uint64_t to, uint64_t from, uint64_t size) {

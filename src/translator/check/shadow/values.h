@@ -26,7 +26,9 @@ constexpr wire::Origin origin_of(OriginTag tag) {
 void start_values();
 
 void undefine(uint64_t start, uint64_t size, OriginTag origin);
-void reset_values(uint64_t start, uint64_t size);  // To defined.
+// Both make it defined. The second is for memory that is new or given up, and frees its shadow.
+void reset_values(uint64_t start, uint64_t size);
+void discard_values(uint64_t start, uint64_t size);
 void copy_values(uint64_t to, uint64_t from, uint64_t size);
 
 // Origins are kept for every 4 bytes, and mean something only where a bit is undefined.
