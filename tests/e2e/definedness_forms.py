@@ -26,6 +26,7 @@ CC = "o|b|ae|e|ne|be|a|s|p|l|ge|le|g"
 
 INTEGER = [
     ("", "bwlq", EXACT, "", "movS|xchgS|andS|orS|xorS B|M, A; movS|andS|orS|xorS B|$I, M; notS A|M; andS|orS $I, A"),
+    ("", "bwlq", EXACT, "", "andS|orS|shlS|shrS $J, A|M / cmp %rsp, %rsp; orS B, A|M / cmp %rsp, %rsp"),
     ("", "bwlq", EXACT, "", "xorS|subS A, A; andS|orS|movS A, A; andS $0, A; orS $-1, A; cmpS A, A / sete B8"),
     ("", "lq", EXACT, "", "addS|subS B|M|$I, A; addS|subS B, M; incS|decS|negS A"),
     ("", "bwlq", EXACT, "", "shlS|shrS|sarS|rolS|rorS $J|$1|!%cl, A; shlS|shrS|sarS $J, M"),
@@ -162,6 +163,7 @@ AVX512 = [
     ("avx512bw", "yz", EXACT, "", "vinserti32x4|vinserti64x2 $I, Z128, Y, X; vextracti32x4 $I, Y, X128|M; vpmovzxbw|vpmovsxdq H|M, X"),
     ("avx512bw", "z", EXACT, "", "vinserti64x4 $1, H, Z, X; vextracti64x4 $1, X, H; vpmovwb|vpmovdw|vpmovqd X, H|M; vpmovdb|vpmovqb Y, X128"),
     ("avx512bw", "yz", EXACT, "", "vpslld|vpsraq|vpsrlw|vprold|vprorq $J, Y, X; vpsllvw|vpsravq !Z, Y, X; vpcompressd|vpexpandq Y, X{!K}"),
+    ("avx512bw", "xz", SOUND, "", "vpminub|vpaddd|vpmuludq|vpmuldq Z, Y, X{K}|X{K}{z}; vmovdqu32 Y, X{K}; vpcmpnlew Y, X, K{L}"),
     ("avx512bw", "xyz", SOUND, "", "vpcmpeqb|vpcmpgtd|vpcmpltub|vpcmpneqq|vptestmb|vptestnmb|vcmpltps Y|M, X, K|K{!L}"),
     ("avx512bw", "yz", SOUND, "z", "vpcmpeqb Y, X, K / kmovq K, A64 / tzcnt A64, B64; vptestnmb X, X, K / kortestd K, K"),
     ("avx512bw", "yz", 8, "", "vpminuq|vpmaxsq|vpmullq|vfmadd231pd|vscalefpd Z, Y, X; vpabsq|vcvtqq2pd|vcvttpd2uqq|vplzcntq|vrcp14pd Y, X"),

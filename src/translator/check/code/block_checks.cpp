@@ -88,10 +88,9 @@ void BlockChecks::write_tests(Checkpoint& point, const Draft& draft, uint32_t in
         has_left_ = !is_careful;
         return point.fail();
     }
-    if (Step step;
-        tracks_definedness() && is_careful && is_plain_move(draft.instructions[index], step)) {
+    if (Step step; tracks_definedness() && is_careful && is_plain_move(draft, index, step)) {
         write_probes(point, index, Kind::aligned_hints, Kind::hints);
-        return write_plain_move(point, pointer_, step);
+        return write_plain_move(point, pointer_, step, draft.live[index].at_next != 0);
     }
     if (tracks_definedness() && (is_careful || index == 0)) {
         uint64_t registers = 0;

@@ -20,7 +20,13 @@ Mem word_of(Mem memory, int64_t word) {
     return memory;
 }
 
-bool is_masking(const Step& step) { return step.rule.kind == RuleKind::bit_and; }
+bool is_shift(const Step& step) {
+    return step.rule.kind == RuleKind::shift_left || step.rule.kind == RuleKind::shift_right;
+}
+bool is_logic(RuleKind kind) {
+    return kind == RuleKind::bit_and || kind == RuleKind::bit_or || kind == RuleKind::shift_left ||
+           kind == RuleKind::shift_right;
+}
 
 const Operand& source_of(const Step& step) {
     const auto operands = step.all_operands();
@@ -71,17 +77,42 @@ public:
         write_dirty_bit(target);
     }
 
-    // It is done here only if the bits that it keeps are defined.
-    void write_masking() {
+    // Flags that will be read are left defined, so it is done here only if the result is.
+    void write_logic(bool are_flags_read) {
         const Operand& word = step_.operands[0];
-        const Width width = word.bytes == 2 ? Width::half : width_of(word.bytes);
-        const auto kept =
-            static_cast<int32_t>(word.bytes == 2 ? step_.immediate & 0xffff : step_.immediate);
-        code_.test(place_of(word), kept, width);
-        point_.fail_if(code_, Condition::not_equal);
+        const Operand& other = step_.operands[1];
+        const Width width = word.bytes == 8 ? Width::full : Width::half;
+        const Mem place = place_of(word);
+        if (other.kind == Kind::immediate) {
+            const auto constant = static_cast<int32_t>(step_.immediate);
+            code_.mov(spare_, place, width_of(word.bytes));
+            if (!is_shift(step_)) {
+                code_.bit_and(spare_, step_.rule.kind == RuleKind::bit_and ? constant : ~constant,
+                              width);
+            } else {
+                const uint8_t count = constant & (word.bytes == 8 ? 63 : 31);
+                step_.rule.kind == RuleKind::shift_left ? code_.shl(spare_, count)
+                                                        : code_.shr(spare_, count);
+            }
+        } else if (word.kind == Kind::memory) {
+            code_.mov(spare_, Reg{other.number});
+            code_.bit_not(spare_);
+            code_.bit_and(spare_, place, width);
+        } else {
+            write_or_of_registers(word, other);
+        }
+        if (are_flags_read) {
+            code_.cmp(spare_, 0);
+            point_.fail_if(code_, Condition::not_equal);
+        }
         if (!word.writes) return;
-        code_.mov(place_of(word), 0);
-        code_.bit_and(in_shadow(offsetof(RegisterShadow, dirty)), ~(1 << word.number), Width::half);
+        code_.mov(place, spare_, width_of(word.bytes));
+        if (word.kind == Kind::memory) return;
+        if (word.bytes == 4)
+            code_.mov(Mem{place.base, place.offset + 4, place.index, 1, place.segment}, 0,
+                      Width::half);
+        code_.mov(spare_, place);
+        write_dirty_bit(word);
     }
 
 private:
@@ -92,6 +123,21 @@ private:
                                                          sizeof(uint64_t) * operand.number)
                                              : in_shadow(offsetof(RegisterShadow, vectors) +
                                                          sizeof(VectorBytes) * operand.number);
+    }
+
+    // A bit is defined where either has a defined 1, or both are defined.
+    void write_or_of_registers(const Operand& first, const Operand& second) {
+        const Reg ones = point_.kept();
+        for (const auto& [operand, to] : {std::pair(first, ones), std::pair(second, spare_)}) {
+            code_.mov(to, place_of(operand));
+            code_.bit_not(to);
+            code_.bit_and(to, Reg{operand.number});
+        }
+        code_.bit_or(ones, spare_);
+        code_.bit_not(ones);
+        code_.mov(spare_, place_of(first));
+        code_.bit_or(spare_, place_of(second));
+        code_.bit_and(spare_, ones);
     }
 
     // The spare register is 0 if the target is defined.
@@ -115,36 +161,41 @@ private:
 
 }  // namespace
 
-bool is_plain_move(const Instruction& instruction, Step& step) {
+bool is_plain_move(const Draft& draft, uint32_t index, Step& step) {
+    const Instruction& instruction = draft.instructions[index];
     const RuleKind kind = rule_of(instruction).kind;
     if (checking.tracks_origins || instruction.access_count > 1 ||
-        (kind != RuleKind::move && kind != RuleKind::vector_move && kind != RuleKind::bit_and)) {
+        (kind != RuleKind::move && kind != RuleKind::vector_move && !is_logic(kind))) {
         return false;
     }
     step = describe_step(instruction);
-    if (step.operand_count != 2 || step.shape != Shape::plain || step.mask != 0) return false;
     const Operand& first = step.operands[0];
     const Operand& second = step.operands[1];
-    if (is_masking(step)) {
-        return is_whole_place(first) && second.kind == Kind::immediate &&
-               (!first.writes || (first.kind == Kind::general && first.bytes >= 4));
-    }
-    if (!is_whole_place(first) || !is_whole_place(second) || first.reads == second.reads ||
-        first.writes == second.writes) {
+    if (step.operand_count != 2 || step.shape != Shape::plain || step.mask != 0 ||
+        !is_whole_place(first))
         return false;
+    if (is_logic(kind)) {
+        if (second.kind == Kind::immediate)
+            return !is_shift(step) || draft.live[index].at_next == 0;
+        return kind == RuleKind::bit_or && second.kind == Kind::general && is_whole_place(second);
     }
-    return target_of(step).kind != Kind::general || target_of(step).bytes >= 4;
+    return is_whole_place(second) && first.reads != second.reads && first.writes != second.writes &&
+           (target_of(step).kind != Kind::general || target_of(step).bytes >= 4);
 }
 
-void write_plain_move(Checkpoint& point, ShadowPointer& pointer, const Step& step) {
-    uint64_t registers = is_masking(step) ? flags_register : 0;
+void write_plain_move(Checkpoint& point, ShadowPointer& pointer, const Step& step,
+                      bool are_flags_read) {
+    const bool combines = is_logic(step.rule.kind);
+    uint64_t registers = combines ? flags_register : 0;
     for (const Access& access : std::span(step.accesses.data(), step.access_count)) {
         registers |= (set_of(access.address.base) | set_of(access.address.index)) & ~flags_register;
+        if (combines && step.operands[1].kind == Kind::general)
+            registers |= 1U << step.operands[1].number;
     }
     point.free_flags();
     write_register_test(point, registers);
     MoveWriter writer(point, pointer, step);
-    is_masking(step) ? writer.write_masking() : writer.write_move();
+    combines ? writer.write_logic(are_flags_read) : writer.write_move();
 }
 
 }  // namespace sonde::translator

@@ -1,5 +1,5 @@
 // The rules of the commonest instructions that meet undefined bits, as code in line: copies, which
-// carry padding about, and the masks that pick a bit-field out of its word. For the careful variant
+// carry padding about, and the masks and shifts of bit-fields. For the careful variant
 // of a block, where no origins are tracked.
 #pragma once
 
@@ -9,9 +9,10 @@
 namespace sonde::translator {
 
 // Inside a DecoderScope.
-bool is_plain_move(const Instruction& instruction, Step& step);
+bool is_plain_move(const Draft& draft, uint32_t index, Step& step);
 
 // It follows the test of the hints, and takes the place of the others.
-void write_plain_move(Checkpoint& point, ShadowPointer& pointer, const Step& step);
+void write_plain_move(Checkpoint& point, ShadowPointer& pointer, const Step& step,
+                      bool are_flags_read);
 
 }  // namespace sonde::translator

@@ -157,8 +157,12 @@ uint64_t reallocate(Thread& thread, const BlockOrder& order) {
     const uint64_t start = allocate_block(thread, order, stack);
     if (start == 0) return fail_with_errno(thread, ENOMEM);
     const uint64_t kept = std::min(old.size, order.size);
-    copy_bytes(reinterpret_cast<void*>(start), reinterpret_cast<void*>(address), kept);
-    copy_values(start, address, kept);
+    if (Run* run = old.run != nullptr && !order.is_zeroed ? find_large_block(start).run : nullptr) {
+        copy_run(*old.run, *run, kept);
+    } else {
+        copy_bytes(reinterpret_cast<void*>(start), reinterpret_cast<void*>(address), kept);
+        copy_values(start, address, kept);
+    }
     note_heap_event(thread,
                     {0, address, old.size, start, order.size, old.record->allocated_by, stack});
     if (!free_block(thread, old, stack)) report(thread, {Fault::invalid_free, address});

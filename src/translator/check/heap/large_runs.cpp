@@ -21,8 +21,8 @@ constexpr uint64_t smallest_huge = 32 << 20;  // glibc always maps these by them
 constexpr uint64_t largest_run = uint64_t{1} << 40;
 constexpr uint64_t most_resident_bytes = 8 << 20;  // Of runs that are not in use.
 constexpr uint64_t far_guard_bytes = 64 << 10;
-constexpr uint64_t smallest_deferred = 256 << 10;
-constexpr unsigned least_piece_bits = 16;
+constexpr uint64_t smallest_deferred = 96 << 10;
+constexpr unsigned least_piece_bits = 15;
 constexpr int64_t most_pieces = 24'000;  // Each can become a mapping, of which Linux allows 65,530.
 constexpr int writable = PROT_READ | PROT_WRITE;
 
@@ -168,7 +168,9 @@ Run* take_run(uint64_t size, uint64_t alignment, bool is_zeroed, OriginTag origi
     const uint64_t redzone = std::max<uint64_t>(checking.redzone_bytes, 256);
     if (size > largest_run / 2 || alignment > largest_run / 4 || !is_within_limits(size))
         return nullptr;
-    Run* run = find_run(class_of(std::max(size + alignment + 2 * redzone, largest_chunk)));
+    const uint64_t run_bytes =
+        round_up(std::max(size + alignment + 2 * redzone, largest_chunk), page_bytes);
+    Run* run = find_run(class_of(run_bytes));
     if (run == nullptr) return nullptr;
     run->start = round_up(run->address + redzone, alignment);
     run->size = size;
@@ -213,6 +215,21 @@ void give_back_run(Run& run) {
     Run*& first = spare_runs[class_of(run.bytes)];
     run.next = first;
     first = &run;
+}
+
+void copy_run(const Run& from, Run& to, uint64_t size) {
+    constexpr uint64_t step = uint64_t{1} << least_piece_bits;
+    for (uint64_t done = 0, part = 0; done < size; done += part) {
+        const uint64_t source = from.start + done;
+        part = std::min(size - done, step - (source - from.address) % step);
+        const auto* bytes = reinterpret_cast<const uint8_t*>(source);
+        if (to.is_resident || checking.malloc_fill >= 0 || count_zeros(bytes, part) < part) {
+            copy_bytes(reinterpret_cast<void*>(to.start + done), bytes, part);
+        }
+        const bool is_untouched =
+            from.piece_bits != 0 && from.deferred[(source - from.address) >> from.piece_bits];
+        if (!is_untouched) copy_values(to.start + done, source, part);
+    }
 }
 
 HeapBlock find_large_block(uint64_t address) {

@@ -32,6 +32,9 @@ Run* take_run(uint64_t size, uint64_t alignment, bool is_zeroed, OriginTag origi
 void close_run(Run& run);
 void give_back_run(Run& run);  // With the heap's lock.
 
+// To a new block that is undefined. Pages that were never touched stay so.
+void copy_run(const Run& from, Run& to, uint64_t size);
+
 HeapBlock find_large_block(uint64_t address);
 std::span<Run> all_runs();
 

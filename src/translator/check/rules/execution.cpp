@@ -183,7 +183,10 @@ VectorBytes Execution::value_bytes(const Operand& from) {
 
 VectorBytes Execution::undefined_bytes(const Operand& from) {
     const auto of_register = [&](unsigned bit, const VectorBytes& bytes) {
-        if (from.reads && (shadow.dirty >> bit & 1) != 0) take_origin(shadow.origins[bit]);
+        if (checking.tracks_origins && from.reads &&
+            count_zeros(bytes.data(), from.bytes) < from.bytes) {
+            take_origin(shadow.origins[bit]);
+        }
         return bytes;
     };
     switch (from.kind) {
@@ -209,7 +212,7 @@ VectorBytes Execution::undefined_bytes(const Operand& from) {
     for (uint64_t left = source.outside; left != 0; left &= left - 1) {
         bytes[__builtin_ctzll(left)] = step.may_scan_past ? 0 : 0xff;
     }
-    take_origin_from(source, bytes.data(), from.bytes);
+    if (from.reads) take_origin_from(source, bytes.data(), from.bytes);
     if (step.broadcasts) repeat(bytes, from.bytes);
     return bytes;
 }

@@ -101,8 +101,12 @@ void add_words(Execution& run) {
     if (is(run, ZYDIS_MNEMONIC_XADD)) run.write(run.operand(1), a.undefined);
     run.write(target, result.undefined);
     const Flags carries = is(run, ZYDIS_MNEMONIC_ADOX) ? overflow_flag : carry_flag;
-    run.write_flags((arithmetic_flags(a, b, result, target.bytes) & ~carries) |
-                    flag_if(is_carry_undefined(a, b, carry, target.bytes), carries));
+    Flags flags = arithmetic_flags(a, b, result, target.bytes) & ~carries;
+    // With a defined addend, the sum is 0 for one value only.
+    const PartialWord cancelling{-(b.value + carry.value) & low_bits(8 * target.bytes)};
+    if ((b.undefined | carry.undefined) == 0 && !is_equality_undefined(a, cancelling))
+        flags &= ~zero_flag;
+    run.write_flags(flags | flag_if(is_carry_undefined(a, b, carry, target.bytes), carries));
 }
 
 // Returns the difference. The order can be known although the flags that tell it are not.
@@ -250,6 +254,17 @@ void change_lowest_bit(Execution& run) {
                     flag_if(word.may_or_may_not_be_zero(), carry_flag));
 }
 
+void keep_low_bits(Execution& run) {
+    const Operand& target = run.operand(0);
+    const PartialWord count = run.read(run.operand(2)) & PartialWord{0xff};
+    const PartialWord kept{low_bits(count.value),
+                           low_bits(count.most()) & ~low_bits(count.least())};
+    const PartialWord result = run.read(run.operand(1)) & kept;
+    run.write(target, result.undefined);
+    run.write_flags(Execution::flags_of(result, target.bytes) |
+                    flag_if(count.undefined != 0, carry_flag));
+}
+
 bool holds(const Execution& run) {
     const auto is_set = [&](Flags flag) { return (run.thread.flags & flag) != 0; };
     const bool is_less = is_set(sign_flag) != is_set(overflow_flag);
@@ -355,6 +370,8 @@ void apply_integer_rule(Execution& run) {
             return scan_bits(run);
         case RuleKind::lowest_bit:
             return change_lowest_bit(run);
+        case RuleKind::low_bits_only:
+            return keep_low_bits(run);
         case RuleKind::conditional_move:
             return move_if(run);
         case RuleKind::conditional_set:

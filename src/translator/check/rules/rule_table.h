@@ -33,6 +33,7 @@ enum class RuleKind : uint8_t {
     last_bit,
     population,
     lowest_bit,
+    low_bits_only,
     conditional_move,
     conditional_set,
     compare_exchange,
@@ -58,6 +59,7 @@ enum class RuleKind : uint8_t {
     scalar,
     conversion,
     pairs,  // Two neighbouring halves make one element.
+    chosen_product,
     vector_test,
     mask_test,
     string_comparison,
@@ -79,6 +81,8 @@ enum Trait : uint8_t {
     is_unary = 8,
     only_signs = 16,
     low_halves = 32,  // Of its lanes are all that it reads.
+    is_negated = 64,
+    narrows = 128,
     // Of a bitwise rule: an operand that chooses among bits, and so must be defined.
     last_controls = 1,
     second_controls = 2,

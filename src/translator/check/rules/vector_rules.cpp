@@ -61,26 +61,31 @@ size_t width_of(const Step& step, const Operand& source) {
     return source.kind == Kind::memory && step.broadcasts ? step.vector_bytes : source.bytes;
 }
 
-// Writes `count` elements of that size under the mask. To a mask register, each gives one bit.
-void write_elements(Execution& run, VectorBytes undefined, size_t count, size_t size,
-                    size_t bytes) {
+// Writes `count` elements of that size under the mask. To a mask register, each gives one bit. With
+// the result's values, an undefined mask matters only where they differ from what is there.
+void write_elements(Execution& run, VectorBytes undefined, size_t count, size_t size, size_t bytes,
+                    const VectorBytes* values = nullptr) {
     const Operand& target = run.operand(0);
     const PartialWord selection = run.read_selection();
     if (target.kind == Kind::mask) {
-        uint64_t bits = 0;
-        for (size_t i = 0; i < count; ++i)
-            bits |= uint64_t{has_undefined(undefined, i * size, size)} << i;
-        return run.shadow.set_mask(
-            target.number, (PartialWord{UINT64_MAX, bits} & selection).undefined & low_bits(count),
-            run.origin);
+        PartialWord bits{};
+        for (size_t i = 0; i < count; ++i) {
+            bits.value |= uint64_t{values == nullptr || (*values)[i * size] != 0} << i;
+            bits.undefined |= uint64_t{has_undefined(undefined, i * size, size)} << i;
+        }
+        return run.shadow.set_mask(target.number, (bits & selection).undefined & low_bits(count),
+                                   run.origin);
     }
     if (run.step.mask != 0) {
-        const VectorBytes old =
-            run.step.zeroes_unselected ? VectorBytes() : run.undefined_bytes(target);
-        for (size_t i = 0; i < count; ++i) {
-            if ((selection.value >> i & 1) == 0)
-                std::memcpy(&undefined[i * size], &old[i * size], size);
-            if ((selection.undefined >> i & 1) != 0) spoil(undefined, i * size, size);
+        const PartialVector old =
+            run.step.zeroes_unselected ? PartialVector() : read_vector(run, target);
+        for (size_t at = 0; at < count * size; ++at) {
+            if ((selection.undefined >> at / size & 1) != 0) {
+                undefined[at] |=
+                    values == nullptr ? 0xff : old.undefined[at] | (old.value[at] ^ (*values)[at]);
+            } else if ((selection.value >> at / size & 1) == 0) {
+                undefined[at] = old.undefined[at];
+            }
         }
     }
     run.write_bytes(target, undefined, bytes);
@@ -88,8 +93,11 @@ void write_elements(Execution& run, VectorBytes undefined, size_t count, size_t 
 
 void move_vector(Execution& run) {
     const Operand& target = run.operand(0);
-    write_elements(run, run.undefined_bytes(run.operand(1)), target.bytes / target.element_bytes,
-                   target.element_bytes, target.bytes);
+    const VectorBytes undefined = run.undefined_bytes(run.operand(1));
+    if (run.step.mask == 0) return run.write_bytes(target, undefined, target.bytes);
+    const VectorBytes values = run.value_bytes(run.operand(1));
+    write_elements(run, undefined, target.bytes / target.element_bytes, target.element_bytes,
+                   target.bytes, &values);
 }
 
 bool cancels_itself(const Step& step, const Sources& sources) {
@@ -117,68 +125,75 @@ void mix_lanes(Execution& run) {
     write_elements(run, result, bytes / size, size, bytes);
 }
 
-uint64_t undefined_in_predicate(int64_t predicate, PartialWord a, PartialWord b) {
-    switch (predicate & 3) {  // The next bit negates it.
-        case 0:
-            return is_equality_undefined(a, b) ? UINT64_MAX : 0;
-        case 1:
-            return is_order_undefined(a, b) ? UINT64_MAX : 0;
-        case 2:
-            return is_order_undefined(b, a) ? UINT64_MAX : 0;
-        default:
-            return 0;
-    }
+PartialWord answer(bool holds, bool is_undefined) {
+    return {holds ? UINT64_MAX : 0, is_undefined ? UINT64_MAX : 0};
 }
 
-uint64_t undefined_in_element(const Step& step, PartialWord a, PartialWord b, size_t size) {
+// The predicates of VPCMP.
+PartialWord compare(int64_t predicate, PartialWord a, PartialWord b) {
+    const std::array answers = {answer(a.value == b.value, is_equality_undefined(a, b)),
+                                answer(a.value < b.value, is_order_undefined(a, b)),
+                                answer(a.value <= b.value, is_order_undefined(b, a)),
+                                answer(false, false)};
+    return answers[predicate & 3].inverted((predicate & 4) != 0 ? UINT64_MAX : 0);
+}
+
+PartialWord compute_element(const Step& step, PartialWord a, PartialWord b, size_t size) {
+    constexpr int64_t equal = 0;
+    constexpr int64_t greater = 6;
     const uint64_t sign = step.rule.has(is_unsigned) ? 0 : sign_bit(size);
     const PartialWord first = a.inverted(sign);
     const PartialWord second = b.inverted(sign);
     switch (step.rule.kind) {
         case RuleKind::lane_sum:
-            return add(a, b).undefined;
+            return add(a, b);
         case RuleKind::lane_difference:
-            return subtract(a, b).undefined;
+            return subtract(a, b);
         case RuleKind::lane_product:
-            if (!step.rule.has(low_halves)) return undefined_in_product(a, b);
-            return undefined_in_product({extend_sign(a.value, 4), a.undefined & UINT32_MAX},
-                                        {extend_sign(b.value, 4), b.undefined & UINT32_MAX});
+            if (step.rule.has(low_halves)) {
+                const auto widen = [&](uint64_t half) {
+                    return step.rule.has(is_unsigned) ? half & UINT32_MAX : extend_sign(half, 4);
+                };
+                a = {widen(a.value), widen(a.undefined)};
+                b = {widen(b.value), widen(b.undefined)};
+            }
+            return {a.value * b.value, undefined_in_product(a, b)};
         case RuleKind::lane_equality:
-            return undefined_in_predicate(0, a, b);
+            return compare(equal, a, b);
         case RuleKind::lane_order:
-            return undefined_in_predicate(2, first, second);
+            return compare(greater, first, second);
         case RuleKind::lane_predicate:
-            return undefined_in_predicate(step.immediate, first, second);
+            return compare(step.immediate, first, second);
         case RuleKind::lane_test:
-            return (a & b).may_or_may_not_be_zero() ? UINT64_MAX : 0;
+            return answer(((a.value & b.value) != 0) != step.rule.has(is_negated),
+                          (a & b).may_or_may_not_be_zero());
         default:
             break;
     }
     const bool is_minimum = step.rule.kind == RuleKind::lane_minimum;
-    if (first.most() <= second.least()) return is_minimum ? a.undefined : b.undefined;
-    if (second.most() <= first.least()) return is_minimum ? b.undefined : a.undefined;
-    // The result is one of the two.
-    return (a ^ b).most();
+    if (first.most() <= second.least()) return is_minimum ? a : b;
+    if (second.most() <= first.least()) return is_minimum ? b : a;
+    return {a.value, (a ^ b).most()};  // It is one of the two.
 }
 
 void compute_elements(Execution& run) {
     const Sources sources = sources_of(run.step);
     const size_t bytes = sources.last(1).bytes;
     const size_t size = run.step.rule.bytes;
-    VectorBytes result{};
-    if (!cancels_itself(run.step, sources)) {
-        const PartialVector a = read_vector(run, sources.last(1));
-        const PartialVector b = read_vector(run, sources.last());
-        for (size_t i = 0; i < bytes / size; ++i) {
-            if (!has_undefined(a.undefined, i * size, size) &&
-                !has_undefined(b.undefined, i * size, size))
-                continue;
-            const uint64_t undefined =
-                undefined_in_element(run.step, a.element(i, size), b.element(i, size), size);
-            std::memcpy(&result[i * size], &undefined, size);
-        }
+    const bool is_constant = cancels_itself(run.step, sources);
+    const PartialVector a = is_constant ? PartialVector() : read_vector(run, sources.last(1));
+    const PartialVector b = is_constant ? PartialVector() : read_vector(run, sources.last());
+    PartialVector result{};
+    for (size_t i = 0; i < bytes / size; ++i) {
+        if (run.step.mask == 0 && !has_undefined(a.undefined, i * size, size) &&
+            !has_undefined(b.undefined, i * size, size))
+            continue;
+        const PartialWord element =
+            compute_element(run.step, a.element(i, size), b.element(i, size), size);
+        std::memcpy(&result.value[i * size], &element.value, size);
+        std::memcpy(&result.undefined[i * size], &element.undefined, size);
     }
-    write_elements(run, result, bytes / size, size, bytes);
+    write_elements(run, result.undefined, bytes / size, size, bytes, &result.value);
 }
 
 // The rest of the register stays, or with AVX comes from the second operand.
@@ -223,6 +238,16 @@ void convert(Execution& run) {
                                                              : std::max<size_t>(target.bytes, 16));
 }
 
+// A wide element that cannot saturate is just cut short.
+uint64_t undefined_in_pair(const Rule& rule, PartialWord pair) {
+    if (!rule.has(narrows)) return UINT64_MAX;
+    const uint64_t high =
+        low_bits(16 * rule.bytes) & ~low_bits(8 * rule.bytes - (rule.has(is_unsigned) ? 0 : 1));
+    const bool fits =
+        (pair.most() & high) == 0 || (!rule.has(is_unsigned) && (pair.least() & high) == high);
+    return fits ? pair.undefined : UINT64_MAX;
+}
+
 void join_pairs(Execution& run) {
     const Sources sources = sources_of(run.step);
     const size_t bytes = run.operand(0).bytes;
@@ -230,13 +255,41 @@ void join_pairs(Execution& run) {
     const size_t size = run.step.rule.bytes;
     VectorBytes result{};
     for (const size_t half : {0, 1}) {
-        const VectorBytes undefined = run.undefined_bytes(sources.last(1 - half));
+        const PartialVector source = read_vector(run, sources.last(1 - half));
         for (size_t start = 0; start < bytes; start += 2 * size) {
-            if (has_undefined(undefined, start, 2 * size))
-                spoil(result, start / lane * lane + (half * lane + start % lane) / 2, size);
+            if (!has_undefined(source.undefined, start, 2 * size)) continue;
+            const uint64_t undefined =
+                size > 4 ? UINT64_MAX
+                         : undefined_in_pair(run.step.rule,
+                                             source.element(start / (2 * size), 2 * size));
+            std::memcpy(&result[start / lane * lane + (half * lane + start % lane) / 2], &undefined,
+                        size);
         }
     }
     write_elements(run, result, bytes / size, size, bytes);
+}
+
+// DPPS, DPPD and PCLMULQDQ. The immediate chooses the elements of each 16 bytes that count.
+void multiply_chosen(Execution& run) {
+    const Sources sources = sources_of(run.step);
+    const size_t bytes = run.operand(0).bytes;
+    const size_t size = run.step.rule.bytes;
+    const bool is_carryless = run.step.rule.has(is_unsigned);
+    const int64_t choice = run.step.immediate;
+    VectorBytes result{};
+    for (const size_t which : {0, 1}) {
+        const VectorBytes undefined = run.undefined_bytes(sources.last(1 - which));
+        const int64_t inputs = is_carryless ? 1 << (choice >> 4 * which & 1) : choice >> 4;
+        for (size_t start = 0; start < bytes; start += size) {
+            if ((inputs >> start % 16 / size & 1) == 0 || !has_undefined(undefined, start, size))
+                continue;
+            for (size_t i = 0; i < 16 / size; ++i) {
+                if (is_carryless || (choice >> i & 1) != 0)
+                    spoil(result, start / 16 * 16 + i * size, size);
+            }
+        }
+    }
+    run.write_bytes(run.operand(0), result, bytes);
 }
 
 // The zero flag tells whether one combination of the operands is 0, and the carry flag another.
@@ -379,6 +432,8 @@ void apply_vector_rule(Execution& run) {
             return convert(run);
         case RuleKind::pairs:
             return join_pairs(run);
+        case RuleKind::chosen_product:
+            return multiply_chosen(run);
         case RuleKind::vector_test:
         case RuleKind::mask_test:
             return test_vectors(run);
