@@ -51,6 +51,11 @@ constexpr Row rows[] = {
     {{pop_flags}, "popf*"},
 
     {{vector_move}, "movap? movup? movdqa* movdqu* lddqu movntdq* movntp? movntq"},
+    // The commonest bitwise ones, which need no trial.
+    {{lane_and, plain, 8}, "pand"},
+    {{lane_and, cancels | is_negated, 8}, "pandn"},
+    {{lane_or, plain, 8}, "por"},
+    {{lane_xor, cancels, 8}, "pxor"},
     {{sign_masked}, "maskmov* pmaskmov?"},
     {{gather}, "gather?p? pgather?? scatter?p? pscatter??"},
     {{compress}, "compressp? expandp? pcompress? pexpand?"},

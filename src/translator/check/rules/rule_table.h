@@ -47,6 +47,9 @@ enum class RuleKind : uint8_t {
     // On vectors, element by element.
     vector_move,
     lanes,
+    lane_and,
+    lane_or,
+    lane_xor,
     lane_sum,
     lane_difference,
     lane_product,

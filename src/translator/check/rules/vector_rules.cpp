@@ -15,10 +15,25 @@ struct PartialVector {
     VectorBytes undefined;
 
     PartialWord element(size_t index, size_t size) const {
-        PartialWord word{};
-        std::memcpy(&word.value, &value[index * size], size);
-        std::memcpy(&word.undefined, &undefined[index * size], size);
-        return word;
+        const auto take = [&](const VectorBytes& bytes) {
+            uint64_t word = 0;
+            std::memcpy(&word, &bytes[index * size & ~size_t{7}], sizeof word);
+            return word >> (index * size % 8 * 8) & low_bits(8 * size);
+        };
+        return {take(value), take(undefined)};
+    }
+
+    // Into a place that is 0.
+    void put(size_t index, size_t size, PartialWord element) {
+        const auto place = [&](VectorBytes& bytes, uint64_t bits) {
+            uint8_t* start = &bytes[index * size & ~size_t{7}];
+            uint64_t word = 0;
+            std::memcpy(&word, start, sizeof word);
+            word |= (bits & low_bits(8 * size)) << (index * size % 8 * 8);
+            std::memcpy(start, &word, sizeof word);
+        };
+        place(value, element.value);
+        place(undefined, element.undefined);
     }
 };
 
@@ -145,6 +160,12 @@ PartialWord compute_element(const Step& step, PartialWord a, PartialWord b, size
     const PartialWord first = a.inverted(sign);
     const PartialWord second = b.inverted(sign);
     switch (step.rule.kind) {
+        case RuleKind::lane_and:
+            return a.inverted(step.rule.has(is_negated) ? UINT64_MAX : 0) & b;
+        case RuleKind::lane_or:
+            return a | b;
+        case RuleKind::lane_xor:
+            return a ^ b;
         case RuleKind::lane_sum:
             return add(a, b);
         case RuleKind::lane_difference:
@@ -185,13 +206,8 @@ void compute_elements(Execution& run) {
     const PartialVector b = is_constant ? PartialVector() : read_vector(run, sources.last());
     PartialVector result{};
     for (size_t i = 0; i < bytes / size; ++i) {
-        if (run.step.mask == 0 && !has_undefined(a.undefined, i * size, size) &&
-            !has_undefined(b.undefined, i * size, size))
-            continue;
-        const PartialWord element =
-            compute_element(run.step, a.element(i, size), b.element(i, size), size);
-        std::memcpy(&result.value[i * size], &element.value, size);
-        std::memcpy(&result.undefined[i * size], &element.undefined, size);
+        result.put(i, size,
+                   compute_element(run.step, a.element(i, size), b.element(i, size), size));
     }
     write_elements(run, result.undefined, bytes / size, size, bytes, &result.value);
 }
