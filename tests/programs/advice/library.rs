@@ -24,7 +24,7 @@ fn fill(mended: bool) {
         squares.push(i * i); // <- reserve
     }
     black_box(squares);
-    work(1000);
+    work(300);
 }
 
 #[inline(never)]
