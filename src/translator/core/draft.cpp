@@ -91,6 +91,13 @@ bool ends_block(Draft& draft, Instruction& instruction) {
            instruction.flow != Flow::counted_branch;
 }
 
+// Where an exit costs only a jump, it is better than a second copy of what follows.
+bool joins_block(const Draft& draft, const Instruction& instruction) {
+    return !tool().traits.watches_exits && draft.variant == draft.next_variant &&
+           instruction.flow == Flow::branch &&
+           find_block(instruction.end(), draft.variant) != nullptr;
+}
+
 // An instruction that lies in two regions is a block by itself, and checks its own bytes.
 bool decode_first(const Region& region, uint64_t address, Draft& draft) {
     if (decode(address, region.end, draft.instructions[0])) return true;
@@ -162,8 +169,8 @@ bool draft_block(uint64_t address, Variant variant, Draft& draft) {
         if (instruction.flow == Flow::call || instruction.flow == Flow::jump) {
             absorb_stub(*region, instruction);
         }
-        if (ends_block(draft, instruction) || draft.count == most_block_instructions ||
-            instruction.end() >= limit ||
+        if (ends_block(draft, instruction) || joins_block(draft, instruction) ||
+            draft.count == most_block_instructions || instruction.end() >= limit ||
             (draft.function.entry == 0 && tool().replaces(instruction.end(), 0)) ||
             !decode(instruction.end(), region->end, draft.instructions[draft.count])) {
             break;
