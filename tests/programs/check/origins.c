@@ -49,3 +49,10 @@ SCENARIO(request) {
     VALGRIND_MAKE_MEM_UNDEFINED(&value, 8);  // @request
     DECIDE(READ(long, &value));              // <- Conditional jump; created by a client request; @request
 }
+
+SCENARIO(stored_over_other_undefined_bits) {
+    double* number = malloc(8);  // @number
+    volatile double spilled;
+    spilled = *number * 2;
+    DECIDE((long)spilled);  // <- Conditional jump; created by a heap allocation; @number
+}

@@ -3,7 +3,9 @@
 #include "scenarios.h"
 
 #include <alloca.h>
+#include <emmintrin.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -476,4 +478,54 @@ SCENARIO(requests) {
     VALGRIND_MAKE_MEM_DEFINED(&value, 8);
     DECIDE(READ(long, &value));
     sink = 0;
+}
+
+APART static void keep_address_of_local(int** place) {
+    int local[2] = {1, 2};
+    *place = HIDE(local);
+}
+
+SCENARIO(dangling_within_the_red_zone) {
+    int* pointer;
+    keep_address_of_local(&pointer);
+    DECIDE(pointer[1]);  // <- Conditional jump
+}
+
+SCENARIO(elements_that_do_not_count) {
+    __m128 vector = FRESH(__m128), product;
+    memcpy(&vector, (float[]){1, 2, 3}, 12);
+    product = vector;
+    __asm__("dpps $0x71, %1, %0" : "+x"(product) : "x"(vector));
+    decide_all(&product, sizeof product);
+    product = vector;
+    __asm__("pclmulqdq $0, %1, %0" : "+x"(product) : "x"(vector));
+    decide_all(&product, sizeof product);
+}
+
+SCENARIO(narrowing_that_cannot_saturate) {
+    NOT_FOR_PEER;
+    __m128i words = FRESH(__m128i) & _mm_set1_epi32(0xff00);
+    __asm__("packusdw %0, %0" : "+x"(words));
+    EQUAL(undefined_bits(&words, 8), 0xff00ff00ff00ff00);
+}
+
+static long peak_megabytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss >> 10;
+}
+
+SCENARIO(memory_follows_use) {
+    NOT_FOR_PEER;
+    const long before = peak_megabytes();
+    for (size_t size = 15000; size < 42000; size += 1500) {
+        for (int turn = 0; turn < 3000; turn++) free(memset(malloc(size), 1, 8));
+    }
+    char* untouched = malloc(400 << 20);
+    untouched[200 << 20] = 5;
+    untouched = realloc(untouched, 800 << 20);
+    EQUAL(untouched[200 << 20], 5);
+    CHECK(!IS_DEFINED(untouched[(200 << 20) + 1]) && !IS_DEFINED(untouched[300 << 20]));
+    free(untouched);
+    CHECK(peak_megabytes() - before < 350);
 }
