@@ -39,6 +39,9 @@ foreach(layer base profile unwind wire agent translator symbols store capture an
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/install.cmake)
+include(packaging/cpack.cmake)
+
 if(SONDE_TESTS)
   enable_testing()
   add_subdirectory(tests)
