@@ -73,6 +73,11 @@ class CorrectPrograms(CheckedCase):
         result = self.check(command, status=None).result
         self.assertEqual((errors_in(result.stderr), result.stdout), ([], self.execute(*command).stdout))
 
+    @not_for_peer
+    def test_string_routines_without_names(self):
+        command = build("check/texts-on-the-stack.c", "-static", "-s")
+        self.assertEqual(errors_in(self.sonde("check", "--", *command).stderr), [])
+
     def test_loader_and_libc(self):
         self.assert_scenarios("check/loads-libraries.c", "names_in_the_heap", "services_of_libc")
 

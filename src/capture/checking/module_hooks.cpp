@@ -58,7 +58,8 @@ public:
     }
 
     ModuleHooks find() {
-        result_.may_scan_past_blocks = (is_libc_ || is_loader_) && !result_.is_static_program;
+        result_.may_scan_past_blocks =
+            result_.is_static_program ? result_.is_stripped : is_libc_ || is_loader_;
         is_jemalloc_ = defines_any({"mallctl", "je_mallctl", "je_mallocx", "_rjem_mallocx",
                                     "_rjem_sdallocx"}) ||
                        (defines("mallocx") && defines("sdallocx"));

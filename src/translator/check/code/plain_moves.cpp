@@ -165,6 +165,7 @@ bool is_plain_move(const Draft& draft, uint32_t index, Step& step) {
     const Instruction& instruction = draft.instructions[index];
     const RuleKind kind = rule_of(instruction).kind;
     if (checking.tracks_origins || instruction.access_count > 1 ||
+        is_unnamed_search(draft, index) ||
         (kind != RuleKind::move && kind != RuleKind::vector_move && !is_logic(kind))) {
         return false;
     }

@@ -173,7 +173,8 @@ bool is_comparing_bytes(const Instruction& instruction) {
                     {ZYDIS_MNEMONIC_PCMPEQB, ZYDIS_MNEMONIC_VPCMPEQB, ZYDIS_MNEMONIC_PCMPEQD,
                      ZYDIS_MNEMONIC_VPCMPEQD, ZYDIS_MNEMONIC_PMINUB, ZYDIS_MNEMONIC_VPMINUB,
                      ZYDIS_MNEMONIC_VPCMPB, ZYDIS_MNEMONIC_VPTESTNMB, ZYDIS_MNEMONIC_PCMPISTRI,
-                     ZYDIS_MNEMONIC_VPCMPISTRI});
+                     ZYDIS_MNEMONIC_VPCMPISTRI, ZYDIS_MNEMONIC_VPTESTMB, ZYDIS_MNEMONIC_VPCMPD,
+                     ZYDIS_MNEMONIC_VPTESTMD, ZYDIS_MNEMONIC_VPTESTNMD});
 }
 
 }  // namespace
@@ -213,13 +214,18 @@ Step describe_step(const Instruction& instruction) {
     return step;
 }
 
+bool is_unnamed_search(const Draft& draft, uint32_t index) {
+    const Instruction& instruction = draft.instructions[index];
+    return instruction.access_count != 0 && instruction.other_registers != 0 &&
+           std::any_of(&draft.instructions[0], &draft.instructions[draft.count],
+                       is_comparing_bytes) &&
+           may_scan_past_blocks(instruction.address);
+}
+
 const Step& add_step(const Draft& draft, uint32_t index) {
     const Instruction& instruction = draft.instructions[index];
     Step step = describe_step(instruction);
-    step.may_scan_past =
-        step.access_count != 0 && instruction.other_registers != 0 &&
-        std::any_of(&draft.instructions[0], &draft.instructions[draft.count], is_comparing_bytes) &&
-        may_scan_past_blocks(instruction.address);
+    step.may_scan_past = is_unnamed_search(draft, index);
     if (tracks_definedness()) step.trial = write_trial(cache.cold, instruction, step);
     cache.cold.align(alignof(Step));
     auto* kept = reinterpret_cast<Step*>(cache.cold.here());

@@ -76,6 +76,9 @@ struct Step {
 Step describe_step(const Instruction& instruction);
 const Step& add_step(const Draft& draft, uint32_t index);
 
+// A vector access in a search of text, in code that has string routines which are no hooks.
+bool is_unnamed_search(const Draft& draft, uint32_t index);
+
 // No test in line can cover it.
 bool always_needs_step(const Instruction& instruction);
 

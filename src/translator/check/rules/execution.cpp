@@ -112,7 +112,8 @@ uint64_t Execution::undefined_word(const Operand& from) {
         undefined = shadow.general[from.number] >> (from.kind == Kind::high_byte ? 8 : 0) &
                     low_bits(8 * from.bytes);
         if (undefined != 0) take_origin(shadow.origins[from.number]);
-    } else if (from.kind == Kind::memory && reaches_[from.number].outside == 0) {
+    } else if (from.kind == Kind::memory && reaches_[from.number].outside == 0 &&
+               !step.may_scan_past) {
         const Reach& source = reaches_[from.number];
         if (!is_shadowed(source)) return 0;
         undefined = load_word(values_at(source.address), from.bytes);
@@ -207,10 +208,11 @@ VectorBytes Execution::undefined_bytes(const Operand& from) {
     }
     VectorBytes bytes{};
     const Reach& source = reaches_[from.number];
-    if (!is_shadowed(source)) return bytes;
+    // Such a search tests the bytes past the end of its text on purpose.
+    if (!is_shadowed(source) || (step.may_scan_past && from.reads)) return bytes;
     std::memcpy(bytes.data(), values_at(source.address), from.bytes);
     for (uint64_t left = source.outside; left != 0; left &= left - 1) {
-        bytes[__builtin_ctzll(left)] = step.may_scan_past ? 0 : 0xff;
+        bytes[__builtin_ctzll(left)] = 0xff;
     }
     if (from.reads) take_origin_from(source, bytes.data(), from.bytes);
     if (step.broadcasts) repeat(bytes, from.bytes);
