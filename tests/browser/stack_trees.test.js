@@ -74,7 +74,7 @@ function allNodes(open) {
 
 /** What is left of a stack under the root, or null if it has no part in the tree. */
 function underRoot(stack, towards, around) {
-  const ordered = towards === "callees" ? stack : stack.toReversed();
+  const ordered = towards === "callees" ? stack : [...stack].reverse();
   if (around === null) return ordered;
   return ordered.includes(around) ? ordered.slice(ordered.indexOf(around) + 1) : null;
 }
