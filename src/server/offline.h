@@ -1,5 +1,5 @@
 // The viewer as one file, which needs no server. It holds the answers that no filter changes, and
-// the costs from which viewer/src/offline/ adds up the others. docs/html-export.md lists the parts.
+// the costs from which viewer/src/offline/ adds up the others. docs/viewer-server.md has the parts.
 #pragma once
 
 #include <string>
