@@ -1,14 +1,7 @@
 """The sections about `sonde check`."""
 
-import re
-import subprocess
-import time
-from pathlib import Path
-from subprocess import DEVNULL
-
-from count_sections import against, peak_megabytes
-from measure import ENVIRONMENT, SONDE, SOURCES, Command, Plan, output_of, workload
-from record_sections import Table
+from count_sections import against
+from measure import SONDE, SOURCES, Command, Plan, Table, output_of, own_peak_bytes, peak_bytes, workload
 
 ADDRESSES_ONLY, ORIGINS = "--undef-value-errors=no", "--track-origins=yes"
 
@@ -49,27 +42,17 @@ def sanitized_containers() -> str:
     return "./containers-asan"
 
 
-def recorder_megabytes(prefix: Command, command: Command) -> float:
-    """Its own peak is read while it runs, since the kernel's final figure includes its children."""
-    peak = 0
-    with subprocess.Popen([*prefix, *command], env=ENVIRONMENT, stdout=DEVNULL, stderr=DEVNULL) as recorder:
-        while recorder.poll() is None:
-            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{recorder.pid}/status").read_text()):
-                peak = int(found[1])
-            time.sleep(0.002)
-    return peak * 1024 / 1e6
-
-
 def check_memory(plan: Plan) -> Table:
     """Memcheck is one process, and `check` is two: the program, and the recorder that names its errors."""
     own = "`check`: program + recorder"
     table = [["Workload", "Native", f"{own}, addresses only", "Memcheck, addresses only", own, "Memcheck"]]
     for name in plan.workloads:
         command = workload(name)
-        table.append([name, f"{peak_megabytes([], command):.0f} MB"])
+        table.append([name, f"{peak_bytes(command) / 1e6:.0f} MB"])
         for mode in ADDRESSES_ONLY, "--undef-value-errors=yes":
-            program, recorder = peak_megabytes(check(mode), command), recorder_megabytes(check(mode), command)
-            peer = peak_megabytes([], [*memcheck(mode), *command])
+            program = peak_bytes(command, check(mode)) / 1e6
+            recorder = own_peak_bytes([*check(mode), *command], interval=0.002) / 1e6
+            peer = peak_bytes([*memcheck(mode), *command]) / 1e6
             table[-1] += [f"{program:.0f} + {recorder:.0f} MB", f"{peer:.0f} MB"]
     return table
 

@@ -1,10 +1,8 @@
 """The sections about `sonde count`."""
 
 import statistics
-from pathlib import Path
 
-from measure import SONDE, SOURCES, Command, Plan, output_of, record, report, seconds_for, workload
-from record_sections import Table
+from measure import SONDE, SOURCES, Command, Plan, Table, output_of, peak_bytes, record, report, seconds_for, workload
 
 CALLGRIND = "valgrind --tool=callgrind --callgrind-out-file=peer".split()
 CACHEGRIND = "valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=peer".split()
@@ -34,16 +32,10 @@ def cache_time(plan: Plan) -> Table:
     return against(plan, "`count --cache`", count("--cache"), "Cachegrind", CACHEGRIND)
 
 
-def peak_megabytes(prefix: Command, command: Command) -> float:
-    """Of the command alone: `time` runs inside the prefix, so the recorder is not its child."""
-    seconds_for([*prefix, "/usr/bin/time", "-f", "%M", "-o", "peak", *command])
-    return int(Path("peak").read_text()) * 1024 / 1e6
-
-
 def count_memory(plan: Plan) -> Table:
     table = [["Workload", "Native", "Added by `count`", "Added by `count --cache`"]]
     for name in plan.workloads:
-        native, *counted = (peak_megabytes(prefix, workload(name)) for prefix in ([], count(), count("--cache")))
+        native, *counted = (peak_bytes(workload(name), prefix) / 1e6 for prefix in ([], count(), count("--cache")))
         table.append([name, f"{native:.0f} MB", *(f"{peak - native:.0f} MB" for peak in counted)])
     return table
 

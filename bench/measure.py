@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -20,6 +21,8 @@ PYTHON = "/usr/bin/python3"
 ENVIRONMENT = {**os.environ, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", "DEBUGINFOD_URLS": ""}
 
 Command = Sequence[str]
+# What each section returns: rows of cells, the heading first.
+Table = list[list[str]]
 
 
 def output_of(command: Command, stdout: int = subprocess.PIPE) -> str:
@@ -42,6 +45,25 @@ def seconds_for(command: Command) -> float:
     start = time.perf_counter()
     output_of(command, subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def peak_bytes(command: Command, prefix: Command = ()) -> int:
+    """The highest resident size of a command and its children. What is in `prefix` is not counted."""
+    # GNU time forks from a small process: a child of this one would start with Python's peak.
+    seconds_for([*prefix, "/usr/bin/time", "-f", "%M", "-o", "peak.txt", *command])
+    return 1024 * int(Path("peak.txt").read_text())
+
+
+def own_peak_bytes(command: Command, interval: float) -> int:
+    """The same without its children. It is read at intervals, as the kernel's last figure has them."""
+    peak = 0
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=nowhere, stderr=nowhere) as process:
+        while process.poll() is None:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak = 1024 * int(found[1])
+            time.sleep(interval)
+    return peak
 
 
 @functools.cache

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import ENVIRONMENT, ROOT, SOURCES, Plan, output_of, record, report, seconds_for, workload
-from record_sections import Table
+from measure import ENVIRONMENT, ROOT, SOURCES, Plan, Table, output_of, record, report, seconds_for, workload
 
 BLOCK_SIZE = 32
 

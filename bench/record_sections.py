@@ -1,15 +1,23 @@
-"""The sections about `sonde record`. Each returns a table, its heading first."""
+"""The sections about `sonde record`."""
 
-import re
-import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
-from measure import ENVIRONMENT, PYTHON, SONDE, SOURCES, Plan, output_of, record, report, seconds_for, workload
-
-Table = list[list[str]]
+from measure import (
+    PYTHON,
+    SONDE,
+    SOURCES,
+    Plan,
+    Table,
+    output_of,
+    own_peak_bytes,
+    peak_bytes,
+    record,
+    report,
+    seconds_for,
+    workload,
+)
 
 # Without --no-bpf-event, perf idles for up to a second at the end.
 PERF = "perf record -F 999 --call-graph dwarf --no-buildid-cache --no-bpf-event -o perf.data --".split()
@@ -98,11 +106,10 @@ def many_events(_plan: Plan) -> Table:
     output_of(["gcc", "-O2", "-g", f"{SOURCES}/pairs.c", "-o", "pairs"])
     table = [["Pairs", "Peak resident memory", "File"]]
     for pairs in 10**6, 10**8:
-        # GNU time forks from a small process: a child of this one would start with Python's peak.
-        output_of(["time", "-f", "%M", "-o", "peak.txt", *record(), "./pairs", str(pairs)])
+        resident = peak_bytes([*record(), "./pairs", str(pairs)])
         if (seen := report("out.sonde", "allocations")["total"]) != pairs:
             sys.exit(f"the recording has {seen} of {pairs} allocations")
-        resident, size = 1024 * int(Path("peak.txt").read_text()), Path("out.sonde").stat().st_size
+        size = Path("out.sonde").stat().st_size
         table.append([f"{pairs:,}", f"{resident / 1e6:.0f} MB", f"{size / 1e3:,.0f} kB"])
     return table
 
@@ -110,14 +117,7 @@ def many_events(_plan: Plan) -> Table:
 def record_busy_thread(seconds: int) -> int:
     """Records the Python workload over and over, and returns the recorder's highest resident size."""
     script = f"import runpy\nwhile True: runpy.run_path({f'{SOURCES}/json_ast.py'!r}, run_name='__main__')"
-    command = [*record("--cpu", "--duration", f"{seconds}s"), PYTHON, "-c", script]
-    highest = 0
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as recorder:
-        while recorder.poll() is None:
-            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{recorder.pid}/status").read_text()):
-                highest = 1024 * int(found[1])
-            time.sleep(0.02)
-    return highest
+    return own_peak_bytes([*record("--cpu", "--duration", f"{seconds}s"), PYTHON, "-c", script], interval=0.02)
 
 
 def long_run(_plan: Plan, short: int = 60, long: int = 120) -> Table:

@@ -1,10 +1,10 @@
-"""The sections about reading other tools' files. Each returns a table, its heading first."""
+"""The sections about reading other tools' files."""
 
 import sys
 from pathlib import Path
 
-from measure import SONDE, Command, Plan, output_of, report, seconds_for, workload
-from record_sections import HEAPTRACK, PERF, Table
+from measure import SONDE, Command, Plan, Table, output_of, peak_bytes, report, seconds_for, workload
+from record_sections import HEAPTRACK, PERF
 
 PERF_REPORT = ["perf", "report", "--stdio", "-i"]
 
@@ -48,9 +48,9 @@ def large_script(plan: Plan, largest: int = 700_000_000) -> Table:
             file.writelines([text] * copies)
         if report("script.txt", "samples")["total"] != copies * samples:
             sys.exit("some samples were not read")
-        command = ["time", "-f", "%M", "-o", "peak.txt", SONDE, "report", "script.txt"]
+        command = [SONDE, "report", "script.txt"]
         seconds = plan.fastest({"sonde": command})["sonde"]
-        resident = 1024 * int(Path("peak.txt").read_text())
+        resident = peak_bytes(command)
         sizes = f"{copies * len(text) / 1e6:.0f} MB", f"{copies * samples:,}"
         table.append([*sizes, f"{seconds:.2f} s", f"{resident / 1e6:.0f} MB"])
     return table

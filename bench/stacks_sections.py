@@ -1,10 +1,9 @@
-"""The section about `sonde stacks`. It returns a table, its heading first."""
+"""The section about `sonde stacks`."""
 
 import statistics
 import subprocess
 
-from measure import SONDE, SOURCES, Plan, output_of, seconds_for
-from record_sections import Table
+from measure import SONDE, SOURCES, Plan, Table, output_of, seconds_for
 
 
 def stacks_time(plan: Plan) -> Table:

@@ -1,12 +1,11 @@
-"""The sections about the viewer. Each returns a table, its heading first."""
+"""The sections about the viewer."""
 
 import json
 import statistics
 import sys
 from pathlib import Path
 
-from measure import ROOT, SONDE, SOURCES, Plan, output_of, record, report, seconds_for, workload
-from record_sections import Table
+from measure import ROOT, SONDE, SOURCES, Plan, Table, output_of, record, report, seconds_for, workload
 
 SPEEDSCOPE = "speedscope@1.25.0"
 SECONDS, RATE = "{:.2f} s", "{:.0f} a second"
