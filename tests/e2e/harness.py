@@ -135,6 +135,10 @@ def build(source, *flags, compiler=None):
     return command
 
 
+def _metric_flags(metric):
+    return ["--metric", metric] if metric else []
+
+
 class Recording:
     """Sonde's answers about one file. `result` is the command that recorded it, if known."""
 
@@ -149,7 +153,7 @@ class Recording:
         return self._answers[key]
 
     def report(self, metric=None, *options):
-        return json.loads(self._ask("report", "--json", *(["--metric", metric] if metric else []), *options))
+        return json.loads(self._ask("report", "--json", *_metric_flags(metric), *options))
 
     @property
     def complete(self):
@@ -184,9 +188,9 @@ class Recording:
     def share(self, metric, function, column="self"):
         return self.cost(metric, function, column) / self.report(metric)["total"]
 
-    def stacks(self, metric):
+    def stacks(self, metric=None, *options):
         """Pairs of a stack, outermost function first, and its cost."""
-        text = self._ask("export", "--format", "folded", "--metric", metric, "-o", "-")
+        text = self._ask("export", "--format", "folded", *_metric_flags(metric), *options, "-o", "-")
         pairs = (line.rsplit(" ", 1) for line in text.splitlines())
         return [(stack.split(";"), float(value)) for stack, value in pairs]
 
@@ -209,7 +213,12 @@ class TestCase(unittest.TestCase):
     def setUp(self):
         self.folder = _scratch_folder()
         self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
-        self._recordings = 0
+        self._files = 0
+
+    def new_path(self, pattern="{}.sonde"):
+        """A path in the scratch folder that no earlier call has given."""
+        self._files += 1
+        return self.folder / pattern.format(self._files)
 
     def start(self, *command, env=None, **options):
         """Starts a command in a process group of its own. `env` adds to the environment."""
@@ -245,8 +254,7 @@ class TestCase(unittest.TestCase):
 
     def record(self, command, *flags, under=(), sonde=SONDE, **options):
         """Runs `[UNDER...] sonde record -q FLAGS... -- COMMAND...` into a new file."""
-        self._recordings += 1
-        path = self.folder / f"{self._recordings}.sonde"
+        path = self.new_path()
         words = *under, sonde, "record", "-q", *flags, "-o", path, "--", *command
         return Recording(self, path, self.execute(*words, **options))
 
@@ -272,8 +280,7 @@ class TestCase(unittest.TestCase):
 
     def attach(self, pid, *flags, duration="0.1s", sonde=SONDE, **options):
         """Runs `sonde record -q FLAGS... -p PID` into a new file."""
-        self._recordings += 1
-        path = self.folder / f"{self._recordings}.sonde"
+        path = self.new_path()
         words = sonde, "record", "-q", *flags, "--duration", duration, "-o", path, "-p", pid
         return Recording(self, path, self.execute(*words, **options))
 

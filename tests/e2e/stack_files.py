@@ -59,17 +59,14 @@ def chain(*names, module="/bin/app"):
 
 class TestCase(harness.TestCase):
     def save(self, content, name=None):
-        self._recordings += 1
-        name = name or f"file{self._recordings}"
+        name = name or self.new_path("file{}").name
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return self.read(name)
 
     def stacks(self, file, metric=None):
         """Costs by folded stack."""
         file = file if isinstance(file, harness.Recording) else self.save(file)
-        options = ["--metric", metric] if metric else []
-        text = self.sonde("export", file.path, "--format", "folded", *options, "-o", "-").stdout
-        return {stack: float(value) for stack, value in (line.rsplit(" ", 1) for line in text.splitlines())}
+        return {";".join(stack): cost for stack, cost in file.stacks(metric)}
 
     def function(self, file, name):
         return next(row for row in file.report()["functions"] if row["name"] == name)

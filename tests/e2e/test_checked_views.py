@@ -19,8 +19,7 @@ def own_line(stack):
 
 class CheckedViews(TestCase):
     def check(self, *flags, command=None, status=1):
-        self._recordings += 1
-        path = self.folder / f"{self._recordings}.sonde"
+        path = self.new_path()
         words = "check", "--undef-value-errors=no", *flags, "-o", path, "--", *(command or build(SOURCE))
         return Recording(self, path, self.sonde(*words, status=status))
 

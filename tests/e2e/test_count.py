@@ -20,8 +20,7 @@ def burnt(*rounds):
 
 class CountCase(TestCase):
     def count(self, command, *flags, **options):
-        self._recordings += 1
-        path = self.folder / f"{self._recordings}.sonde"
+        path = self.new_path()
         return Recording(self, path, self.sonde("count", "-q", *flags, "-o", path, "--", *command, **options))
 
     def start_counting(self, ending, *flags, **options):
@@ -74,8 +73,8 @@ class Contexts(CountCase):
 
     def test_each_thread_has_its_own_counts(self):
         recording = self.count(build("count/shapes.c"))
-        stacks = recording._ask("export", "--format", "folded", "--by-thread", "-o", "-").splitlines()
-        costs = sorted(int(line.split()[-1]) for line in stacks if ";worker;burn " in line)
+        stacks = recording.stacks(None, "--by-thread")
+        costs = sorted(cost for stack, cost in stacks if stack[-2:] == ["worker", "burn"])
         self.assertEqual(costs, [100000 * n * burnt(1) for n in (1, 2, 3)])
 
     def test_lines_and_jumps(self):

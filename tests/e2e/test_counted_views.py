@@ -23,8 +23,7 @@ def line_of(mark):
 
 class CountedCase(TestCase):
     def count(self, *flags, defines=(), argument=(), name=None):
-        self._recordings += 1
-        path = self.folder / (name or f"{self._recordings}.sonde")
+        path = self.folder / name if name else self.new_path()
         command = *build(SOURCE, f"-I{ROOT}/include", *defines), *argument
         return Recording(self, path, self.sonde("count", *flags, "-o", path, "--", *command))
 

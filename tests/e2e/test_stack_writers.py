@@ -15,8 +15,7 @@ TIMED = "".join(f"{task} {time:.6f}: {ns} cpu-clock:\n{chain(leaf, 'main')}\n" f
 
 class Writers(TestCase):
     def export(self, file, kind, *options):
-        self._recordings += 1
-        name = f"export{self._recordings}"
+        name = self.new_path("export{}").name
         self.sonde("export", file.path, "--format", kind, *options, "-o", name)
         return self.read(name)
 
