@@ -16,7 +16,7 @@ def memcheck(*flags: str) -> Command:
 
 
 def against_memcheck(plan: Plan, *flags: str) -> Table:
-    return against(plan, "`check`", check(*flags), "Memcheck", memcheck(*flags))
+    return against(plan, "`check`", check(*flags), "Memcheck", ["-q", *flags])
 
 
 def address_time(plan: Plan) -> Table:

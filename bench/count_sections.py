@@ -3,25 +3,28 @@
 import statistics
 
 from measure import SONDE, SOURCES, Command, Plan, Table, output_of, peak_bytes, record, report, seconds_for, workload
+from valgrinds import valgrinds
 
-CALLGRIND = "valgrind --tool=callgrind --callgrind-out-file=peer".split()
-CACHEGRIND = "valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=peer".split()
+CALLGRIND = "--tool=callgrind --callgrind-out-file=peer".split()
+CACHEGRIND = "--tool=cachegrind --cache-sim=yes --cachegrind-out-file=peer".split()
 
 
 def count(*flags: str) -> Command:
     return [SONDE, "count", *flags, "-q", "-o", "out.sonde", "--"]
 
 
-def against(plan: Plan, label: str, own: Command, peer_name: str, peer: Command) -> Table:
-    table = [["Workload", "Native", label, peer_name, "Of native", "Times faster"]]
+def against(plan: Plan, label: str, own: Command, tool: str, options: Command) -> Table:
+    """Races Sonde with each version of one of Valgrind's tools. The ratio is to the faster version."""
+    peers = {f"{tool} {version}": [program, *options] for version, program in valgrinds().items()}
+    table = [["Workload", "Native", label, *peers, "Of native", "Times faster"]]
     ratios = []
-    for name, row in plan.race(plan.workloads, native=[], own=own, peer=peer).items():
+    for name, row in plan.race(plan.workloads, native=[], own=own, **peers).items():
         if name != "all":
-            ratios.append((row["own"] / row["native"], row["peer"] / row["own"]))
+            ratios.append((row["own"] / row["native"], min(row[peer] for peer in peers) / row["own"]))
             times = (f"{seconds:.2f} s" for seconds in row.values())
             table.append([name, *times, *(f"{ratio:.1f}x" for ratio in ratios[-1])])
     means = (f"{statistics.geometric_mean(column):.1f}x" for column in zip(*ratios))
-    return [*table, ["geometric mean", "", "", "", *means]]
+    return [*table, ["geometric mean", "", "", *[""] * len(peers), *means]]
 
 
 def count_time(plan: Plan) -> Table:
