@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import json
 import re
 import shlex
 import subprocess
@@ -161,6 +162,9 @@ class Questions(harness.TestCase):
         self.follow("high-peak.md")
 
     def test_leaking(self):
+        findings = json.loads(self.sonde("doctor", "--json").stdout)["findings"]
+        if {finding["subject"]: finding["verdict"] for finding in findings}["ptrace"] != "ok":
+            self.skipTest("this user may not attach to a process")
         self.follow("leaks.md")
 
     def test_stuck(self):
