@@ -35,7 +35,7 @@ include(cmake/layers.cmake)
 
 # In the order that data flows. A layer can use only those before it.
 foreach(layer base profile unwind wire agent translator symbols store capture analysis formats
-        render server tui cli)
+        render push server tui cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -23,5 +23,6 @@ if(NOT httplib_FOUND) # Debian builds a library of it. Others ship the header al
   add_library(PkgConfig::httplib INTERFACE IMPORTED)
   target_include_directories(PkgConfig::httplib INTERFACE ${HTTPLIB_INCLUDE_DIR})
 endif()
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.66)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)

@@ -43,6 +43,8 @@ struct Options {
     std::function<bool(const std::string& path, const std::vector<std::string>& arguments)>
         follows_exec;
     std::function<void(pid_t)> on_launch;  // Before the command starts. It may throw.
+    // On the thread that writes, which has the recorder's signals blocked. It must not wait.
+    std::function<void(const std::string& path)> on_finished_file;
     // Receives a line of news for the user, on any thread. `is_vital` ones survive -q.
     std::function<void(std::string_view line, bool is_vital)> say;
 };

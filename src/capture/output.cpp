@@ -83,6 +83,7 @@ void Output::run(OutputFile& file) {
 void Output::finish_file() {
     writer_->finish();
     writer_.reset();
+    if (parts_.on_finished) parts_.on_finished(paths_.back());
     for (; parts_.kept != 0 && paths_.size() > parts_.kept; paths_.pop_front())
         unlink(paths_.front().c_str());
 }

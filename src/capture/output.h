@@ -21,6 +21,8 @@ public:
     struct Parts {
         std::function<std::string(uint32_t)> path_of;  // Empty if it is not.
         uint32_t kept;  // How many finished files stay, or 0 for all.
+        // Is given each file, a whole run's too, once it is complete. It can be empty.
+        std::function<void(const std::string& path)> on_finished;
     };
 
     explicit Output(OutputFile& file, Parts parts = {nullptr, 0}, bool is_counted = false);

@@ -22,7 +22,8 @@ struct Destination {
               return options.rotation != 0 ? path_of_part(std::move(path), part) : path;
           }),
           file(path_of(1)),
-          parts{options.rotation != 0 ? path_of : nullptr, options.files_kept} {}
+          parts{options.rotation != 0 ? path_of : nullptr, options.files_kept,
+                options.on_finished_file} {}
 
     std::function<std::string(uint32_t)> path_of;
     OutputFile file;

@@ -1,4 +1,4 @@
-sonde_layer(cli USES capture formats render server tui EXCLUDE main.cpp
+sonde_layer(cli USES capture formats render push server tui EXCLUDE main.cpp
             LIBRARIES CLI11::CLI11 tomlplusplus::tomlplusplus)
 file(CONFIGURE OUTPUT generated/version.h CONTENT [[#define SONDE_VERSION "@PROJECT_VERSION@"]] @ONLY)
 target_include_directories(sonde_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -12,7 +12,7 @@ set(valgrind ${PROJECT_BINARY_DIR}/bin/sonde-valgrind)
 add_custom_command(TARGET sonde POST_BUILD BYPRODUCTS ${valgrind}
                    COMMAND ln -f $<TARGET_FILE:sonde> ${valgrind} ||
                            cp -f $<TARGET_FILE:sonde> ${valgrind})
-add_dependencies(sonde sonde-http)
+add_dependencies(sonde sonde-http sonde-curl)
 if(TARGET sonde_agent)
   add_dependencies(sonde sonde_agent)
 endif()

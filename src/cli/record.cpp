@@ -2,16 +2,25 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
+#include <optional>
 
 #include "base/error.h"
 #include "base/quantity.h"
 #include "capture/record.h"
 #include "cli/console.h"
 #include "cli/summary.h"
+#include "push/pusher.h"
 #include "version.h"
 
 namespace sonde::cli {
 namespace {
+
+// A fleet cannot afford every allocation, so pushing samples the heap unless all of it is asked
+// for.
+constexpr uint64_t pushed_heap_sample = 512 << 10;
+constexpr uint64_t usual_spool_size = 64 << 20;
+constexpr std::chrono::seconds usual_push_wait{5};
 
 void choose_events(const RecordOptions& options, capture::Options& result) {
     if (!options.sampler.empty())
@@ -68,16 +77,45 @@ capture::Options capture_options(const RecordOptions& options) {
             base::fail("--heap-sample {}: expected from 1 byte to 128MiB", options.heap_sample);
         }
     }
+    if (!options.push.url.empty() && wants_both && !needs_heap) {
+        result.heap_sample = pushed_heap_sample;
+    }
     result.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
         if (is_vital || !quiet) print_error(line);
     };
     return result;
 }
 
+push::Spool open_spool(const PushOptions& options) {
+    const uint64_t size = options.spool_size.empty()
+                              ? usual_spool_size
+                              : base::parse_bytes("--spool-size", options.spool_size);
+    if (size < 16 << 10) base::fail("--spool-size {}: the least is 16KiB", options.spool_size);
+    return {options.spool.empty() ? push::Spool::usual_folder() : options.spool, size};
+}
+
+capture::Outcome record_and_push(const RecordOptions& options, capture::Options wanted) {
+    const std::string& output = options.output;
+    std::error_code error;
+    if (output == "-" || (wanted.rotation == 0 && std::filesystem::is_other(output, error))) {
+        base::fail("--push reads the recording back, so -o {} must be a file", output);
+    }
+    const auto patience = patience_of(options.push, "--push-wait", usual_push_wait);
+    push::Labels labels = push::parse_labels(options.push.labels);
+    push::Client client = open_client(options.push);
+    push::Pusher pusher(std::move(client), open_spool(options.push), std::move(labels), wanted.say);
+    wanted.on_finished_file = [&](const std::string& path) { pusher.submit(path); };
+    capture::Outcome outcome = capture::record(wanted);
+    pusher.finish(patience);
+    return outcome;
+}
+
 }  // namespace
 
 int record(const RecordOptions& options) {
-    const capture::Outcome outcome = capture::record(capture_options(options));
+    const capture::Options wanted = capture_options(options);
+    const capture::Outcome outcome =
+        options.push.url.empty() ? capture::record(wanted) : record_and_push(options, wanted);
     try {
         if (!outcome.path.empty()) print_after_recording(outcome.path, options.quiet);
     } catch (const base::Error& error) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/push_options.h"
+
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's.
 class App;
 }
@@ -29,6 +31,7 @@ struct RecordOptions {
     bool keep_running = false;
     bool no_wait = false;
     bool quiet = false;
+    PushOptions push;
 };
 
 CLI::App* add_record(CLI::App& app, RecordOptions& options);

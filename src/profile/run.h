@@ -103,6 +103,8 @@ struct Process {
     // Of blocks that it was not seen to allocate: from before a fork or an attach, or no blocks.
     uint64_t unknown_frees = 0;
     std::string why_not_scanned;  // A clause, if a leak scan was tried and failed.
+    // If not 0, it is the sum of so many images of one name, and has no id and no peak. Not stored.
+    uint32_t pooled = 0;
 
     bool operator==(const Process&) const = default;
 };

@@ -9,6 +9,7 @@
 #include "cli/doctor.h"
 #include "cli/flags/config.h"
 #include "cli/flags/reading_flags.h"
+#include "cli/push.h"
 #include "cli/record.h"
 #include "cli/stacks.h"
 #include "cli/stat.h"
@@ -53,6 +54,7 @@ int run(int argc, const char* const* argv) {
     ViewCommandOptions view_options;
     ExportOptions export_options;
     DiffOptions diff_options;
+    PushCommandOptions push_options;
     const CLI::App* record_command = add_record(app, record_options);
     const CLI::App* count_command = add_count(app, count_options);
     const CLI::App* check_command = add_check(app, check_options);
@@ -62,6 +64,7 @@ int run(int argc, const char* const* argv) {
     const CLI::App* view_command = add_view(app, view_options);
     const CLI::App* export_command = add_export(app, export_options);
     const CLI::App* diff_command = add_diff(app, diff_options);
+    const CLI::App* push_command = add_push(app, push_options);
     const CLI::App* doctor_command = add_doctor(app, doctor_options);
 
     try {
@@ -86,6 +89,7 @@ int run(int argc, const char* const* argv) {
     if (view_command->parsed()) view(view_options);
     if (export_command->parsed()) return export_profile(export_options);
     if (diff_command->parsed()) return diff(diff_options);
+    if (push_command->parsed()) return push_files(push_options);
     std::cerr << app.help();
     return base::status_bad_input;
 }

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "cli/push.h"
 #include "cli/record.h"
 
 namespace sonde::cli {
@@ -58,6 +59,7 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
         ->needs(rotate);
     command->add_flag("--no-source", options.no_source, "Keep no source code in the recording");
     command->add_flag("-q,--quiet", options.quiet, "Print warnings, but no summary");
+    add_record_push_options(*command, options.push);
     command->add_option("command", "The program and its arguments, after an optional --")
         ->type_name("COMMAND...");
     return command;

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <protozero/pbf_builder.hpp>
@@ -43,6 +44,8 @@ public:
             sink_(std::string_view(buffer_).substr(0, buffer_.size() - stream_.avail_out));
         } while (stream_.avail_out == 0);
     }
+
+    size_t bytes_taken() const { return stream_.total_in; }
 
 private:
     const Sink& sink_;
@@ -89,12 +92,9 @@ public:
 
     void add_heading(const analysis::Selection& selection, const std::string& metric) {
         for (const analysis::Measure& measure : selection.measures()) {
-            const uint64_t type = string_id(measure.name);
-            const uint64_t unit = string_id(
-                whole_unit(measure.unit == "ns" ? "nanoseconds" : measure.unit, measure.decimals));
-            Message<field::ValueType> row(top_, field::Profile::sample_type);
-            row.add_uint64(field::ValueType::type, type);
-            row.add_uint64(field::ValueType::unit, unit);
+            const std::string unit = measure.unit == "ns" ? "nanoseconds" : measure.unit;
+            add_type(field::Profile::sample_type,
+                     {measure.name, whole_unit(unit, measure.decimals)});
         }
         top_.add_uint64(field::Profile::default_sample_type, string_id(metric));
         const profile::Run& run = profile_.run;
@@ -102,8 +102,9 @@ public:
             const analysis::Window& window = selection.window();
             const profile::Time from = std::max(run.begin, window.from);
             const profile::Time to = std::min(run.duration, window.to);
-            if (run.start_unix_ns > 0)
-                top_.add_int64(field::Profile::time_nanos, run.start_unix_ns);
+            int64_t start = run.start_unix_ns;
+            analysis::add(start, from);
+            if (run.start_unix_ns > 0) top_.add_int64(field::Profile::time_nanos, start);
             if (to > from && from >= 0) top_.add_int64(field::Profile::duration_nanos, to - from);
         }
         if (!run.command.empty()) add_comment(format_command(run.command));
@@ -111,6 +112,15 @@ public:
         if (profile_.import.callers == profile::Callers::estimated) {
             add_comment("The stacks are estimated: the source has only callers and callees.");
         }
+    }
+
+    void add_heading(const PprofTable& table) {
+        for (const PprofTable::Type& type : table.types)
+            add_type(field::Profile::sample_type, type);
+        add_type(field::Profile::period_type, table.period_type);
+        top_.add_int64(field::Profile::period, table.period);
+        top_.add_int64(field::Profile::time_nanos, table.start_unix_ns);
+        top_.add_int64(field::Profile::duration_nanos, table.duration);
     }
 
     // pprof takes the first mapping for the program's.
@@ -125,13 +135,13 @@ public:
         }
     }
 
-    void add_sample(profile::ThreadId thread, profile::StackId stack,
+    void add_sample(std::optional<profile::ThreadId> thread, profile::StackId stack,
                     std::span<const int64_t> values) {
         path_.clear();
         for (; stack != profile::StackId::empty; stack = profile_.stacks[stack].caller) {
             path_.push_back(location_id(profile_.stacks[stack].frame));
         }
-        const std::vector<Label> labels = labels_of(thread);
+        const std::vector<Label> labels = thread ? labels_of(*thread) : std::vector<Label>();
         {
             Message<field::Sample> row(top_, field::Profile::sample);
             row.add_packed_uint64(field::Sample::location_id, path_.begin(), path_.end());
@@ -144,6 +154,9 @@ public:
         }
         flush_if_full(bytes_, [&](std::string_view piece) { gzip_.write(piece, false); });
     }
+
+    // So far, before compression.
+    size_t size() const { return gzip_.bytes_taken() + bytes_.size(); }
 
     void finish() { gzip_.write(bytes_, true); }
 
@@ -161,6 +174,14 @@ private:
         const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
         if (is_new) top_.add_string(field::Profile::string, printable(text));
         return entry->second;
+    }
+
+    void add_type(field::Profile place, const PprofTable::Type& type) {
+        const uint64_t name = string_id(type.name);
+        const uint64_t unit = string_id(type.unit);
+        Message<field::ValueType> row(top_, place);
+        row.add_uint64(field::ValueType::type, name);
+        row.add_uint64(field::ValueType::unit, unit);
     }
 
     void add_comment(const std::string& text) {
@@ -263,6 +284,39 @@ void write_pprof(const analysis::Selection& selection, const ViewOptions& option
                           std::span(rows.values).subspan(i * width, width));
     }
     writer.finish();
+}
+
+void PprofTable::add(profile::StackId stack, size_t type, int64_t value) {
+    const size_t start = base::index(stack) * types.size();
+    if (start >= values.size()) values.resize(start + types.size());
+    analysis::add(values[start + type], value);
+}
+
+std::vector<std::string> pprof_pieces(const profile::Profile& profile, const PprofTable& table,
+                                      PprofLimits limits) {
+    const size_t width = table.types.size();
+    const auto values_of = [&](profile::StackId stack) {
+        return std::span(table.values).subspan(base::index(stack) * width, width);
+    };
+    std::vector<profile::StackId> stacks;
+    for (uint32_t i = 0; i * width < table.values.size(); ++i) {
+        const profile::StackId stack{i};
+        if (std::ranges::any_of(values_of(stack), std::identity())) stacks.push_back(stack);
+    }
+    std::vector<std::string> pieces;
+    const Sink sink = [&](std::string_view bytes) { pieces.back() += bytes; };
+    for (size_t next = 0; next < stacks.size();) {
+        pieces.emplace_back();
+        pprof_export::Writer writer(profile, sink);
+        writer.add_heading(table);
+        writer.add_mappings();
+        const size_t end = std::min(stacks.size(), next + limits.stacks);
+        do {
+            writer.add_sample(std::nullopt, stacks[next], values_of(stacks[next]));
+        } while (++next < end && writer.size() < limits.bytes);
+        writer.finish();
+    }
+    return pieces;
 }
 
 }  // namespace sonde::render
