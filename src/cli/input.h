@@ -20,6 +20,9 @@ struct InputOptions {
     std::vector<std::string> debug_directories;
     std::string sysroot;
     std::string executable;  // For gmon.out.
+    bool pool = false;
+    bool no_pool = false;
+    bool skip_bad = false;
 };
 
 // The `.sonde` file in a directory that was written last. Throws base::Error if there is none.
