@@ -8,6 +8,8 @@
 #include "agent/allocation.h"
 #include "agent/dynamic_symbols.h"
 #include "agent/live_stack.h"
+#include "agent/signal_mask.h"
+#include "agent/signal_stacks.h"
 #include "agent/start.h"
 #include "agent/timer.h"
 
@@ -18,49 +20,17 @@ constexpr std::array fatal_signals = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, 
 
 using Handler = void(int, siginfo_t*, void*);
 
-// Below this, a signal stack of the program's may have no room for a sample.
-constexpr size_t small_stack_bytes = 32 << 10;
-constexpr size_t signal_stack_bytes = 256 << 10;
-
-struct SignalStack {
-    std::atomic<bool> is_taken;
-    void* memory;
-};
-
 struct {
     int (*sigaction)(int, const struct sigaction*, struct sigaction*);
     decltype(::signal)* signal;
     decltype(::signal)* sysv_signal;
     decltype(::signal)* sigset;
-    decltype(::sigaltstack)* sigaltstack;
     void (*abort)();
 } next;
 
 bool is_watching = false;
-constinit std::atomic<bool> lends_stacks = true;
 constinit std::array<Handler*, SIGSYS + 1> wrapped_handlers{};
 constinit std::array<struct sigaction, SIGSYS + 1> default_actions{};  // As the program set them.
-// Few enough not to matter against the limit on a process's mappings.
-constinit std::array<SignalStack, 1024> signal_stacks{};
-constinit thread_local SignalStack* own_stack = nullptr;
-
-// Runs `work` on Sonde's stack if the thread has one, since the program's signal stack may be tiny.
-// No signal may arrive meanwhile.
-template <class Work>
-void on_own_stack(Work work) {
-    const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
-    const auto bottom =
-        reinterpret_cast<uint64_t>(own_stack != nullptr ? own_stack->memory : nullptr);
-    if (bottom == 0 || here - bottom < signal_stack_bytes) return work();
-    void (*call)(Work*) = [](Work* each) { (*each)(); };
-    Work* argument = &work;
-    asm volatile("mov %%rsp, %%rbx; mov %2, %%rsp; call *%1; mov %%rbx, %%rsp"
-                 : "+D"(argument), "+a"(call)
-                 : "r"(bottom + signal_stack_bytes)
-                 : "rbx", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
-                   "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
-                   "xmm12", "xmm13", "xmm14", "xmm15", "memory", "cc");
-}
 
 [[gnu::noinline]] void report_crash(const unwind::Registers& registers, int number, int code,
                                     void* address,
@@ -93,14 +63,12 @@ void take_over_if_default(int number);
 // If the program's handler returns, glibc's `abort` restores the default action out of Sonde's
 // sight, and raises the signal again.
 [[gnu::noinline]] void report_handled_abort(const ucontext_t& context) {
-    const uint64_t all = ~0UL;
-    uint64_t mask = 0;
-    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    const uint64_t mask = block_all_signals();
     on_own_stack([&] {
         report_crash(registers_of(context), SIGABRT, SI_TKILL, nullptr,
                      wire::Request::Kind::handled_abort);
     });
-    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+    set_signal_mask(mask);
 }
 
 // Stands in for a handler of SIGABRT, or for one that runs only once, after which the kernel
@@ -108,7 +76,7 @@ void take_over_if_default(int number);
 void on_handled_signal(int number, siginfo_t* info, void* context) {
     auto* const handler = wrapped_handlers[number];
     take_over_if_default(number);
-    if (number == SIGABRT && own_stack != nullptr) {
+    if (number == SIGABRT && own_signal_stack() != 0) {
         report_handled_abort(*static_cast<ucontext_t*>(context));
     }
     handler(number, info, context);
@@ -151,66 +119,21 @@ sighandler_t set_handler(decltype(::signal)*& function, int number, sighandler_t
     return old;
 }
 
-// A handler of the program's that asks for a signal stack must not get Sonde's, which is smaller
-// than the thread's own.
-void stop_lending_stacks() {
-    lends_stacks = false;
-    stack_t current{};
-    const stack_t none{.ss_flags = SS_DISABLE};
-    wire::system_call(SYS_sigaltstack, nullptr, &current);
-    if (own_stack != nullptr && current.ss_sp == own_stack->memory)
-        wire::system_call(SYS_sigaltstack, &none, nullptr);
-}
-
-void use_own_stack() {
-    if (!lends_stacks) return;
-    const stack_t stack{.ss_sp = own_stack->memory, .ss_size = signal_stack_bytes};
-    wire::system_call(SYS_sigaltstack, &stack, nullptr);
-}
-
 }  // namespace
 
 void find_signal_functions() {
+    find_signal_stack_function();
     bind(next.sigaction, find_next("sigaction"));
     bind(next.signal, find_next("signal"));
     bind(next.sysv_signal, find_next("__sysv_signal"));
     bind(next.sigset, find_next("sigset"));
     bind(next.abort, find_next("abort"));
-    bind(next.sigaltstack, find_next("sigaltstack"));
 }
 
 void watch_for_crashes() {
     is_watching = true;
     for (const int number : fatal_signals) take_over_if_default(number);
-    give_signal_stack();
-}
-
-void give_signal_stack() {
-    if (!is_watching) return;
-    for (SignalStack& stack : signal_stacks) {
-        if (stack.is_taken.load() || stack.is_taken.exchange(true)) continue;
-        if (stack.memory == nullptr) stack.memory = allocate_own(signal_stack_bytes, Guard::below);
-        if (stack.memory == nullptr) return stack.is_taken.store(false);
-        own_stack = &stack;
-        return use_own_stack();
-    }
-}
-
-void take_back_signal_stack() {
-    stack_t current{};
-    if (own_stack == nullptr || wire::system_call(SYS_sigaltstack, nullptr, &current) != 0) return;
-    const stack_t none{.ss_flags = SS_DISABLE};
-    if (current.ss_sp == own_stack->memory &&
-        wire::system_call(SYS_sigaltstack, &none, nullptr) != 0)
-        return;
-    own_stack->is_taken = false;
-    own_stack = nullptr;
-}
-
-void unlock_signal_stacks() {
-    for (const SignalStack& stack : signal_stacks) {
-        if (stack.memory != nullptr) unlock_own(stack.memory);
-    }
+    lend_signal_stacks();
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
@@ -255,14 +178,9 @@ extern "C" {
 // room for a second signal's frame. So the crash is reported without one.
 [[gnu::visibility("default"), gnu::noreturn]] void abort() noexcept {
     ensure_started();
-    stack_t current{};
-    if (is_watching && own_stack != nullptr &&
-        wire::system_call(SYS_sigaltstack, nullptr, &current) == 0 &&
-        (current.ss_flags & SS_ONSTACK) != 0 && current.ss_sp != own_stack->memory) {
+    if (is_watching && own_signal_stack() != 0 && is_on_programs_signal_stack()) {
         const unwind::Registers registers = own_registers();
-        const uint64_t all = ~0UL;
-        uint64_t mask = 0;
-        wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+        const uint64_t mask = block_all_signals();
         on_own_stack([&] {
             struct sigaction action {};
             if (next.sigaction(SIGABRT, nullptr, &action) != 0 || action.sa_sigaction != on_crash)
@@ -270,25 +188,11 @@ extern "C" {
             report_crash(registers, SIGABRT, SI_TKILL, nullptr);
             next.sigaction(SIGABRT, &default_actions[SIGABRT], nullptr);
         });
-        mask |= uint64_t{1} << (wire::sample_signal - 1);  // Nor is there room for a sample's.
-        wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+        // Nor is there room for a sample's.
+        set_signal_mask(mask | uint64_t{1} << (wire::sample_signal - 1));
     }
     next.abort();
     __builtin_unreachable();
-}
-
-[[gnu::visibility("default")]] int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
-    ensure_started();
-    // First, since a sample can come as the call returns.
-    if (stack != nullptr && (stack->ss_flags & SS_DISABLE) == 0 &&
-        stack->ss_size < small_stack_bytes) {
-        keep_samples_off_signal_stacks();
-    }
-    const int result = next.sigaltstack(stack, old);
-    if (result != 0 || own_stack == nullptr) return result;
-    if (old != nullptr && old->ss_sp == own_stack->memory) *old = {.ss_flags = SS_DISABLE};
-    if (stack != nullptr && (stack->ss_flags & SS_DISABLE) != 0) use_own_stack();
-    return 0;
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)

@@ -2,8 +2,8 @@
 
 #include <threads.h>
 
-#include "agent/crashes.h"
 #include "agent/dynamic_symbols.h"
+#include "agent/signal_stacks.h"
 #include "agent/start.h"
 #include "agent/thread.h"
 #include "agent/timer.h"

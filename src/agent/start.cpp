@@ -11,6 +11,7 @@
 #include "agent/pages.h"
 #include "agent/redirection.h"
 #include "agent/requests.h"
+#include "agent/signal_stacks.h"
 #include "agent/thread.h"
 #include "agent/timer.h"
 

@@ -6,6 +6,7 @@
 #include "agent/allocation.h"
 #include "agent/dynamic_symbols.h"
 #include "agent/memory.h"
+#include "agent/signal_mask.h"
 
 namespace sonde::agent {
 namespace {
@@ -118,16 +119,14 @@ void stop_own_timer() {
     own_timer.tid = 0;
     wire::system_call(SYS_timer_delete, own_timer.id);
     const uint64_t now = cpu_time();
-    const uint64_t all = ~0UL;
-    uint64_t mask = 0;
-    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    const uint64_t mask = block_all_signals();
     Thread* thread = now > own_timer.covered ? thread_for_signal() : nullptr;
     if (thread != nullptr && thread->ring.begin(2)) {
         thread->ring.put(wire::first_word(wire::Kind::sample, 0, 0));
         thread->ring.put(wire::size_word(now - own_timer.covered, wire::keep_all));
         thread->ring.publish();
     }
-    wire::system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+    set_signal_mask(mask);
 }
 
 void discard_pending_samples() {
