@@ -14,6 +14,9 @@
 namespace sonde::capture {
 namespace {
 
+constexpr int output_flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_CREAT;
+constexpr mode_t owner_only = S_IRUSR | S_IWUSR;  // It holds paths, command lines and source.
+
 std::string time_stamp(time_t time) {
     tm local{};
     localtime_r(&time, &local);
@@ -70,11 +73,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
         if (!file_) fail_to_write("standard output", base::describe_errno(errno));
         return;
     }
-    // For its owner alone: it holds paths and command lines.
-    constexpr int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_CREAT;
-    file_ = base::Descriptor(open(path_.c_str(), flags | O_EXCL, 0600));
+    file_ = base::Descriptor(open(path_.c_str(), output_flags | O_EXCL, owner_only));
     is_new_ = static_cast<bool>(file_);
-    if (!file_ && errno == EEXIST) file_ = base::Descriptor(open(path_.c_str(), flags, 0600));
+    if (!file_ && errno == EEXIST)
+        file_ = base::Descriptor(open(path_.c_str(), output_flags, owner_only));
     struct stat status {};
     if (!file_ || fstat(file_.get(), &status) != 0) {
         fail_to_write(path_, base::describe_errno(errno));
@@ -89,7 +91,24 @@ OutputFile::~OutputFile() {
     if (file_ && is_new_) unlink(path_.c_str());
 }
 
+// Only its owner can change a file's mode.
+void OutputFile::replace_other_users_file() {
+    base::Descriptor own;
+    if (unlink(path_.c_str()) == 0) {
+        own = base::Descriptor(open(path_.c_str(), output_flags | O_EXCL, owner_only));
+    }
+    if (!own) fail_to_write(path_, "it is another user's file, and others could read it");
+    flock(own.get(), LOCK_EX | LOCK_NB);
+    fchmod(own.get(), owner_only);
+    file_ = std::move(own);
+}
+
 base::Descriptor OutputFile::claim() {
+    // An earlier file has a mode of its own, and the umask can take away the owner's rights too.
+    // Some file systems have no modes.
+    if (is_regular_ && fchmod(file_.get(), owner_only) != 0 && errno == EPERM && !is_new_) {
+        replace_other_users_file();
+    }
     if (is_regular_ && !is_new_ && ftruncate(file_.get(), 0) != 0) {
         fail_to_write(path_, base::describe_errno(errno));
     }

@@ -31,9 +31,12 @@ public:
     // Whether the recording can be read back from `path`.
     bool is_regular() const { return is_regular_; }
 
+    // Empties the file, and makes it readable by its owner alone. Throws base::Error.
     base::Descriptor claim();
 
 private:
+    void replace_other_users_file();
+
     std::string path_;
     base::Descriptor file_;
     bool is_new_ = false;
