@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "capture/last_names.h"
 #include "capture/surroundings.h"
 #include "capture/usage.h"
 
@@ -246,16 +247,7 @@ void Recorder::stop(const std::optional<profile::ExitStatus>& status) {
 }
 
 std::string Recorder::finish(const std::function<bool()>& is_hurried) {
-    const profile::Time start = clock_.now();
-    bool has_spoken = false;
-    while (!namer_.wait_until_done(100 * millisecond)) {
-        if (is_hurried()) namer_.give_up_downloads();
-        if (clock_.now() - start > 2 * second && !std::exchange(has_spoken, true)) {
-            options_.say("still reading debug information", false);
-        }
-        write();
-    }
-    write();
+    write_last_names(namer_, options_, is_hurried, [this] { write(); });
     output_.finish();
     return output_.last_path();
 }

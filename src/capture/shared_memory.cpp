@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,6 +33,9 @@ std::string own_descriptor_path(const base::Descriptor& file) {
 
 void size_and_seal(const base::Descriptor& file, uint64_t size) {
     if (!file) base::fail("shared memory cannot be made: {}", base::describe_errno(errno));
+    // When Sonde attaches, the target makes the file, and could have put any other in its place.
+    const int seals = fcntl(file.get(), F_GET_SEALS);
+    if (seals < 0 || (seals & F_SEAL_SEAL) != 0) base::fail("shared memory cannot be sealed");
     // The limit on file size applies to shared memory too, and breaking it raises SIGXFSZ.
     rlimit limit{};
     getrlimit(RLIMIT_FSIZE, &limit);
@@ -42,7 +46,11 @@ void size_and_seal(const base::Descriptor& file, uint64_t size) {
     setrlimit(RLIMIT_FSIZE, &limit);
     if (error != 0) base::fail("shared memory cannot be made: {}", base::describe_errno(error));
     // Otherwise a target could shrink it, and the recorder would die of SIGBUS.
-    fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    struct stat status {};
+    if (fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+        fstat(file.get(), &status) != 0 || static_cast<uint64_t>(status.st_size) != size) {
+        base::fail("shared memory cannot be sealed");
+    }
 }
 
 // The list is in the recorder's own memory, unlike a robust mutex's links. It replaces libc's list,

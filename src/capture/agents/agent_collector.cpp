@@ -1,10 +1,9 @@
 #include "capture/agents/agent_collector.h"
 
-#include <csignal>
-
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include <cstring>
+#include <csignal>
 
 #include "base/text.h"
 #include "capture/usage.h"
@@ -12,18 +11,53 @@
 namespace sonde::capture {
 
 AgentCollector::AgentCollector(Session& session, AgentContext context, UnseenHeaps& unseen)
-    : session_(session), context_(std::move(context)), unseen_(unseen) {}
+    : session_(session), context_(std::move(context)), unseen_(unseen) {
+    context_.may_have_agent = [this](pid_t pid) { return may_have_agent(pid); };
+}
 
 uint64_t AgentCollector::drain() {
     const uint64_t words = read_rings();
+    check_control();
     serve_requests();
     retire_images();
+    give_up_if_damaged();
     return words;
 }
 
+// After an attach Sonde is no subreaper, so a child can leave the tree.
+bool AgentCollector::may_have_agent(pid_t pid) const {
+    return pid != getpid() && (pid == context_.command || is_descendant(pid, context_.root) ||
+                               session_.is_mapped_by(pid));
+}
+
+void AgentCollector::check_control() {
+    const wire::Control& control = session_.control();
+    if (!session_.is_intact() || byte_of(control.is_paused) != (is_paused_ ? 1 : 0) ||
+        byte_of(control.holds_reallocs) != 0) {
+        context_.damage.note_fatal("Sonde's settings");
+    }
+}
+
+void AgentCollector::give_up_if_damaged() {
+    if (!context_.damage.is_fatal()) return;
+    session_.close();  // Again and again, since that can be overwritten too.
+    if (context_.damage.has_given_up()) return;
+    context_.damage.give_up(context_.clock.now());
+    for (const auto& [number, image] : std::exchange(images_, {})) {
+        image->close_step();
+        if (!image->process() || !context_.settings.tracks_heap) continue;
+        image->process()->row.why_not_scanned = "Sonde's own memory in it was overwritten";
+        context_.processes.update(*image->process());
+    }
+}
+
 void AgentCollector::serve_requests() {
+    if (context_.damage.is_fatal()) return;
     for (const auto& [number, image] : images_) {
-        while (const auto request = image->next_request()) {
+        // A scan reads the rings, and so can bring more. Those wait for the next round.
+        for (size_t left = image->ring_count(); left != 0; --left) {
+            const auto request = image->next_request();
+            if (!request) break;
             serve(*image, *request);
             image->finish_request(request->tid);
         }
@@ -37,6 +71,7 @@ void AgentCollector::serve(AgentImage& image, const AgentImage::Request& request
     const Kind kind = request.contents.kind;
     if (kind == Kind::pause || kind == Kind::resume)
         return context_.set_paused(kind == Kind::pause);
+    if (!has_thread(image.process()->pid(), request.tid)) return;
     poll_usage(context_.journal, context_.processes, *image.process(), context_.clock.now(),
                Totals::now);
     if ((kind == Kind::exit || kind == Kind::scan) && context_.settings.tracks_heap) {
@@ -45,7 +80,7 @@ void AgentCollector::serve(AgentImage& image, const AgentImage::Request& request
 }
 
 void AgentCollector::set_paused(bool is_paused) {
-    session_.control().is_paused = is_paused;
+    session_.control().is_paused = is_paused_ = is_paused;
     context_.was_paused |= is_paused;
 }
 
@@ -59,6 +94,7 @@ void AgentCollector::inspect_all(profile::LeakScan::Cause cause) {
 }
 
 uint64_t AgentCollector::read_rings() {
+    if (context_.damage.is_fatal()) return 0;
     adopt_rings();
     for (const auto& [number, image] : images_) image->set_horizon();
     // A thread that has just started may have published what the others' events depend on.
@@ -82,12 +118,15 @@ void AgentCollector::adopt_rings() {
     for (uint32_t index = 0; index < used; ++index) {
         wire::Slot& slot = control.slots[index];
         if (is_adopted_[index] || slot.state.load() != wire::SlotState::active) continue;
-        is_adopted_[index] = true;
         const uint32_t number = slot.image;
+        const auto pid = static_cast<pid_t>(slot.pid);
+        if (number == 0 || number > control.images || pid <= 0 || slot.tid == 0) {
+            return context_.damage.note_fatal("the table of threads");
+        }
+        is_adopted_[index] = true;
         std::unique_ptr<AgentImage>& image = images_[number];
         if (!image)
-            image =
-                std::make_unique<AgentImage>(context_, control.stamp_of(number), slot.pid, number);
+            image = std::make_unique<AgentImage>(context_, control.stamp_of(number), pid, number);
         image->add_ring(index, slot, session_.ring(index));
     }
 }
@@ -95,7 +134,8 @@ void AgentCollector::adopt_rings() {
 void AgentCollector::retire_images() {
     std::erase_if(images_, [&](const auto& entry) {
         AgentImage& image = *entry.second;
-        if (image.has_rings() || (image.process() && !image.process()->has_ended())) return false;
+        if (image.ring_count() != 0 || (image.process() && !image.process()->has_ended()))
+            return false;
         image.close_step();
         if (image.hides_allocations()) {
             unseen_.add(wire::Obstacle::own_allocator, 0, image.process()->row.name);
@@ -107,19 +147,26 @@ void AgentCollector::retire_images() {
 void AgentCollector::read_notices() {
     wire::Control& control = session_.control();
     const uint32_t sent = control.notices_sent.load();
-    if (std::exchange(notices_seen_, sent) == sent) return;
+    if (std::exchange(notices_seen_, sent) == sent || context_.damage.is_fatal()) return;
     for (wire::Notice& notice : control.notices) {
-        if (notice.state.load() != wire::SlotState::active) continue;
+        const wire::SlotState state = notice.state;
+        if (state < wire::SlotState::active) continue;
         const auto pid = static_cast<pid_t>(notice.pid);
         const wire::Notice::Kind kind = notice.kind;
+        const wire::Obstacle obstacle = notice.obstacle;
+        const auto letters = notice.name;
+        notice.state.store(wire::SlotState::free);
+        if (state != wire::SlotState::active || kind > wire::Notice::Kind::exec_failed ||
+            obstacle > wire::Obstacle::unknown || letters.back() != '\0') {
+            context_.damage.note("the list of programs");
+            continue;
+        }
         const int change = kind == wire::Notice::Kind::exec_failed ? -1 : 1;
-        const std::string name(notice.name.data(), strnlen(notice.name.data(), notice.name.size()));
-        unseen_.add(notice.obstacle, pid, name, change);
+        unseen_.add(obstacle, pid, letters.data(), change);
         const ProcessPointer process = context_.processes.find(pid);
         if (process && process->has_said_hello && kind != wire::Notice::Kind::running) {
             process->execs_begun += change;
         }
-        notice.state.store(wire::SlotState::free);
     }
 }
 
@@ -135,6 +182,8 @@ void AgentCollector::flush() {
         image->close_step();
         image->look_for_exits();
     }
+    if (!context_.damage.is_fatal()) slot_watch_.look(session_.control(), context_.damage);
+    give_up_if_damaged();
 }
 
 std::vector<profile::Warning> AgentCollector::warnings() const {
@@ -161,6 +210,16 @@ std::vector<profile::Warning> AgentCollector::warnings() const {
              "blocks that were allocated during --delay or a pause are not in the heap's figures.",
              ""});
     }
+    add_losses(warnings);
+    return warnings;
+}
+
+void AgentCollector::add_losses(std::vector<profile::Warning>& warnings) const {
+    const std::string_view lost = context_.settings.tracks_heap   ? "allocations, frees and marks"
+                                  : context_.settings.uses_timers ? "samples and marks"
+                                                                  : "marks and crashes";
+    // It can account for any of the others.
+    if (const auto warning = context_.damage.warning(lost)) return warnings.push_back(*warning);
     if (context_.has_unseen_frees) {
         warnings.push_back(
             {"lost-events",
@@ -194,10 +253,6 @@ std::vector<profile::Warning> AgentCollector::warnings() const {
     add(control.events_interrupted.load(),
         "heap events were lost (up to {}), because the program jumped out of the allocator.",
         "Look for a signal handler that calls longjmp.");
-    add(context_.damaged_rings,
-        "heap events were lost, because the program wrote over Sonde's buffers (places: {}).",
-        "Look for a write through a wild pointer.");
-    return warnings;
 }
 
 }  // namespace sonde::capture

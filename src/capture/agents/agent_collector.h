@@ -7,6 +7,7 @@
 
 #include "capture/agents/agent_image.h"
 #include "capture/agents/session.h"
+#include "capture/agents/slot_watch.h"
 #include "capture/heap/unseen_heaps.h"
 #include "capture/memory/inspector.h"
 
@@ -40,6 +41,10 @@ private:
     void serve(AgentImage& image, const AgentImage::Request& request);
     void adopt_rings();
     void retire_images();
+    bool may_have_agent(pid_t pid) const;
+    void check_control();
+    void give_up_if_damaged();
+    void add_losses(std::vector<profile::Warning>& warnings) const;
 
     Session& session_;
     AgentContext context_;
@@ -48,6 +53,8 @@ private:
                                [this] { read_rings(); }};
     std::map<uint32_t, std::unique_ptr<AgentImage>> images_;
     std::vector<bool> is_adopted_ = std::vector<bool>(wire::slot_count);
+    SlotWatch slot_watch_;
+    bool is_paused_ = false;
     uint32_t claims_seen_ = 0;
     uint32_t notices_seen_ = 0;
 };

@@ -84,6 +84,7 @@ void AgentImage::look_for_exits() {
 
 uint64_t AgentImage::drain(const std::function<void(uint32_t)>& on_free) {
     now_ = std::max(now_, context_.clock.now());
+    costly_messages_ = 0;
     uint64_t words = 0;
     for (const auto& thread : threads_) {
         thread->ring.refresh(counter_);
@@ -107,7 +108,9 @@ uint64_t AgentImage::drain(const std::function<void(uint32_t)>& on_free) {
 
     std::erase_if(threads_, [&](const auto& thread) {
         if (!thread->request || thread->is_gone) thread->ring.release();
-        context_.damaged_rings += thread->ring.take_damage_count();
+        if (const uint64_t places = thread->ring.take_damage_count()) {
+            context_.damage.note("a ring of events", places);
+        }
         if (thread->is_gone) on_free(thread->index);
         return thread->is_gone;
     });
@@ -156,9 +159,8 @@ pid_t AgentImage::outer_tid(Thread& thread) const {
 }
 
 void AgentImage::apply_pending() {
-    if (pending_count_ == 0) return;
-    if (!ledger_) open_ledger(context_.processes.find_or_add(pid_, now_));
-    ledger_->apply(std::span(pending_).first(std::exchange(pending_count_, 0)), now_);
+    const size_t count = std::exchange(pending_count_, 0);
+    if (count != 0 && find_process()) ledger_->apply(std::span(pending_).first(count), now_);
 }
 
 // Reads up to the next stamp.
@@ -212,13 +214,17 @@ void AgentImage::read_run(Thread& thread) {
     return true;
 }
 
+// Reads the rest of a record that is laid out as an `allocate`.
+[[gnu::always_inline]] inline bool AgentImage::read_stack(Thread& thread, uint64_t first,
+                                                          uint64_t size_word) {
+    const uint64_t kept = wire::kept_of(size_word);
+    return read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,
+                       wire::count_of(first));
+}
+
 [[gnu::always_inline]] inline void AgentImage::read_allocation(Thread& thread, uint64_t first) {
     const uint64_t size_word = thread.ring.word(1);
-    const uint64_t kept = wire::kept_of(size_word);
-    if (!read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,
-                     wire::count_of(first))) {
-        return;
-    }
+    if (!read_stack(thread, first, size_word)) return;
     if (thread.generation != code_.generation()) [[unlikely]] {
         thread.generation = code_.generation();
         thread.site_by_hash.clear();
@@ -230,6 +236,7 @@ void AgentImage::read_run(Thread& thread) {
     const uint64_t hash = thread.stack.hash() + size_class * 0x9e3779b97f4a7c15;
     auto site = thread.site_by_hash.find(hash);
     if (site == thread.site_by_hash.end()) [[unlikely]] {
+        if (!find_process()) return;
         site = thread.site_by_hash.emplace(hash, add_site(thread, size_class)).first;
     }
     if (is_map) [[unlikely]] {
@@ -242,7 +249,6 @@ void AgentImage::read_run(Thread& thread) {
 }
 
 uint32_t AgentImage::add_site(Thread& thread, uint8_t size_class) {
-    if (!ledger_) open_ledger(context_.processes.find_or_add(pid_, now_));
     const profile::StackId stack = thread.stack.intern(code_);
     const auto [entry, is_new] = thread.site_by_stack.try_emplace({stack, size_class});
     if (is_new) {
@@ -265,12 +271,7 @@ void AgentImage::read_unmap(Thread& thread, uint64_t start) {
 
 void AgentImage::read_sample(Thread& thread, uint64_t first) {
     const uint64_t size_word = thread.ring.word(1);
-    const uint64_t kept = wire::kept_of(size_word);
-    if (!read_frames(thread, kept == wire::keep_all ? thread.stack.depth() : kept, 2,
-                     wire::count_of(first)) ||
-        !ledger_) {
-        return;
-    }
+    if (!read_stack(thread, first, size_word) || !ledger_) return;
     AgentContext::Sample sample{*process_, outer_tid(thread),
                                 static_cast<int64_t>(wire::value_of(size_word))};
     const uint64_t pc = wire::value_of(first);
@@ -295,15 +296,44 @@ void AgentImage::read_message(Thread& thread, uint64_t first) {
     const std::string bytes = thread.ring.bytes(1, count);
     thread.ring.skip(1 + count);
     if (kind == Kind::hello) return read_hello(bytes);
-    if (kind == Kind::request) return read_request(thread, bytes);
-    read_module(kind, bytes);
+    const bool makes_sense =
+        kind == Kind::request ? read_request(thread, bytes) : read_module(kind, bytes);
+    if (!makes_sense) thread.ring.discard();
+}
+
+// A module costs the recorder far more than it costs the sender, which is why the agent waits for
+// nearly each one. Rings that are full of them would make a round last for minutes.
+bool AgentImage::is_flooded() {
+    constexpr uint32_t usual_most = 256;
+    constexpr int64_t longest_flood = 2 * second;
+    if (++costly_messages_ < usual_most) return false;
+    const int64_t time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    if (costly_messages_ == usual_most) flood_start_ = time;
+    if (time - flood_start_ < longest_flood) return false;
+    context_.damage.note_fatal("a ring of events");
+    return true;
+}
+
+// For an image whose hello was lost. False if it is a stranger.
+bool AgentImage::find_process() {
+    if (!ledger_ && is_admitted()) open_ledger(context_.processes.find_or_add(pid_, now_));
+    return ledger_ != nullptr;
+}
+
+// A process that has gone cannot be told from one that never was, and neither can come to harm.
+bool AgentImage::is_admitted() {
+    if (is_stranger_) return false;
+    is_stranger_ = !context_.may_have_agent(pid_) && is_running(pid_);
+    if (is_stranger_) context_.damage.note("the id of a process");
+    return !is_stranger_;
 }
 
 void AgentImage::read_hello(std::string_view bytes) {
-    if (ledger_) return;
+    if (ledger_ || is_stranger_) return;
     hello_ = read_struct<wire::Hello>(bytes);
     context_.catch_up();
     pid_ = find_sender(context_.root, inner_pid_, number_, hello_);
+    if (!is_admitted()) return;
     const pid_t parent = pid_ == inner_pid_
                              ? static_cast<pid_t>(hello_.parent_pid)
                              : read_task_stat(pid_, pid_).value_or(TaskStat()).parent;
@@ -317,9 +347,12 @@ void AgentImage::read_hello(std::string_view bytes) {
     reconcile_pages();
 }
 
-void AgentImage::read_request(Thread& thread, std::string_view bytes) {
-    if (!ledger_) return;
+bool AgentImage::read_request(Thread& thread, std::string_view bytes) {
     const auto request = read_struct<wire::Request>(bytes);
+    if (bytes.size() < sizeof request || request.kind > wire::Request::Kind::handled_abort) {
+        return false;
+    }
+    if (!ledger_) return true;
     const auto crash = [&] {
         profile::Error error = describe_crash(request);
         error.time = now_;
@@ -338,33 +371,40 @@ void AgentImage::read_request(Thread& thread, std::string_view bytes) {
     }
     if (request.kind != wire::Request::Kind::mark) {
         thread.request = request;
-        return;
+        return true;
     }
     if (context_.exact_marks_left != 0) {
         --context_.exact_marks_left;
         apply_pending();
         close_step();
     }
-    const std::string_view name =
-        bytes.substr(std::min(bytes.size(), sizeof request), wire::longest_mark);
+    const std::string_view name = bytes.substr(sizeof request, wire::longest_mark);
     // What follows the mark is dated after it, also within this round.
     context_.journal.batch().marks.push_back(
         {now_++, context_.processes.thread_id(*process_, outer_tid(thread)),
          std::string(name.substr(0, name.find('\0')))});
+    return true;
 }
 
-void AgentImage::read_module(Kind kind, std::string_view bytes) {
+bool AgentImage::read_module(Kind kind, std::string_view bytes) {
     const auto record = read_struct<wire::ModuleRecord>(bytes);
-    if (kind == Kind::unload) return code_.unload(record.start, record.end);
+    if (bytes.size() < sizeof record || record.start > record.end || is_flooded()) return false;
+    if (!find_process()) return true;
+    if (kind == Kind::unload) {
+        code_.unload(record.start, record.end);
+        return true;
+    }
+    if (record.path_size > std::min(wire::longest_path, bytes.size() - sizeof record)) return false;
     const std::string_view build_id(record.build_id.data(), record.build_id.size());
     const ModuleSighting sighting{
         .pid = live_thread(pid_),
         .address = record.start,
-        .path = std::string(bytes.substr(std::min(bytes.size(), sizeof record), record.path_size)),
+        .path = std::string(bytes.substr(sizeof record, record.path_size)),
         .build_id = base::to_hex(build_id.substr(0, record.build_id_size)),
         .unix_time = context_.clock.to_unix(now_),
         .is_live = true};
     code_.load(record.start, record.end, context_.catalog.find(sighting), record.bias);
+    return true;
 }
 
 void AgentImage::open_ledger(ProcessPointer process) {
@@ -375,6 +415,8 @@ void AgentImage::open_ledger(ProcessPointer process) {
     ledger_ = std::make_unique<HeapLedger>(
         context_.journal, context_.processes.id_of(*process_), now_, exact_events,
         HeapSampling{context_.settings.sample_bytes, context_.sample_filter});
+    // No news of its end would come.
+    if (!is_running(pid_)) context_.processes.end(pid_, profile::Ending::exit, now_);
 }
 
 }  // namespace sonde::capture

@@ -12,6 +12,7 @@
 #include "capture/heap/heap_ledger.h"
 #include "capture/memory/unexplained_pages.h"
 #include "capture/processes.h"
+#include "capture/shared_damage.h"
 
 namespace sonde::capture {
 
@@ -33,6 +34,8 @@ struct AgentContext {
     };
     std::function<void(const Sample&)> on_sample = [](const Sample&) {};
     std::function<void(bool)> set_paused = [](bool) {};
+    // A slot can name any process, and Sonde must neither stop nor read one that is not its own.
+    std::function<bool(pid_t)> may_have_agent = [](pid_t) { return true; };
     wire::Settings settings{.tracks_heap = true};
     wire::SampleFilter* sample_filter = nullptr;
     pid_t root = 0;  // Every image descends from it, or is it.
@@ -44,7 +47,7 @@ struct AgentContext {
     // Small programs get a step for every event, but a build of thousands of them does not.
     uint32_t exact_events_left = 20'000;
     uint32_t exact_marks_left = 10'000;  // A mark ends a step.
-    uint64_t damaged_rings = 0;
+    SharedDamage damage;
     bool has_lost_pages = false;
     bool has_unseen_frees = false;
 };
@@ -94,12 +97,13 @@ public:
     }
     Watch& watch() { return watch_; }
 
-    bool has_rings() const { return !threads_.empty(); }
+    size_t ring_count() const { return threads_.size(); }
     // Null until the image has said anything.
     const ProcessPointer& process() const { return process_; }
     // It defines malloc itself, and has made no call to another.
     bool hides_allocations() const {
-        return hello_.has_own_malloc != 0 && hello_.is_fork == 0 && ledger_->allocations() == 0;
+        return hello_.has_own_malloc != 0 && hello_.is_fork == 0 && ledger_ &&
+               ledger_->allocations() == 0;
     }
 
 private:
@@ -108,13 +112,17 @@ private:
     void read_run(Thread& thread);
     void read_allocation(Thread& thread, uint64_t first);
     bool read_frames(Thread& thread, size_t kept, size_t from, size_t count);
+    bool read_stack(Thread& thread, uint64_t first, uint64_t size_word);
     void read_message(Thread& thread, uint64_t first);
     void read_unmap(Thread& thread, uint64_t start);
     void read_sample(Thread& thread, uint64_t first);
     void read_hello(std::string_view bytes);
-    void read_request(Thread& thread, std::string_view bytes);
+    bool read_request(Thread& thread, std::string_view bytes);
     pid_t outer_tid(Thread& thread) const;
-    void read_module(wire::Kind kind, std::string_view bytes);
+    bool read_module(wire::Kind kind, std::string_view bytes);
+    bool is_flooded();
+    bool find_process();
+    bool is_admitted();
     uint32_t add_site(Thread& thread, uint8_t size_class);
     void open_ledger(ProcessPointer process);
     void push(const HeapEvent& event);
@@ -129,6 +137,9 @@ private:
     profile::Time now_ = 0;
     wire::Hello hello_{};
     bool has_crashed_ = false;
+    bool is_stranger_ = false;      // It names a process that has no agent. Its events are dropped.
+    uint32_t costly_messages_ = 0;  // In this round.
+    int64_t flood_start_ = 0;       // In the recorder's CPU time.
     Watch watch_;
     ProcessPointer process_;
     std::unique_ptr<HeapLedger> ledger_;

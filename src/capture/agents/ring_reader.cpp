@@ -10,6 +10,10 @@ void RingReader::refresh(const std::atomic<uint64_t>& counter) {
     head_ = slot_.head.load(std::memory_order_acquire);
     newest_stamp_ = counter.load() & wire::value_mask;
     if (words_left() > mask_ + 1) discard();
+    if (slot_.tail.load(std::memory_order_relaxed) != released_) [[unlikely]] {
+        ++damage_count_;
+        slot_.tail.store(released_);
+    }
 }
 
 std::string RingReader::bytes(size_t index, size_t count) const {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "capture/process/proc.h"
 
 namespace sonde::capture {
 namespace {
@@ -46,6 +48,7 @@ void Session::open(base::Descriptor file) {
     control().attach_result = wire::Obstacle::unknown;
     life_sign_.show_at(control().recorder);
     control().magic = wire::session_magic;
+    written_ = fixed_bytes();
 }
 
 void Session::open_for_launch(const std::string& agent_path) {
@@ -61,6 +64,23 @@ void Session::open_for_launch(const std::string& agent_path) {
     preload_.uid = geteuid();
     preload_.gid = getegid();
     control().preload = preload_;
+    written_ = fixed_bytes();
+}
+
+std::string_view Session::fixed_bytes() const {
+    return bytes_between(&control().magic, &control().recorder);
+}
+
+bool Session::is_intact() const {
+    return fixed_bytes() == written_ && (is_closed_ || life_sign_.is_shown_at(control().recorder));
+}
+
+bool Session::is_mapped_by(pid_t pid) const {
+    struct stat status {};
+    fstat(file_.get(), &status);
+    return std::ranges::any_of(read_maps(live_thread(pid)), [&](const MapEntry& entry) {
+        return entry.inode == status.st_ino && entry.path.ends_with(session_name);
+    });
 }
 
 std::span<const uint64_t> Session::ring(uint32_t slot) const {
@@ -70,6 +90,7 @@ std::span<const uint64_t> Session::ring(uint32_t slot) const {
 
 void Session::close() {
     control().recorder = FUTEX_OWNER_DIED;
+    if (std::exchange(is_closed_, true)) return;
     const uint32_t used = std::min(control().slots_used.load(), wire::slot_count);
     for (wire::Slot& slot : std::span(control().slots).first(used)) wake(slot);
 }

@@ -35,16 +35,24 @@ public:
     const wire::Preload& preload() const { return preload_; }
     const wire::Settings& settings() const { return settings_; }
 
+    // Whether what the recorder wrote at the start, and its sign of life, are as it left them.
+    bool is_intact() const;
+    bool is_mapped_by(pid_t pid) const;
+
     // Every process stops tracking, and goes on as if Sonde had never been there.
     void close();
 
 private:
+    std::string_view fixed_bytes() const;
+
     base::Descriptor file_;
     base::Descriptor agent_;
     base::Mapping memory_;
     wire::Preload preload_{};
     wire::Settings settings_;
+    std::string written_;  // A copy of `fixed_bytes`.
     LifeSign life_sign_;
+    bool is_closed_ = false;
 };
 
 // Lets the slot's thread go on if it waits for its ring to be read.

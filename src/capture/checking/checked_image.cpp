@@ -1,6 +1,7 @@
 #include "capture/checking/checked_image.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -13,6 +14,13 @@
 
 namespace sonde::capture {
 namespace {
+
+constexpr size_t longest_error_text = 4096;
+
+// The id came from the target, and its process may have ended since.
+void kill_own_process(pid_t pid) {
+    if (is_descendant(pid, getpid())) kill(pid, SIGKILL);
+}
 
 std::string as_shell_word(const std::string& text) {
     const auto is_plain = [](unsigned char letter) {
@@ -101,7 +109,8 @@ Sender CheckedImage::sender_in(uint32_t thread_area) const {
     return {{process.row.pid, static_cast<uint32_t>(thread.tid), number,
              name != process.row.name ? name : ""},
             *thread.process,
-            thread.tid};
+            has_thread(thread.process->pid(), thread.tid) ? thread.tid
+                                                          : live_thread(thread.process->pid())};
 }
 
 void CheckedImage::answer(uint32_t thread_area, std::span<const uint64_t> words) {
@@ -133,7 +142,8 @@ bool CheckedImage::read(Message message) {
 
 bool CheckedImage::read_error(Message message) {
     const auto error = message.take<wire::ErrorMessage>();
-    if (!error || error->number >= wire::most_errors ||
+    if (!error || error->number >= wire::most_errors || errors_.has(error->number) ||
+        message.rest.size() > longest_error_text ||
         error->fault > wire::Fault::invalid_descriptor) {
         return false;
     }
@@ -159,7 +169,7 @@ void CheckedImage::react_to_report(const Sender& sender, uint32_t thread_area) {
         context_.sink.note(sender.speaker.pid,
                            "Exit program on first error (--exit-on-first-error=yes)");
         was_killed_for_error_ = &sender.process == task_.process.get();
-        kill(pid, SIGKILL);
+        kill_own_process(pid);
     } else if (checking.stop_from_error != 0 &&
                errors_.reported_count() >= checking.stop_from_error) {
         context_.sink.note(
@@ -176,7 +186,7 @@ void CheckedImage::react_to_report(const Sender& sender, uint32_t thread_area) {
 
 void CheckedImage::kill_if_stopped() const {
     if (stopped_ == 0 || !context_.tool.processes.find(stopped_)) return;
-    kill(stopped_, SIGKILL);
+    kill_own_process(stopped_);
 }
 
 bool CheckedImage::read_service(Message message) {
@@ -206,7 +216,7 @@ bool CheckedImage::read_service(Message message) {
 
 bool CheckedImage::read_scan(Message message) {
     const auto request = message.take<wire::ScanMessage>();
-    if (!request) return false;
+    if (!request || request->cause > wire::ScanMessage::Cause::request) return false;
     const bool is_last = request->cause != wire::ScanMessage::Cause::request;
     if (has_last_scan_ || is_concluded_ || was_killed_for_error_) return true;
     has_last_scan_ = is_last;

@@ -62,6 +62,10 @@ void CheckingTool::interrupt() {
 
 void CheckingTool::finish() {
     for (const auto& [area, image] : images_) conclude(area);
+    // A write into Sonde's memory is an error, and may have hidden others.
+    if (context_.tool.session.damage().places() == 0) return;
+    tally_.errors = std::max<uint64_t>(tally_.errors, 1);
+    tally_.command_errors = std::max<uint64_t>(tally_.command_errors, 1);
 }
 
 void CheckingTool::conclude(uint32_t area) {

@@ -186,13 +186,21 @@ void ErrorLedger::add_suppressed_leak(const Suppression& suppression, profile::L
     suppressed_leak_errors_ += is_error ? 1 : 0;
 }
 
+uint64_t ErrorLedger::read_count(const std::atomic<uint64_t>& count) {
+    constexpr uint64_t most = uint64_t{1} << 46;  // No run makes so many, and no sum overflows.
+    const uint64_t value = count;
+    if (value <= most) return value;
+    if (!std::exchange(is_damaged_, true))
+        context_.tool.session.damage().note("the errors' counts");
+    return 0;
+}
+
 void ErrorLedger::recount() {
-    constexpr uint64_t most = uint64_t{1} << 46;  // So that no sum of them overflows.
     for (Context& context : contexts_) context.count = 0;
     for (const auto& [number, index] : by_number_) {
-        contexts_[index].count += std::clamp<uint64_t>(shared_.counts[number], 1, most);
+        contexts_[index].count += std::max<uint64_t>(read_count(shared_.counts[number]), 1);
     }
-    numberless_ = std::min<uint64_t>(shared_.unlisted_errors, most);
+    numberless_ = read_count(shared_.unlisted_errors);
     for (Context& context : contexts_) {
         if (!context.finding || context.finding->count == context.count) continue;
         context.finding->count = context.count;

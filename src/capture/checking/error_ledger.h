@@ -24,6 +24,8 @@ public:
     bool add(const wire::ErrorMessage& error, const std::string& text, const Sender& sender,
              uint32_t stack_owner);
 
+    bool has(uint32_t number) const { return by_number_.contains(number); }
+
     // For loss records. Only the latest search counts towards a suppression's bytes.
     void begin_leak_search();
     void add_leak() { ++leak_errors_; }
@@ -48,6 +50,7 @@ private:
     bool is_ignored(const wire::ErrorMessage& error) const;
     const Suppression* find_suppression(const profile::Finding& finding,
                                         const wire::ErrorMessage& error);
+    uint64_t read_count(const std::atomic<uint64_t>& count);
     std::vector<std::string> keys_of(const wire::ErrorMessage& error, const std::string& text);
     void report(Context& context, profile::Finding finding, const wire::ErrorMessage& error,
                 const Sender& sender, uint32_t stack_owner);
@@ -61,6 +64,7 @@ private:
     std::map<const Suppression*, profile::SuppressionUse> leak_uses_;
     size_t reported_count_ = 0;
     bool has_met_limit_ = false;
+    bool is_damaged_ = false;
     uint64_t leak_errors_ = 0;
     uint64_t suppressed_leak_errors_ = 0;
     uint64_t numberless_ = 0;

@@ -21,8 +21,13 @@ static_assert(+Checking::std_string == +PointerGraph::old_string &&
 
 [[noreturn]] void fail_as_overwritten() { base::fail("Sonde's own memory in it was overwritten"); }
 
+// Untouched memory reads as zeros, so the size of an array is no proof that it is real.
+template <class Item>
 size_t checked_count(wire::RemoteArray array) {
-    if (array.count >> 30 != 0) fail_as_overwritten();
+    constexpr uint64_t most_other_bytes = 256 << 20;
+    const uint64_t most =
+        std::is_same_v<Item, wire::LiveBlock> ? (1 << 30) - 1 : most_other_bytes / sizeof(Item);
+    if (array.count > most) fail_as_overwritten();
     return array.count;
 }
 
@@ -30,7 +35,7 @@ template <class Item, class Visit>
 void read_in_batches(pid_t pid, wire::RemoteArray array, Visit visit) {
     constexpr uint64_t batch_size = 8192;
     std::vector<Item> batch;
-    for (uint64_t done = 0; done < checked_count(array); done += batch.size()) {
+    for (uint64_t done = 0; done < checked_count<Item>(array); done += batch.size()) {
         batch.resize(std::min(array.count - done, batch_size));
         const auto bytes = std::as_writable_bytes(std::span(batch));
         errno = EFAULT;
@@ -57,16 +62,18 @@ std::vector<Item> read_whole(pid_t pid, wire::RemoteArray array) {
 class RemoteBlocks {
 public:
     RemoteBlocks(pid_t pid, wire::RemoteArray array, uint32_t stack_limit, bool reports_inherited)
-        : entries_(checked_count(array)) {
+        : entries_(checked_count<wire::LiveBlock>(array)) {
         constexpr uint64_t end_of_memory = wire::custom_block - 1;
         auto entry = entries_.begin();
         read_in_batches<wire::LiveBlock>(pid, array, [&](std::span<const wire::LiveBlock> batch) {
             for (const wire::LiveBlock& block : batch) {
-                if (block.start >= end_of_memory || block.size >= end_of_memory - block.start) {
+                const bool is_blank = block.start == 0 && block.family != wire::Family::custom;
+                if (is_blank || block.start >= end_of_memory ||
+                    block.size >= end_of_memory - block.start) {
                     fail_as_overwritten();
                 }
                 const uint32_t stack = block.stack < stack_limit ? block.stack : 0;
-                const bool is_hidden = !reports_inherited && block.is_inherited;
+                const bool is_hidden = !reports_inherited && byte_of(block.is_inherited) != 0;
                 *entry++ = {block.start, block.family == wire::Family::custom ? 1U : 0U,
                             block.size >> 32, static_cast<uint32_t>(block.size),
                             stack * 2 + (is_hidden ? 1 : 0)};
@@ -113,6 +120,7 @@ std::vector<ThreadState> read_stopped_threads(pid_t pid, wire::RemoteArray array
     const bool shares_ids = read_inner_id(pid, pid) == pid;
     std::vector<ThreadState> threads;
     for (const wire::StoppedThread& thread : read_whole<wire::StoppedThread>(pid, array)) {
+        if (thread.tid <= 0) fail_as_overwritten();
         threads.push_back({.tid = shares_ids ? thread.tid : find_thread(pid, thread.tid),
                            .lowest_live = thread.live_stack,
                            .thread_pointer = thread.thread_pointer,

@@ -3,13 +3,15 @@
 namespace sonde::capture {
 
 bool ImageStacks::read(Message message, const TranslatedImage& image, const HookFinder& hooks) {
-    constexpr size_t largest_skip = 1 << 16;
+    // A fork lacks those that its parent's other threads numbered while it was made.
+    constexpr size_t most_skipped = 1 << 16;
     const auto head = message.take<wire::StackMessage>();
     const size_t size = message.rest.size() / sizeof(uint64_t);
-    if (!head || head->number == 0 || head->number > stacks_.size() + largest_skip ||
+    if (!head || head->number == 0 || head->number > described_ + most_skipped ||
         size > wire::most_stack_depth) {
         return false;
     }
+    ++described_;
     if (head->number >= stacks_.size()) stacks_.resize(head->number + 1);
     stacks_[head->number] = {frames_.size(), size, head->is_cut != 0 ? 1U : 0U};
     for (bool is_first = true; const auto address = message.take<uint64_t>(); is_first = false) {

@@ -48,6 +48,7 @@ private:
     absl::flat_hash_map<std::pair<uint64_t, bool>, SpotId> by_address_;
     std::vector<SpotId> frames_;
     std::vector<Stack> stacks_ = {Stack()};
+    size_t described_ = 0;
 };
 
 }  // namespace sonde::capture

@@ -18,6 +18,7 @@ using wire::InstructionCost;
 
 static_assert(alignof(InstructionCost) == 1 && alignof(CounterMeaning) == 1);
 
+constexpr size_t longest_block = 256;  // A CounterMeaning can name no later instruction.
 constexpr size_t most_hot_blocks = 4096;
 constexpr uint64_t instructions_for_event = 10;  // About what a miss costs.
 
@@ -48,7 +49,8 @@ bool Blocks::makes_sense(const Block& block) const {
 
 std::optional<BlockId> Blocks::add(Place place, const wire::BlockMessage& message,
                                    std::string_view tail) {
-    if (message.instruction_count == 0 || message.counter_count == 0 ||
+    if (message.instruction_count == 0 || message.instruction_count > longest_block ||
+        message.counter_count == 0 ||
         tail.size() != message.instruction_count * sizeof(InstructionCost) +
                            message.counter_count * sizeof(CounterMeaning)) {
         return std::nullopt;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "capture/counting/tally.h"
+
 namespace sonde::capture {
 
 bool CounterHarvest::add_cut(const wire::CutMessage& cut) {
@@ -28,6 +30,10 @@ std::vector<CounterHarvest::Change> CounterHarvest::read_changes() {
                 const uint64_t value = load_shared(counters[start + i]);
                 const uint64_t change = value - std::exchange((*page)[i], value);
                 if (change == 0) continue;
+                if (change >= impossible_rise) {
+                    session_.damage().note("the counts");
+                    continue;
+                }
                 changes.push_back({static_cast<uint32_t>(start + i), static_cast<int64_t>(change)});
             }
         }

@@ -13,7 +13,7 @@ CountingTool::CountingTool(const ToolContext& context, const wire::CountSettings
       metrics_(context.journal, settings),
       contexts_(context.journal, context.catalog, most_contexts),
       blocks_(context.journal, metrics_),
-      common_{contexts_, metrics_} {}
+      common_{context.session, contexts_, metrics_} {}
 
 void CountingTool::begin(const TranslatedImage& image, const TranslatedImage* parent) {
     images_[image.area] = parent != nullptr ? images_.at(parent->area) : Image();
@@ -25,10 +25,8 @@ void CountingTool::begin(const TranslatedThread& thread) {
     const Image& image = images_.at(thread.image.area);
     NodeHarvest::Calls calls{image.calls, [&thread] { return thread.image.messages.has_unread(); }};
     threads_.try_emplace(
-        thread.area,
-        Thread{thread,
-               NodeHarvest(common_, context_.session.thread(thread.area).counts, std::move(calls)),
-               CounterHarvest(context_.session, thread.area, blocks_, image.blocks)});
+        thread.area, Thread{thread, NodeHarvest(common_, thread.area, std::move(calls)),
+                            CounterHarvest(context_.session, thread.area, blocks_, image.blocks)});
 }
 
 void CountingTool::end(const TranslatedThread& thread) {
@@ -163,7 +161,6 @@ void CountingTool::collect(Thread& thread, profile::Time time) {
     thread.counters.write(context_.journal, time, id);
     thread.nodes.read_all([&] { return uncharged_time(task); });
     thread.nodes.write(context_.journal.batch(), time, id);
-    is_damaged_ |= thread.nodes.is_damaged();
     has_folded_recursion_ |=
         load_shared(context_.session.thread(task.area).counts.has_folded_recursion) != 0;
 }
@@ -180,11 +177,6 @@ std::vector<profile::Warning> CountingTool::warnings() const {
         warnings.push_back({"folded-recursion",
                             "a thread had so many calling contexts that some recursive calls are "
                             "counted at a shallower depth. Each function's figures are exact."});
-    }
-    if (is_damaged_) {
-        warnings.push_back({"lost-events",
-                            "some counts are missing: the memory that holds them was overwritten.",
-                            "Look for a write through a stray pointer."});
     }
     return warnings;
 }

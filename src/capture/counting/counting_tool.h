@@ -56,7 +56,6 @@ private:
     std::map<profile::ProcessId, profile::Time> last_dumps_;
     uint32_t dump_count_ = 0;
     bool has_folded_recursion_ = false;
-    bool is_damaged_ = false;
 };
 
 }  // namespace sonde::capture

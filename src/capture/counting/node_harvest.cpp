@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "capture/translation/translation_session.h"
-
 namespace sonde::capture {
 namespace {
 
@@ -11,17 +9,12 @@ using wire::Counted;
 
 constexpr int64_t picoseconds_per_nanosecond = 1000;
 
-// Counts only rise. A lower one was read while the thread moved cost from one place to another, or
-// is a time that has had more taken off for the probes than they cost.
-int64_t take_rise(int64_t& seen, int64_t value) {
-    return value > seen ? value - std::exchange(seen, value) : 0;
-}
-
 }  // namespace
 
-NodeHarvest::NodeHarvest(Common& common, wire::ThreadCounts& shared, Calls calls)
+NodeHarvest::NodeHarvest(Common& common, uint32_t thread_area, Calls calls)
     : common_(common),
-      shared_(shared),
+      area_(thread_area),
+      shared_(common.session.thread(thread_area).counts),
       calls_(std::move(calls)),
       width_(common.metrics.column_count()),
       first_time_(common.metrics.column_of(Counted::elapsed)),
@@ -29,10 +22,28 @@ NodeHarvest::NodeHarvest(Common& common, wire::ThreadCounts& shared, Calls calls
       samples_(width_),
       arcs_(2 * width_) {}
 
-const int64_t* NodeHarvest::columns_of(uint32_t node) const {
+const std::byte* NodeHarvest::bytes_of(uint32_t node) const {
     const size_t index = size_t{generation_ % 2} * wire::nodes_per_buffer + node;
-    return reinterpret_cast<const int64_t*>(
-        &shared_.nodes[index * node_bytes_ + offsetof(wire::ContextNode, calls)]);
+    return shared_.nodes.data() + index * node_bytes_;
+}
+
+const int64_t* NodeHarvest::columns_of(uint32_t node) const {
+    return reinterpret_cast<const int64_t*>(bytes_of(node) + offsetof(wire::ContextNode, calls));
+}
+
+// Once, since every later reading would find it again.
+void NodeHarvest::note_damage() {
+    if (!std::exchange(is_damaged_, true)) common_.session.damage().note("the counts");
+}
+
+// Counts only rise. A lower one was read while the thread moved cost from one place to another, or
+// is a time that has had more taken off for the probes than they cost.
+inline int64_t NodeHarvest::take_rise(int64_t& seen, int64_t value) {
+    if (value <= seen) return 0;
+    const int64_t rise = value - std::exchange(seen, value);
+    if (static_cast<uint64_t>(rise) < impossible_rise) return rise;
+    note_damage();
+    return 0;
 }
 
 // In the buffer that is being read. It is out of range if the thread is in the other.
@@ -43,7 +54,11 @@ uint32_t NodeHarvest::running_node() const {
 
 void NodeHarvest::read_full_buffers() {
     // The thread can be two ahead, if it waits there.
-    for (int i = 0; i < 2 && shared_.generation != generation_ && read_buffer(nullptr); ++i) {
+    const uint32_t generation = shared_.generation;
+    if (generation - generation_ > 2 || shared_.generations_read != generation_) {
+        return common_.session.damage().note_fatal("the position in a thread's counts");
+    }
+    while (generation != generation_ && read_buffer(nullptr)) {
         nodes_.clear();
         seen_.clear();
         returns_seen_.clear();
@@ -60,8 +75,7 @@ void NodeHarvest::read_all(const std::function<Uncharged()>& uncharged) {
 
 // False if some nodes have to wait for their calls.
 bool NodeHarvest::read_buffer(const std::function<Uncharged()>* uncharged) {
-    const bool is_whole =
-        add_nodes(std::min(shared_.node_counts[generation_ % 2].load(), wire::nodes_per_buffer));
+    const bool is_whole = add_nodes(shared_.node_counts[generation_ % 2]);
     if (nodes_.size() <= 1) return is_whole;
     read_changes();
     if (uncharged != nullptr) read_running_node(*uncharged);
@@ -73,15 +87,20 @@ bool NodeHarvest::read_buffer(const std::function<Uncharged()>* uncharged) {
 
 bool NodeHarvest::add_nodes(uint32_t count) {
     if (nodes_.empty()) nodes_.push_back({.context = ContextId::root});
-    for (auto index = static_cast<uint32_t>(nodes_.size()); index < count; ++index) {
-        const auto& node = *reinterpret_cast<const wire::ContextNode*>(
-            reinterpret_cast<const std::byte*>(columns_of(index)) -
-            offsetof(wire::ContextNode, calls));
+    const auto first = static_cast<uint32_t>(nodes_.size());
+    if (count <= first) return true;
+    if (count > wire::nodes_per_buffer ||
+        !common_.session.is_thread_written(area_, {bytes_of(first), bytes_of(count - 1)})) {
+        note_damage();
+        return true;
+    }
+    for (uint32_t index = first; index < count; ++index) {
+        const auto& node = *reinterpret_cast<const wire::ContextNode*>(bytes_of(index));
         const uint32_t parent = load_shared(node.parent);
         const uint32_t call = load_shared(node.call);
         if (call >= calls_.known.size() && calls_.may_grow()) return false;
         if (call >= calls_.known.size() || parent >= index) {
-            is_damaged_ = true;
+            note_damage();
             break;
         }
         nodes_.push_back({parent, calls_.known[call]});

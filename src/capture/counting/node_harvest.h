@@ -6,6 +6,7 @@
 #include "capture/counting/contexts.h"
 #include "capture/counting/count_metrics.h"
 #include "capture/counting/tally.h"
+#include "capture/translation/translation_session.h"
 
 namespace sonde::capture {
 
@@ -13,6 +14,7 @@ class NodeHarvest {
 public:
     // What all threads share.
     struct Common {
+        TranslationSession& session;
         Contexts& contexts;
         const CountMetrics& metrics;
         std::vector<int64_t> changes;  // These two are only memory to work in.
@@ -31,7 +33,7 @@ public:
         int64_t blocked = 0;
     };
 
-    NodeHarvest(Common& common, wire::ThreadCounts& shared, Calls calls);
+    NodeHarvest(Common& common, uint32_t thread_area, Calls calls);
 
     // Reads the buffers that the thread has left, and hands them back.
     void read_full_buffers();
@@ -43,8 +45,6 @@ public:
 
     // The calls that led to the running function, as of `read_all`.
     std::vector<CallId> running_path() const;
-
-    bool is_damaged() const { return is_damaged_; }
 
 private:
     struct Node {
@@ -61,10 +61,13 @@ private:
         int64_t time = 0;
     };
 
+    const std::byte* bytes_of(uint32_t node) const;
     const int64_t* columns_of(uint32_t node) const;
     uint32_t running_node() const;
     bool read_buffer(const std::function<Uncharged()>* uncharged);
     bool add_nodes(uint32_t count);
+    void note_damage();
+    int64_t take_rise(int64_t& seen, int64_t value);
     void read_changes();
     void read_running_node(const std::function<Uncharged()>& uncharged);
     void read_returns();
@@ -74,6 +77,7 @@ private:
     void sum_changes();
 
     Common& common_;
+    uint32_t area_;
     wire::ThreadCounts& shared_;
     Calls calls_;
     size_t width_;       // The number of columns.

@@ -9,6 +9,9 @@
 
 namespace sonde::capture {
 
+// No thread counts so much between two collections, in events or in nanoseconds: it is 13 days.
+inline constexpr uint64_t impossible_rise = uint64_t{1} << 50;
+
 // Sums wrap round, so that no value from a target makes them undefined.
 inline int64_t wrapping_sum(int64_t left, int64_t right) {
     return static_cast<int64_t>(static_cast<uint64_t>(left) + static_cast<uint64_t>(right));

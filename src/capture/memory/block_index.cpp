@@ -113,13 +113,14 @@ void BlockIndex::make_buckets() {
     }
     bucket_starts_ = LargeArray<uint32_t>((zones_.size() << (zone_bits - bucket_bits_)) + 2);
     lowest_ = entries_.front().start;
+    uint64_t next_part = 0;  // Those below it are covered, where a block reaches them.
     for (const Entry& entry : entries_.first(size_)) {
         ++bucket_starts_[bucket_of(entry.start) + 1];
         span_ = std::max(span_, entry.end() + 1 - lowest_);
         const uint64_t first = entry.start >> cover_bits;
         const uint64_t last = std::min(entry.end() >> cover_bits, first + covered_.size());
-        for (uint64_t part = first; part <= last; ++part) {
-            if (!covered_[part % covered_.size()]) covered_[part % covered_.size()] = true;
+        for (next_part = std::max(next_part, first); next_part <= last; ++next_part) {
+            covered_[next_part % covered_.size()] = true;
         }
     }
     std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <queue>
 
 #include "base/error.h"
 
@@ -15,6 +16,22 @@ constexpr uint64_t largest_small_block = RemoteMemory::most_bytes / 2;
 constexpr uint64_t aligned_up(uint64_t address) { return (address + 7) & ~uint64_t{7}; }
 constexpr uint64_t aligned_down(uint64_t address) { return address & ~uint64_t{7}; }
 
+// Pools nest a few deep. Blocks that pile up would have the same memory read without end.
+void refuse_piled_blocks(const BlockIndex& blocks) {
+    constexpr size_t deepest_nest = 16;
+    constexpr uint64_t most_piled_bytes = 256 << 20;
+    std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> ends;
+    uint64_t piled_bytes = 0;
+    for (uint32_t index = 1; index < blocks.size(); ++index) {
+        const BlockIndex::Entry& block = blocks[index];
+        if (blocks[index - 1].end() > block.start) ends.push(blocks[index - 1].end());
+        while (!ends.empty() && ends.top() <= block.start) ends.pop();
+        if (ends.size() >= deepest_nest && (piled_bytes += block.size()) > most_piled_bytes) {
+            base::fail("its blocks lie on top of one another, so they cannot be real");
+        }
+    }
+}
+
 }  // namespace
 
 PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const Survey& survey,
@@ -25,6 +42,7 @@ PointerGraph::PointerGraph(const BlockIndex& blocks, RemoteMemory& memory, const
       known_layouts_(known_layouts),
       nodes_(blocks.size()),
       layouts_(blocks.size()) {
+    refuse_piled_blocks(blocks);
     // Pages that stay unused cost nothing, and growing would hold two copies.
     long_lists_.reserve(4 * size_t{blocks.size()});
     for (uint32_t first = 0, last = 0; first < blocks.size(); first = last) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "capture/process/proc.h"
 #include "wire/session.h"
 
 namespace sonde::capture {
@@ -88,8 +87,20 @@ uint64_t RemoteMemory::count_resident(uint64_t start, uint64_t end) {
     return bytes;
 }
 
-// Where the map cannot be read, every page counts.
+// A block's size is the target's word, and could span the whole address space.
 void RemoteMemory::for_each_run(uint64_t start, uint64_t end, uint64_t wanted_bits,
+                                const std::function<void(uint64_t, uint64_t)>& visit) {
+    constexpr uint64_t longest_trusted = 4 << 20;
+    if (end - start <= longest_trusted) return ask_for_runs(start, end, wanted_bits, visit);
+    if (!maps_) maps_ = read_maps(pid_);
+    for (auto entry = std::ranges::upper_bound(*maps_, start, {}, &MapEntry::end);
+         entry != maps_->end() && entry->start < end; ++entry) {
+        ask_for_runs(std::max(start, entry->start), std::min(end, entry->end), wanted_bits, visit);
+    }
+}
+
+// Where the map cannot be read, every page counts.
+void RemoteMemory::ask_for_runs(uint64_t start, uint64_t end, uint64_t wanted_bits,
                                 const std::function<void(uint64_t, uint64_t)>& visit) {
     constexpr uint64_t most_pages = 8192;
     if (!page_map_) page_map_ = base::open_for_reading(proc_path(pid_, "pagemap"));

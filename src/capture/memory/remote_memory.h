@@ -5,10 +5,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/descriptor.h"
+#include "capture/process/proc.h"
 
 namespace sonde::capture {
 
@@ -38,10 +40,13 @@ public:
 private:
     void for_each_run(uint64_t start, uint64_t end, uint64_t wanted_bits,
                       const std::function<void(uint64_t, uint64_t)>& visit);
+    void ask_for_runs(uint64_t start, uint64_t end, uint64_t wanted_bits,
+                      const std::function<void(uint64_t, uint64_t)>& visit);
 
     pid_t pid_;
     std::function<void()> keep_up_;
     base::Descriptor page_map_;
+    std::optional<std::vector<MapEntry>> maps_;  // Once a long range has needed them.
     std::vector<uint64_t> words_;
     uint64_t bytes_since_keep_up_ = 0;
 };

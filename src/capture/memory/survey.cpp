@@ -132,10 +132,12 @@ profile::MemorySplit split_memory(RemoteMemory& memory, const Survey& survey,
         const uint64_t address = block.address & ~wire::custom_block;
         const Area* area = survey.area_at(address);
         if (area == nullptr || area->purpose != Purpose::other) continue;
+        uint64_t& bytes = in_blocks[area - survey.areas.data()];
+        if (bytes >= area->resident) continue;
         // The pool of a custom allocator counts as a whole.
-        in_blocks[area - survey.areas.data()] +=
-            address != block.address ? area->resident
-                                     : memory.count_resident(address, address + block.size);
+        bytes += address != block.address
+                     ? area->resident
+                     : memory.count_resident(address, std::min(address + block.size, area->end));
     }
     profile::MemorySplit split;
     for (size_t i = 0; i < survey.areas.size(); ++i) {

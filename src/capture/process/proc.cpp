@@ -183,6 +183,8 @@ bool is_running(pid_t pid) {
     return stat && ((stat->state != 'Z' && stat->state != 'X') || stat->threads > 1);
 }
 
+bool has_thread(pid_t pid, pid_t tid) { return access(task_path(pid, tid, "").c_str(), F_OK) == 0; }
+
 std::vector<std::string> read_command(pid_t pid) {
     const std::string file = read_or_empty(proc_path(pid, "cmdline"));
     std::vector<std::string> words;
@@ -220,6 +222,20 @@ std::vector<pid_t> read_descendants(std::vector<pid_t> roots) {
         std::ranges::copy(read_children(roots[i]), std::back_inserter(roots));
     }
     return roots;
+}
+
+bool is_descendant(pid_t pid, pid_t ancestor) {
+    // If a process between the two ends meanwhile, its children have a new parent to try.
+    constexpr int most_tries = 8;
+    for (int tries = 0; tries < most_tries; ++tries) {
+        std::optional<TaskStat> stat = read_task_stat(pid, pid);
+        if (!stat) return false;
+        while (stat && stat->parent != ancestor && stat->parent != 0) {
+            stat = read_task_stat(stat->parent, stat->parent);
+        }
+        if (stat) return stat->parent == ancestor;
+    }
+    return false;
 }
 
 pid_t read_inner_id(pid_t pid, pid_t tid) {

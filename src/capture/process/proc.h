@@ -81,10 +81,13 @@ pid_t live_thread(pid_t pid);
 // False for a zombie too.
 bool is_running(pid_t pid);
 
+bool has_thread(pid_t pid, pid_t tid);
+
 std::vector<std::string> read_command(pid_t pid);
 std::vector<pid_t> read_threads(pid_t pid);
 std::vector<pid_t> read_children(pid_t pid);
 std::vector<pid_t> read_descendants(std::vector<pid_t> roots);  // The roots included.
+bool is_descendant(pid_t pid, pid_t ancestor);                  // Not of itself.
 
 // A thread's id in its own PID namespace, or 0.
 pid_t read_inner_id(pid_t pid, pid_t tid);

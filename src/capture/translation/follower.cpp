@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/text.h"
 #include "capture/agents/crash.h"
@@ -20,10 +21,13 @@ using wire::MessageKind;
 
 constexpr size_t longest_task_name = 15;
 
-// Sonde is a subreaper, so all that the command starts stays below it.
-bool is_below_recorder(pid_t pid) {
-    while (pid > 0 && pid != getpid()) pid = read_task_stat(pid, pid).value_or(TaskStat()).parent;
-    return pid > 0;
+constexpr std::string_view table_of_areas = "the table of processes and threads";
+
+// The kinds whose senders go on at once.
+bool is_streamed(MessageKind kind) {
+    return kind == MessageKind::block || kind == MessageKind::call || kind == MessageKind::stack ||
+           kind == MessageKind::heap_event || kind == MessageKind::cut ||
+           kind == MessageKind::exec_failed;
 }
 
 Module* find_file(ModuleCatalog& catalog, pid_t pid, const wire::CodeMessage& code,
@@ -49,12 +53,28 @@ Follower::Follower(const ToolContext& context, Tool& tool, std::vector<std::stri
                    decltype(Options::follows_exec) follows_exec)
     : context_(context),
       tool_(tool),
+      command_(command),
       functions_(std::move(selected_names)),
       follows_exec_(std::move(follows_exec)) {
     partings_[command] = {program};
 }
 
 void Follower::follow() {
+    if (!damage().is_fatal()) read_news();
+    if (!context_.session.is_intact()) damage().note_fatal("Sonde's settings");
+    give_up_if_damaged();
+}
+
+void Follower::give_up_if_damaged() {
+    if (!damage().is_fatal()) return;
+    if (!damage().has_given_up()) {
+        damage().give_up(context_.now());
+        end_all();
+    }
+    context_.session.close();  // Again and again, since that can be overwritten too.
+}
+
+void Follower::read_news() {
     find_images();
     for (auto& [area, image] : images_) read_messages(image);
     find_threads();
@@ -82,11 +102,17 @@ void Follower::finish() {
     is_finishing_ = true;
     follow();
     poll();
+    end_all();
+}
+
+void Follower::end_all() {
+    is_finishing_ = true;
     while (!threads_.empty()) end_thread(threads_.begin()->first);
     tool_.finish();
 }
 
 bool Follower::is_any_translated() const {
+    if (damage().has_given_up()) return false;
     const auto is_in_use = [](const auto& entry) {
         const ProcessPointer& process = entry.second.process;
         return !process || (!process->has_ended() && process->execs_begun == 0);
@@ -101,7 +127,7 @@ TranslatedImage& Follower::add_image(uint32_t area, const Image* parent) {
     Image& image =
         images_
             .try_emplace(area, Image{.area = area,
-                                     .messages = MessageReader(context_.session.image(area)),
+                                     .messages = MessageReader(context_.session, area),
                                      .code = parent != nullptr ? parent->code : AddressSpace()})
             .first->second;
     tool_.begin(image, parent);
@@ -112,26 +138,39 @@ TranslatedImage& Follower::add_image(uint32_t area, const Image* parent) {
 // an image that has something to say and is not known yet is a new program's.
 void Follower::find_images() {
     wire::TranslationControl& control = context_.session.control();
-    const uint32_t used = std::min(control.images_used.load(), wire::image_area_count);
+    const uint32_t used = control.images_used;
+    if (used > wire::image_area_count || (!images_.empty() && images_.rbegin()->first >= used)) {
+        return damage().note_fatal(table_of_areas);
+    }
     for (uint32_t area = 0; area < used; ++area) {
-        if (control.images[area] == AreaState::free || images_.contains(area)) continue;
+        const AreaState state = control.images[area];
+        if (state > AreaState::ended || (state == AreaState::free && images_.contains(area))) {
+            return damage().note_fatal(table_of_areas);
+        }
+        if (state == AreaState::free || images_.contains(area)) continue;
         if (context_.session.image(area).written != 0) add_image(area, nullptr);
     }
 }
 
 void Follower::find_threads() {
     wire::TranslationControl& control = context_.session.control();
-    const uint32_t used = std::min(control.threads_used.load(), wire::thread_area_count);
-    for (uint32_t area = 0; area < used; ++area) {
+    const uint32_t used = control.threads_used;
+    if (used > wire::thread_area_count || (!threads_.empty() && threads_.rbegin()->first >= used)) {
+        damage().note_fatal(table_of_areas);
+    }
+    for (uint32_t area = 0; area < used && !damage().is_fatal(); ++area) {
         const AreaState state = control.threads[area];
-        if ((state != AreaState::in_use && state != AreaState::ended) || threads_.contains(area) ||
-            spent_areas_.contains(area)) {
-            continue;
+        const bool is_started = state == AreaState::in_use || state == AreaState::ended;
+        const bool is_known = threads_.contains(area);
+        if (state > AreaState::ended || (is_known && !is_started)) {
+            return damage().note_fatal(table_of_areas);
         }
+        if (!is_started || is_known || spent_areas_.contains(area)) continue;
         const wire::ThreadIdentity identity = context_.session.thread(area).identity;
         if (identity.pid <= 0 || identity.tid <= 0) {
+            if (state == AreaState::in_use) return damage().note_fatal(table_of_areas);
             // It was never started.
-            if (state == AreaState::ended && !is_finishing_) context_.session.free_thread(area);
+            if (!is_finishing_) context_.session.free_thread(area);
             continue;
         }
         const auto found = images_.find(identity.image_area);
@@ -139,11 +178,12 @@ void Follower::find_threads() {
         Image& image = found->second;
         ProcessPointer process = sender(image, identity.pid);
         if (!process) {
-            const pid_t pid = outer_pid(identity.pid, true);
-            if (const ProcessPointer earlier = context_.processes.find(pid)) retire(earlier);
-            context_.processes.on_fork(image.process->pid(), image.process->pid(), pid, pid,
+            const std::optional<pid_t> pid = outer_pid(identity.pid, true);
+            if (!pid) return damage().note_fatal("the id of a process");
+            if (const ProcessPointer earlier = context_.processes.find(*pid)) retire(earlier);
+            context_.processes.on_fork(image.process->pid(), image.process->pid(), *pid, *pid,
                                        context_.now());
-            process = context_.processes.find(pid);
+            process = context_.processes.find(*pid);
         }
         const pid_t tid = process->pid() == identity.pid
                               ? identity.tid
@@ -157,11 +197,19 @@ void Follower::find_threads() {
 }
 
 void Follower::read_messages(Image& image) {
-    if (!image.messages.fetch()) return;
+    // A thread has one message at a time to wait for, and those can take the recorder long.
+    constexpr size_t most_unseen_threads = 64;
+    if (damage().is_fatal() || !image.messages.fetch()) return;
+    size_t awaited = 0;
     while (const std::optional<Message> message = image.messages.next()) {
-        if (!read(image, *message)) is_damaged_ = true;
+        awaited += is_streamed(message->kind) ? 0 : 1;
+        if (awaited > threads_.size() + spent_areas_.size() + most_unseen_threads) {
+            damage().note_fatal("a ring of messages");
+        } else if (!read(image, *message)) {
+            damage().note("a ring of messages");
+        }
+        if (damage().is_fatal()) return;
     }
-    is_damaged_ |= image.messages.is_damaged();
     image.messages.release();
 }
 
@@ -201,7 +249,9 @@ bool Follower::read_hello(Image& image, Message message) {
     if (!hello || hello->pid <= 0 || image.process) return false;
     find_threads();
     const bool is_fork = hello->is_fork != 0;
-    const pid_t pid = outer_pid(hello->pid, is_fork);
+    const std::optional<pid_t> found = outer_pid(hello->pid, is_fork);
+    if (!found) return false;
+    const pid_t pid = *found;
     const pid_t parent = pid == hello->pid ? hello->parent_pid
                                            : read_task_stat(pid, pid).value_or(TaskStat()).parent;
     const std::string program = partings_[pid].program;
@@ -254,7 +304,7 @@ bool Follower::read_code(Image& image, Message message) {
 
 bool Follower::read_crash(const Image& image, Message message) {
     const auto crash = message.take<wire::CrashMessage>();
-    if (!crash) return false;
+    if (!crash || crash->signal <= 0 || crash->signal >= NSIG) return false;
     const auto found = threads_.find(crash->thread_area);
     if (found == threads_.end() || &found->second.image != &image) return true;
     const Thread& thread = found->second;
@@ -325,17 +375,19 @@ bool Follower::read_failed_exec(const Image& image, Message message) {
     return true;
 }
 
-// In a sandbox or a container, a process's id for itself is not Sonde's for it.
-pid_t Follower::outer_pid(pid_t inner_pid, bool is_new) const {
+// In a sandbox or a container, a process's id for itself is not Sonde's for it. Sonde is a
+// subreaper, so a running process that is not below it is none of the command's, and gives nothing.
+std::optional<pid_t> Follower::outer_pid(pid_t inner_pid, bool is_new) const {
     const auto fits = [&](pid_t pid) {
         const bool is_expected = is_new ? !context_.processes.find(pid) : partings_.contains(pid);
         return is_expected && read_inner_id(pid, pid) == inner_pid;
     };
-    if (fits(inner_pid) && (!is_new || is_below_recorder(inner_pid))) return inner_pid;
+    const bool is_ours = inner_pid == command_ || is_descendant(inner_pid, getpid());
+    if (is_ours && fits(inner_pid)) return inner_pid;
     for (const pid_t pid : read_descendants(read_children(getpid()))) {
         if (fits(pid)) return pid;
     }
-    return inner_pid;
+    return is_ours || !is_running(inner_pid) ? std::optional(inner_pid) : std::nullopt;
 }
 
 ProcessPointer Follower::sender(const Image& image, pid_t inner_pid) const {
@@ -442,17 +494,13 @@ std::vector<profile::Warning> Follower::warnings() const {
         if (obstacle == wire::Obstacle::declined) continue;
         if (auto warning = warn_of_untranslated(obstacle, runs)) warnings.push_back(*warning);
     }
-    if (const uint32_t lost = context_.session.control().threads_without_area; lost != 0) {
+    if (const auto warning = damage().warning("events")) {
+        warnings.push_back(*warning);
+    } else if (const uint32_t lost = context_.session.control().threads_without_area; lost != 0) {
         warnings.push_back(
             {"lost-events",
              fmt::format("{} threads are not in this recording: Sonde follows {} at once.", lost,
                          wire::thread_area_count)});
-    }
-    if (is_damaged_) {
-        warnings.push_back({"lost-events",
-                            "some of what the program did is missing: the memory that it shares "
-                            "with Sonde was overwritten.",
-                            "Look for a write through a stray pointer."});
     }
     for (const std::string& name :
          is_finishing_ ? functions_.missing_names() : std::vector<std::string>()) {

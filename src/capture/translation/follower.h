@@ -41,6 +41,11 @@ private:
         wire::Obstacle obstacle = wire::Obstacle::none;
     };
 
+    SharedDamage& damage() const { return context_.session.damage(); }
+    void read_news();
+    void give_up_if_damaged();
+    void end_all();
+
     Image& add_image(uint32_t area, const Image* parent);
     void find_images();
     void find_threads();
@@ -54,7 +59,7 @@ private:
     bool read_parting(const Image& image, Message message);
     bool read_failed_exec(const Image& image, Message message);
 
-    pid_t outer_pid(pid_t inner_pid, bool is_new) const;
+    std::optional<pid_t> outer_pid(pid_t inner_pid, bool is_new) const;
     ProcessPointer sender(const Image& image, pid_t inner_pid) const;
     void note_end(const Process& process, std::optional<profile::Time> time);
     void read_name(const Thread& thread);
@@ -66,6 +71,7 @@ private:
 
     ToolContext context_;
     Tool& tool_;
+    pid_t command_;
     FunctionFinder functions_;
     decltype(Options::follows_exec) follows_exec_;
     std::map<uint32_t, Image> images_;
@@ -75,7 +81,6 @@ private:
     std::set<const Process*> crashed_;
     std::map<wire::Obstacle, std::map<std::string, int64_t>> untranslated_;  // Runs, by name.
     std::optional<std::string> failure_;
-    bool is_damaged_ = false;
     bool is_finishing_ = false;
 };
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "wire/translation.h"
+#include "capture/translation/translation_session.h"
 
 namespace sonde::capture {
 
@@ -30,7 +30,9 @@ struct Message {
 
 class MessageReader {
 public:
-    explicit MessageReader(wire::ImageArea& area) : area_(area) {}
+    // Damage to the ring is noted in the session.
+    MessageReader(TranslationSession& session, uint32_t image)
+        : session_(session), image_(image), area_(session.image(image)) {}
 
     // Takes what has been written so far. False if that is nothing.
     bool fetch();
@@ -41,16 +43,15 @@ public:
 
     bool is_being_read() const { return released_ != fetched_; }
     bool has_unread() const { return next_ < copy_.size() || area_.written != fetched_; }
-    // Whether it has skipped bytes that made no sense.
-    bool is_damaged() const { return is_damaged_; }
 
 private:
+    TranslationSession& session_;
+    uint32_t image_;
     wire::ImageArea& area_;
     uint32_t fetched_ = 0;
     uint32_t released_ = 0;
     std::string copy_;
     size_t next_ = 0;
-    bool is_damaged_ = false;
 };
 
 }  // namespace sonde::capture

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "capture/agents/doorbell.h"
 #include "capture/agents/pid_namespaces.h"
-#include "capture/naming/namer.h"
+#include "capture/last_names.h"
 #include "capture/output.h"
 #include "capture/process/inheritance.h"
 #include "capture/process/supervisor.h"
@@ -120,16 +120,7 @@ public:
 
     // Completes the file once all is named, and returns its path.
     std::string finish(const std::function<bool()>& is_hurried) {
-        const profile::Time start = clock_.now();
-        bool has_spoken = false;
-        while (!namer_.wait_until_done(100 * millisecond)) {
-            if (is_hurried()) namer_.give_up_downloads();
-            if (clock_.now() - start > 2 * second && !std::exchange(has_spoken, true)) {
-                options_.say("still reading debug information", false);
-            }
-            write();
-        }
-        write();
+        write_last_names(namer_, options_, is_hurried, [this] { write(); });
         output_.finish();
         return output_.last_path();
     }
@@ -199,6 +190,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     profile::Run run = describe_surroundings(options, clock);
     translation.prepare(session->control(), run);
     session->control().asks_before_exec = options.follows_exec != nullptr;
+    session->fix_settings();
     if (options.on_launch) options.on_launch(launch.pid());
     launch.start();
     Inheritance::let_go();

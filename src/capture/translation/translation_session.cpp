@@ -27,9 +27,19 @@ TranslationSession::TranslationSession()
     control_ = map_shared(file_, 0, wire::translation_control_bytes);
     life_sign_.show_at(control().recorder);
     control().magic = wire::translation_magic;
+    fix_settings();
 }
 
 TranslationSession::~TranslationSession() { close(); }
+
+std::string_view TranslationSession::fixed_bytes() const {
+    return bytes_between(&control().translator_path, &control().threads_without_area);
+}
+
+bool TranslationSession::is_intact() const {
+    return control().magic == wire::translation_magic && fixed_bytes() == written_ &&
+           (is_closed_ || life_sign_.is_shown_at(control().recorder));
+}
 
 std::string TranslationSession::variable(const std::string& program) const {
     return fmt::format("{}{} -1 {}", wire::translate_prefix, own_descriptor_path(file_), program);
@@ -95,8 +105,23 @@ void TranslationSession::clear(uint32_t index, std::span<const std::byte> part) 
     punch(offset_of(index, part.data()), part.size());
 }
 
+bool TranslationSession::has_no_hole(uint64_t offset, uint64_t size) const {
+    const off_t hole = lseek(file_.get(), static_cast<off_t>(offset), SEEK_HOLE);
+    return hole < 0 || static_cast<uint64_t>(hole) >= offset + size;
+}
+
+bool TranslationSession::is_image_written(uint32_t index, std::span<const std::byte> part) {
+    const auto* start = reinterpret_cast<const std::byte*>(&image(index));
+    return has_no_hole(wire::image_area_offset(index) + (part.data() - start), part.size());
+}
+
+bool TranslationSession::is_thread_written(uint32_t index, std::span<const std::byte> part) {
+    return has_no_hole(offset_of(index, part.data()), part.size());
+}
+
 void TranslationSession::close() {
     control().recorder = FUTEX_OWNER_DIED;
+    if (std::exchange(is_closed_, true)) return;
     for (const base::Mapping& memory : images_) {
         if (!memory) continue;
         auto& ring = *reinterpret_cast<wire::ImageArea*>(memory.data());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/mapping.h"
+#include "capture/shared_damage.h"
 #include "capture/shared_memory.h"
 #include "wire/translation.h"
 
@@ -23,6 +24,12 @@ public:
     wire::TranslationControl& control() const {
         return *reinterpret_cast<wire::TranslationControl*>(control_.data());
     }
+    // Once the settings in the control block are final.
+    void fix_settings() { written_ = fixed_bytes(); }
+    // Whether they, and the recorder's sign of life, are as it left them.
+    bool is_intact() const;
+    SharedDamage& damage() { return damage_; }
+
     // What tells the translator to run this program in this session.
     std::string variable(const std::string& program) const;
 
@@ -40,6 +47,11 @@ public:
                                                           std::span<const std::byte> part);
     void clear(uint32_t index, std::span<const std::byte> part);
 
+    // Whether a target has written to every page of this part of an area. It costs a target nothing
+    // to claim that it has.
+    bool is_image_written(uint32_t index, std::span<const std::byte> part);
+    bool is_thread_written(uint32_t index, std::span<const std::byte> part);
+
     // Every process goes on unrecorded.
     void close();
 
@@ -47,13 +59,18 @@ private:
     std::byte* area(std::vector<base::Mapping>& areas, uint32_t index, uint64_t offset,
                     size_t size);
     uint64_t offset_of(uint32_t index, const std::byte* place);
+    bool has_no_hole(uint64_t offset, uint64_t size) const;
+    std::string_view fixed_bytes() const;
     void punch(uint64_t offset, uint64_t size);
 
     base::Descriptor file_;
     base::Mapping control_;
     std::vector<base::Mapping> images_;
     std::vector<base::Mapping> threads_;
+    std::string written_;  // A copy of `fixed_bytes`.
+    SharedDamage damage_;
     LifeSign life_sign_;
+    bool is_closed_ = false;
 };
 
 // Stores a value in a shared futex, and wakes all who wait on it.

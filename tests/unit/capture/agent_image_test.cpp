@@ -195,7 +195,7 @@ TEST(AgentImage, PutsTheEventsOfSeveralThreadsBackInOrder) {
         for (HeapTotals* each : {&totals, &naive.totals}) {
             for (auto& [key, site] : each->sites) site.lifetimes = {};
         }
-        ASSERT_EQ(recording.context.damaged_rings, 0U) << seed;
+        ASSERT_EQ(recording.context.damage.places(), 0U) << seed;
         ASSERT_EQ(totals.peak, naive.totals.peak) << seed;
         ASSERT_EQ(totals.sites, naive.totals.sites) << seed;
     }
@@ -237,7 +237,7 @@ TEST(AgentImage, ReadsAllThatADeadThreadWroteBeforeFreeingItsSlot) {
     EXPECT_TRUE(recording.freed_slots.empty());
     EXPECT_EQ(recording.totals().live, 100U);
     EXPECT_EQ(recording.freed_slots, std::vector<uint32_t>{1});
-    EXPECT_TRUE(recording.image.has_rings());
+    EXPECT_EQ(recording.image.ring_count(), 1U);
 }
 
 TEST(AgentImage, SitesDifferByStackAndSizeClass) {
@@ -321,7 +321,7 @@ TEST(AgentImage, CountsEachKindOfNonsenseAndReadsOn) {
         thread.allocate(16, 100);
         thread.send(nonsense[i]);
         recording.round();
-        EXPECT_EQ(recording.context.damaged_rings, 1U) << i;
+        EXPECT_EQ(recording.context.damage.places(), 1U) << i;
         thread.allocate(48, 7, {0x6001});
         EXPECT_EQ(recording.totals().live, 107U) << i;
     }
@@ -351,7 +351,7 @@ TEST(AgentImage, GarbageInOneRingNeitherBlocksItNorHarmsAnother) {
             recording.image.finish_request(request->tid);
         ASSERT_EQ(damaged.slot.tail, damaged.slot.head) << round;
     }
-    EXPECT_GT(recording.context.damaged_rings, rounds / 2);
+    EXPECT_GT(recording.context.damage.places(), rounds / 2);
     recording.totals();
     const store::Batch& batch = recording.journal.batch();
     HeapTotals totals = sum_steps(batch, [&](profile::SiteId site) {
