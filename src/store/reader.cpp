@@ -145,7 +145,7 @@ private:
         const auto add_if_ours = [&]<class Row>(TableNumber table, std::vector<Row>& rows) {
             if (table != number) return;
             make_room(rows);
-            decode_slice(slice, rows);
+            decode_slice(slice, rows, positions_[number]);
         };
         for_each_growing_table(profile_, add_if_ours);
         for_each_name_table(profile_, add_if_ours);
@@ -158,7 +158,7 @@ private:
         add_if_ours(TableNumber::error_counts, changes_.error_counts);
         if (number == TableNumber::warnings) {
             if (!changes_.warnings) changes_.warnings.emplace();
-            decode_slice(slice, *changes_.warnings);
+            decode_slice(slice, *changes_.warnings, positions_[number]);
         }
     }
 
@@ -232,6 +232,7 @@ private:
     Profile profile_;
     profile::CheckedRows checked_;
     Changes changes_;
+    std::unordered_map<TableNumber, uint64_t> positions_;
     std::unordered_map<uint32_t, size_t> error_rows_;  // By number.
     ChunkUnpacker unpacker_;
     size_t bytes_left_ = 0;  // Of messages, the current one included.

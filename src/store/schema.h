@@ -2,9 +2,11 @@
 // add a line with an unused number. Never renumber or recode a column: docs/format.md lists them.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "store/batch.h"
@@ -108,6 +110,33 @@ inline constexpr struct Delta {  // The change from the row before.
 } delta;
 inline constexpr struct Back {  // The distance back from the row's own position.
 } back;
+
+template <class Value, class Type>
+concept MaybeConst = std::same_as<const Value, const Type>;
+
+// A struct within a column is its members, one after another. No member can be added to these.
+auto parts_of(MaybeConst<profile::ExitStatus> auto& status) {
+    return std::tie(status.code, status.signal);
+}
+auto parts_of(MaybeConst<profile::Error::Related> auto& related) {
+    return std::tie(related.text, related.stack);
+}
+auto parts_of(MaybeConst<profile::SuppressionUse> auto& use) {
+    return std::tie(use.name, use.file, use.line, use.count, use.bytes, use.blocks);
+}
+auto parts_of(MaybeConst<profile::CodeBlock::Position> auto& position) {
+    return std::tie(position.line.function, position.line.file, position.line.line,
+                    position.caller);
+}
+auto parts_of(MaybeConst<profile::CodeBlock::Span> auto& span) {
+    return std::tie(span.size, span.position);
+}
+auto parts_of(MaybeConst<profile::CodeBlock::Label> auto& label) {
+    return std::tie(label.instruction, label.symbol, label.distance);
+}
+auto parts_of(MaybeConst<profile::SourceText::Excerpt> auto& excerpt) {
+    return std::tie(excerpt.first_line, excerpt.text);
+}
 
 // `Columns<Row>::each(column)` calls `column(number, member, coding)` for each stored field.
 template <class Row>
