@@ -55,6 +55,25 @@ AddressRange range_of(uint64_t bias, std::span<const Elf64_Phdr> segments) {
     return start < end ? AddressRange{bias + start, end - start} : AddressRange{};
 }
 
+// The kernel maps the loader, and leaves the gap before its data free. Where that is 2 MB, as on
+// RHEL 8, other libraries are loaded into it: so a module's range does not settle what it holds.
+AddressRange segment_at(uint64_t address, uint64_t bias, std::span<const Elf64_Phdr> segments) {
+    for (const Elf64_Phdr& segment : segments) {
+        const uint64_t start = page_start(bias + segment.p_vaddr);
+        const AddressRange pages{start,
+                                 page_end(bias + segment.p_vaddr + segment.p_memsz - 1) - start};
+        if (segment.p_type == PT_LOAD && pages.contains(address)) return pages;
+    }
+    return {};
+}
+
+// The loader's ends with its code, so that no two overlap.
+AddressRange own_range(const Module& module) {
+    const AddressRange code = segment_at(_r_debug.r_brk, module.bias, module.segments);
+    if (code.size == 0) return module.range;
+    return {module.range.start, code.start + code.size - module.range.start};
+}
+
 void add_module(uint64_t bias, const char* path, std::span<const Elf64_Phdr> segments) {
     for (uint32_t index = 0; index < modules.size(); ++index) {
         Module& module = modules[index];
@@ -78,7 +97,7 @@ void add_module(uint64_t bias, const char* path, std::span<const Elf64_Phdr> seg
 int add_if_wanted(dl_phdr_info* object, size_t /*size*/, void* wanted) {
     const std::span segments(object->dlpi_phdr, object->dlpi_phnum);
     const auto address = reinterpret_cast<uint64_t>(wanted);
-    if (address != 0 && !range_of(object->dlpi_addr, segments).contains(address)) return 0;
+    if (address != 0 && segment_at(address, object->dlpi_addr, segments).size == 0) return 0;
     add_module(object->dlpi_addr, object->dlpi_name, segments);
     return address != 0 ? 1 : 0;
 }
@@ -107,7 +126,10 @@ void discover_module(uint64_t address) {
 
 Module* known_module(uint64_t address) {
     for (Module& module : used_modules()) {
-        if (module.is_active() && module.range.contains(address)) return &module;
+        if (module.is_active() && module.range.contains(address) &&
+            segment_at(address, module.bias, module.segments).size != 0) {
+            return &module;
+        }
     }
     return nullptr;
 }
@@ -169,9 +191,8 @@ unwind::Region find_note(const Module& module, std::string_view wanted_owner, ui
 }
 
 wire::ModuleRecord record_of(const Module& module) {
-    return {.start = module.range.start,
-            .end = module.range.start + module.range.size,
-            .bias = module.bias};
+    const AddressRange range = own_range(module);
+    return {.start = range.start, .end = range.start + range.size, .bias = module.bias};
 }
 
 void send_load(const Module& module, Ring& ring) {
@@ -208,7 +229,7 @@ void start_modules() {
 
 AddressRange module_range(uint64_t address) {
     const Module* module = module_at(address);
-    return module != nullptr ? module->range : AddressRange{};
+    return module != nullptr ? own_range(*module) : AddressRange{};
 }
 
 unwind::Region note_of_module(uint64_t address, std::string_view owner, uint32_t type) {

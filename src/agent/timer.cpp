@@ -5,6 +5,7 @@
 
 #include "agent/allocation.h"
 #include "agent/dynamic_symbols.h"
+#include "agent/kernel_action.h"
 #include "agent/memory.h"
 #include "agent/signal_mask.h"
 
@@ -83,8 +84,9 @@ int start_timer(pid_t tid) {
 void install_sample_handler() {
     if (session.settings.period == 0) return;
     if (set_action == nullptr) bind(set_action, find_in_glibc("__libc_sigaction"));
+    if (set_action == nullptr) set_action = set_kernel_action;
     struct sigaction action {};
-    if (set_action == nullptr || set_action(wire::sample_signal, nullptr, &action) != 0 ||
+    if (set_action(wire::sample_signal, nullptr, &action) != 0 ||
         action.sa_sigaction == on_signal) {
         return;
     }

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/clock.h"
+#include "capture/process/glibc_files.h"
 #include "capture/process/process_memory.h"
 #include "capture/sampling/stop_effect.h"
 #include "symbols/elf_image.h"
@@ -83,15 +84,16 @@ std::optional<symbols::Extent> find_function(const LoadedModule& module, std::st
 TargetLibc::TargetLibc(pid_t pid, ModuleCatalog& catalog, bool hooks_pages)
     : pid_(pid),
       maps_(read_maps(live_thread(pid))),
+      guards_(find_guard_regions(live_thread(pid), maps_)),
       modules_(find_loaded_modules(live_thread(pid), maps_, catalog)) {
     if (maps_.empty()) base::fail("it ended");
     for (const LoadedModule& module : modules_) {
         const std::string_view name = base::file_name(module.module->row.path);
-        if (name.starts_with("libc.so") || name.starts_with("libc-2.")) {
+        if (is_glibcs("libc", name)) {
             libc_ = module;
         } else if (name.starts_with("ld-") || module.module->is_agent ||
                    (name.starts_with("lib") && find_function(module, "malloc"))) {
-            unsafe_code_.push_back({module.start, module.end - module.start});
+            unsafe_modules_.push_back(module.module);
         }
     }
     if (libc_.module == nullptr) base::fail("it has no shared glibc");
@@ -158,8 +160,13 @@ bool TargetLibc::has_room(uint64_t sp) const {
         std::ranges::find_if(maps_, [&](const MapEntry& entry) { return entry.contains(sp); });
     if (area == maps_.end() || area == maps_.begin()) return false;
     if (area->path == "[stack]") return sp - area->start >= BorrowedThread::stack_needed;
+    constexpr uint64_t needed = BorrowedThread::stack_needed + stack_for_calls;
+    if (auto guard = guards_.upper_bound(sp);
+        guard != guards_.begin() && (--guard)->first > area->start) {
+        return sp - guard->first >= needed;
+    }
     const bool has_guard = area[-1].end == area->start && !area[-1].is_readable;
-    return has_guard && sp - area->start >= BorrowedThread::stack_needed + stack_for_calls;
+    return has_guard && sp - area->start >= needed;
 }
 
 bool TargetLibc::is_safe(const Tracee& thread) const {
@@ -176,6 +183,8 @@ bool TargetLibc::is_safe(const Tracee& thread) const {
                                 [&](symbols::Extent code) { return code.contains(pc); }))
             return false;
         const LoadedModule* module = module_at(modules_, pc);
+        if (module != nullptr && std::ranges::count(unsafe_modules_, module->module) != 0)
+            return false;
         const unwind::FrameRow row =
             module != nullptr
                 ? unwind::find_row(module->module->file->frame_table(), pc - module->bias)

@@ -3,6 +3,7 @@
 
 #include "capture/attach/borrowed_thread.h"
 #include "capture/process/loaded_modules.h"
+#include "capture/process/page_map.h"
 #include "symbols/variables.h"
 
 namespace sonde::capture {
@@ -30,7 +31,9 @@ private:
 
     pid_t pid_;
     std::vector<MapEntry> maps_;
+    GuardRegions guards_;
     std::vector<LoadedModule> modules_;
+    std::vector<const Module*> unsafe_modules_;
     LoadedModule libc_;
     LibcPlaces places_;
     std::vector<symbols::Extent> unsafe_code_;

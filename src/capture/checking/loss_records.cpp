@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "capture/process/glibc_files.h"
 
 namespace sonde::capture {
 namespace {
@@ -80,7 +81,7 @@ const Suppression* LossRecords::find_suppression(LeakKind kind, wire::StackNumbe
     LeakKinds kinds = bit_of(kind);
     // To Memcheck, the loader's table of a thread's TLS blocks is possibly lost.
     if (kind == LeakKind::reachable && stack.size() > 1 &&
-        base::file_name(stacks_.spot(stack[1]).place.module->row.path).starts_with("ld-linux")) {
+        is_glibcs_loader(stacks_.spot(stack[1]).place.module->row.path)) {
         kinds |= bit_of(LeakKind::possible);
     }
     return context_.find_suppression(stacks_, stack, [&](const Suppression& each) {

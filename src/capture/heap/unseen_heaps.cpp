@@ -1,5 +1,7 @@
 #include "capture/heap/unseen_heaps.h"
 
+#include "capture/process/glibc_files.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,7 +16,7 @@ std::string list_names(const std::map<std::string, int64_t>& counts) {
     std::string list;
     size_t total = 0;
     for (const auto& [name, count] : counts) {
-        if (name.starts_with("ld-linux")) continue;  // As ldd runs it, to test a file.
+        if (is_glibcs_loader(name)) continue;  // As ldd runs it, to test a file.
         if (count > 0 && ++total <= most_named) list += (list.empty() ? "" : ", ") + name;
     }
     return total > most_named ? fmt::format("{} and {} more", list, total - most_named) : list;

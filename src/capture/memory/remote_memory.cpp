@@ -1,11 +1,10 @@
 #include "capture/memory/remote_memory.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
+#include "capture/process/page_map.h"
 #include "wire/session.h"
 
 namespace sonde::capture {
@@ -16,36 +15,6 @@ using wire::page_size;
 // In /proc/PID/pagemap, which has a word for each page.
 constexpr uint64_t present_bit = uint64_t{1} << 63;
 constexpr uint64_t swapped_bit = uint64_t{1} << 62;
-
-// Asks with PAGEMAP_SCAN (Linux 6.7), which passes over empty page tables: a program may reserve
-// terabytes. Returns how far it got.
-uint64_t scan_page_map(int page_map, uint64_t start, uint64_t end, uint64_t wanted_bits,
-                       const std::function<void(uint64_t, uint64_t)>& visit) {
-    struct Run {
-        uint64_t start, end, categories;
-    };
-    struct Question {
-        uint64_t size, flags, start, end, walk_end, runs, run_count, most_pages;
-        uint64_t inverted, all_of, any_of, returned;
-    };
-    constexpr uint64_t is_present = 1 << 3;
-    constexpr uint64_t is_swapped = 1 << 4;
-    std::array<Run, 256> runs{};
-    while (start < end) {
-        Question question{
-            .size = sizeof(Question),
-            .start = start,
-            .end = end,
-            .runs = reinterpret_cast<uint64_t>(runs.data()),
-            .run_count = runs.size(),
-            .any_of = is_present | ((wanted_bits & swapped_bit) != 0 ? is_swapped : 0)};
-        const int count = ioctl(page_map, _IOWR('f', 16, Question), &question);
-        if (count < 0) break;
-        for (const Run& run : std::span(runs).first(count)) visit(run.start, run.end);
-        start = std::max(question.walk_end, count > 0 ? runs[count - 1].end : 0);
-    }
-    return start;
-}
 
 }  // namespace
 
@@ -105,8 +74,10 @@ void RemoteMemory::ask_for_runs(uint64_t start, uint64_t end, uint64_t wanted_bi
     constexpr uint64_t most_pages = 8192;
     if (!page_map_) page_map_ = base::open_for_reading(proc_path(pid_, "pagemap"));
     const uint64_t last = (end + page_size - 1) / page_size;
-    start = scan_page_map(page_map_.get(), start / page_size * page_size, last * page_size,
-                          wanted_bits, visit);
+    const uint64_t kinds =
+        page_is_present | ((wanted_bits & swapped_bit) != 0 ? page_is_swapped : 0);
+    start = scan_page_map(page_map_.get(), start / page_size * page_size, last * page_size, kinds,
+                          visit);
     std::vector<uint64_t> entries;
     for (uint64_t first = start / page_size; first < last; first += most_pages) {
         entries.assign(std::min(last - first, most_pages), wanted_bits);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "capture/process/glibc_files.h"
 #include "symbols/elf_image.h"
 #include "wire/session.h"
 
@@ -144,7 +145,7 @@ void Roots::read_range(const Area& area, uint64_t start, uint64_t end, const Vis
 // glibc's lists point to the headers of free chunks, whose first word is also the last of the block
 // before.
 bool Roots::is_allocators_link(const Area& area, uint32_t block, uint64_t address) const {
-    const bool has_lists = area.purpose == Purpose::allocator || area.path.ends_with("/libc.so.6");
+    const bool has_lists = area.purpose == Purpose::allocator || is_glibcs("libc", area.path);
     return survey_.uses_glibc && has_lists && address % 16 == 0 &&
            address != blocks_[block].start && blocks_[block].end() - address <= 8;
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "capture/agents/session.h"
+#include "capture/process/page_map.h"
 #include "wire/events.h"
 #include "wire/session.h"
 
@@ -79,9 +80,20 @@ uint64_t end_of_first_part(pid_t pid, const Area& area, const Survey& survey,
     return first_heap;
 }
 
-void add_area(RemoteMemory& memory, Area rest, Survey& survey, const std::set<uint64_t>& heaps) {
+// Leaves what comes before the first guard region, or that region as if it were a mapping.
+void cut_at_guard(Area& area, const GuardRegions& guards) {
+    const auto guard = guards.upper_bound(area.start);
+    if (guard == guards.end()) return;
+    const auto [end, start] = *guard;
+    if (start <= area.start) area.is_readable = area.is_writable = false;
+    area.end = std::min(area.end, start <= area.start ? end : start);
+}
+
+void add_area(RemoteMemory& memory, Area rest, Survey& survey, const std::set<uint64_t>& heaps,
+              const GuardRegions& guards) {
     while (rest.start < rest.end) {
         Area part = rest;
+        cut_at_guard(part, guards);
         part.end = rest.start = end_of_first_part(memory.pid(), part, survey, heaps);
         if (rest.start < rest.end) {
             part.resident = part.anonymous =
@@ -113,7 +125,8 @@ Survey survey_memory(RemoteMemory& memory, ModuleCatalog& catalog, std::span<con
                   .uses_glibc = uses_glibc};
     std::set<uint64_t> heaps;
     for (const Block& block : blocks) heaps.insert(block.address & -glibc_heap_size);
-    for (MapEntry& entry : maps) add_area(memory, {std::move(entry)}, survey, heaps);
+    const GuardRegions guards = find_guard_regions(memory.pid(), maps);
+    for (MapEntry& entry : maps) add_area(memory, {std::move(entry)}, survey, heaps, guards);
     for (const Block& block : blocks) {
         const Area* area = survey.area_at(block.address);
         if (area == nullptr || area->inode != 0) continue;

@@ -38,6 +38,15 @@ std::optional<LoadedModule> place_module(Module& module, const MapEntry& code) {
 
 }  // namespace
 
+bool LoadedModule::contains(uint64_t address) const {
+    if (address < start || address >= end) return false;
+    const uint64_t page = (address - bias) & page_mask;
+    return std::ranges::any_of(module->file->image().segments(), [&](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && page >= (segment.p_vaddr & page_mask) &&
+               page < segment.p_vaddr + segment.p_memsz;
+    });
+}
+
 std::vector<LoadedModule> find_loaded_modules(pid_t pid, std::span<const MapEntry> maps,
                                               ModuleCatalog& catalog) {
     std::vector<LoadedModule> modules;
@@ -55,8 +64,11 @@ std::vector<LoadedModule> find_loaded_modules(pid_t pid, std::span<const MapEntr
 }
 
 const LoadedModule* module_at(std::span<const LoadedModule> modules, uint64_t address) {
-    const auto next = std::ranges::upper_bound(modules, address, {}, &LoadedModule::end);
-    return next != modules.end() && next->contains(address) ? &*next : nullptr;
+    auto before = std::ranges::upper_bound(modules, address, {}, &LoadedModule::start);
+    while (before != modules.begin()) {
+        if ((--before)->contains(address)) return &*before;
+    }
+    return nullptr;
 }
 
 AddressSpace read_address_space(pid_t pid, std::span<const MapEntry> maps, ModuleCatalog& catalog) {

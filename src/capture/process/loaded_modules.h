@@ -14,7 +14,9 @@ struct LoadedModule {
     uint64_t start = 0;  // From its first page to its last, zeroed data included.
     uint64_t end = 0;
 
-    bool contains(uint64_t address) const { return address >= start && address < end; }
+    // Not the gaps between its segments. The kernel leaves those of the loader free, and where they
+    // are 2 MB, as on RHEL 8, other libraries and anonymous memory land in them.
+    bool contains(uint64_t address) const;
 };
 
 // The readable modules in a running process's maps, in order of address.

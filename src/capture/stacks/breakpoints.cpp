@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "capture/process/glibc_files.h"
 #include "symbols/bytes.h"
 
 namespace sonde::capture::stacks {
@@ -62,7 +63,8 @@ std::vector<std::string> Breakpoints::update(pid_t tid, Finder& finder, ModuleCa
             if (Breakpoint* added = set(loaded.bias + hook->start, module)) added->is_loader = true;
         }
         const auto hook = symbols::find_export(*module.file, "sigaction");
-        if (hook && base::file_name(module.row.path).starts_with("libc.so")) {
+        if (hook &&
+            (is_glibcs("libc", module.row.path) || is_glibcs("libpthread", module.row.path))) {
             if (Breakpoint* added = set(loaded.bias + hook->start, module))
                 added->is_sigaction = true;
         }

@@ -50,12 +50,16 @@ bool is_within(std::span<const Call> calls, std::string_view part) {
 std::optional<Wait> as_join(const ProcessImage& process, const ThreadImage& thread, uint64_t word,
                             std::span<const Call> calls) {
     const auto expected = static_cast<pid_t>(thread.unfinished_call.arguments[2]);
+    // From glibc 2.43 the word holds a state and not the id. It is still the only one there that is
+    // not private, since the kernel wakes it.
+    const bool is_shared = (thread.unfinished_call.arguments[1] & FUTEX_PRIVATE_FLAG) == 0;
     for (const ThreadImage& other : process.threads) {
         // The control block's address is unknown for a thread that was not stopped.
         const bool is_near = word - other.thread_pointer < control_block_size;
         const bool holds_id = expected == other.inner_tid;
         const bool is_named = is_within(calls, "join");
-        if (&other != &thread && (is_near ? holds_id || is_named : holds_id && is_named)) {
+        if (&other != &thread &&
+            (is_near ? holds_id || is_named || is_shared : holds_id && is_named)) {
             return Wait{.kind = Wait::Kind::join, .owner = other.tid};
         }
     }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/agents/pid_namespaces.h"
+#include "capture/process/glibc_files.h"
 #include "capture/process/inheritance.h"
 #include "capture/process/proc.h"
 #include "capture/process/supervisor.h"
@@ -37,7 +38,9 @@ bool is_asked_to_stop(Signals& signals) {
 
 // Whether a module other than the C library imports a way to load a library or start a program.
 bool can_bring_in_code(const Module& module) {
-    if (base::file_name(module.row.path).starts_with("libc.so")) return false;
+    for (const auto* part : {"libc", "libdl", "libpthread"}) {
+        if (is_glibcs(part, module.row.path)) return false;
+    }
     const std::string_view names =
         symbols::as_text(module.file->image().section_contents(".dynstr"));
     return std::ranges::any_of(
