@@ -1,9 +1,7 @@
-// The functions that Sonde calls and glibc 2.28 lacks. The tarball's build includes this first in
-// every file.
+// What Sonde uses and glibc 2.28 lacks. The tarball's build includes this first in every file.
 #pragma once
 
 #include <signal.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +14,8 @@ inline int tgkill(pid_t pid, pid_t tid, int signal) {
 #endif
 
 #if !__GLIBC_PREREQ(2, 32)
+#define MREMAP_DONTUNMAP 4
+
 // No header declares it. Later versions of glibc keep it for the programs that were linked before.
 extern "C" const char* const sys_sigabbrev[NSIG];
 

@@ -21,7 +21,8 @@ set(ENV{PKG_CONFIG_PATH} "")
 set(TERMINFO_LIBRARY ${conda}/lib/libtinfow.so CACHE FILEPATH "")
 
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
-string(JOIN " " CMAKE_CXX_FLAGS_INIT
+# The ordinary build is the one that heeds warnings. This compiler raises false ones of its own.
+string(JOIN " " CMAKE_CXX_FLAGS_INIT -w
        "-isystem \"${debian}/include\"" "-isystem \"${conda}/include\""
        "-include \"${CMAKE_CURRENT_LIST_DIR}/older_glibc.h\"" "\"-ffile-prefix-map=${root}/=\"")
 # The compiler's own specs would give every file a run path, the agent too.
