@@ -9,6 +9,7 @@
 #include "translator/check/code/stack_marks.h"
 #include "translator/check/ending.h"
 #include "translator/check/errors.h"
+#include "translator/check/heap/deferred_values.h"
 #include "translator/check/heap/heap.h"
 #include "translator/check/hooks.h"
 #include "translator/check/requests/client_requests.h"
@@ -82,17 +83,15 @@ public:
     }
 
     uint32_t leave_block(Draft& draft, const BlockExit& exit) override {
-        if (checking.mode == wire::CheckMode::heap_profile)
-            BlockChecks::count_instructions(draft, exit.instruction + 1);
+        if (profiles_heap()) BlockChecks::count_instructions(draft, exit.instruction + 1);
         return 0;
     }
 
     void give_up_speculation(Thread& thread, uint16_t note) override {
         lower_daring(thread.pc);
         if (note != has_saved_flags) return;
-        // As Assembler::flags_to_ax left them.
-        const uint64_t saved = (thread.short_flags >> 8 & 0xff) | (thread.short_flags & 1) << 11;
-        thread.flags = (thread.flags & ~uint64_t{all_flags}) | (saved & all_flags);
+        thread.flags =
+            (thread.flags & ~uint64_t{all_flags}) | flags_from_short_form(thread.short_flags);
     }
 
     bool mend(uint64_t address) override { return fill_deferred_values(address); }
@@ -221,12 +220,12 @@ constinit CheckTool check_tool;
 Tool& choose_checking(const wire::CheckSettings& chosen) {
     checking = chosen;
     checking.tracks_origins &= tracks_definedness();
-    if (checking.mode == wire::CheckMode::heap_profile) checking.quarantine_bytes = 0;
+    if (profiles_heap()) checking.quarantine_bytes = 0;
     reserve_shadows();
     set_tool_memory(checking_bytes);
     check_tool.traits = {.borrowed_registers = 2,
                          .has_contexts = false,
-                         .watches_exits = checking.mode == wire::CheckMode::heap_profile,
+                         .watches_exits = profiles_heap(),
                          .guards_program = true};
     return check_tool;
 }

@@ -23,8 +23,6 @@ struct Cleanup {
 
 Cleanup cleanup;
 
-bool is_alone(const Thread& thread) { return thread.next == nullptr && thread.previous == nullptr; }
-
 uint64_t next_cleaner() {
     const std::array cleaners = {
         checking.frees_libstdcxx_memory ? address_of_hook(wire::Hooked::libstdcxx_freeres) : 0,
@@ -69,11 +67,11 @@ std::optional<long> resume_ending(Thread& thread) {
 }
 
 std::optional<long> prepare_to_end(Thread& thread, const SystemCall& call) {
-    if (call.number != SYS_exit_group && (call.number != SYS_exit || !is_alone(thread)))
+    if (call.number != SYS_exit_group && (call.number != SYS_exit || !thread.is_alone()))
         return std::nullopt;
     // After `_exit`, the C library would flush streams that the program meant to drop. With other
     // threads, it would free what they still use.
-    if (checking_of(thread).stack_at_exit != 0 && is_alone(thread) && cleanup.done == 0) {
+    if (checking_of(thread).stack_at_exit != 0 && thread.is_alone() && cleanup.done == 0) {
         cleanup.status = call.arguments[0];
         if (call_cleaner(thread)) return 0;
         cleanup.pc = 0;

@@ -52,7 +52,7 @@ std::optional<uint32_t> count(const Finding& finding, wire::StackNumber stack) {
 
 void report(Thread& thread, const Finding& finding) {
     ThreadChecking& state = checking_of(thread);
-    if (state.muted != 0 || checking.mode == wire::CheckMode::heap_profile) return;
+    if (state.muted != 0 || profiles_heap()) return;
     const bool is_access =
         finding.fault == Fault::invalid_read || finding.fault == Fault::invalid_write;
     if (is_access && is_muted_address(finding.address)) return;

@@ -79,7 +79,7 @@ void send_scan(Thread& running, wire::ScanMessage message) {
         if (checking_of(*thread).tid != 0)
             threads.add(describe(*thread, thread == &running, message.cause));
     }
-    const bool lists_blocks = checking.mode != wire::CheckMode::heap_profile;
+    const bool lists_blocks = !profiles_heap();
     List<wire::LiveBlock> blocks(lists_blocks ? count_live_blocks() + count_custom_blocks() : 0);
     if (lists_blocks) {
         list_live_blocks(blocks);
@@ -109,7 +109,7 @@ void scan_for_leaks(Thread& thread, wire::ScanMessage message) {
     thread.area().answer = {};
     if (!is_recorded() || thread.is_freed_by_parent) return;
     translator_lock.acquire();
-    if (thread.next != nullptr || thread.previous != nullptr) empty_cache_of_threads();
+    if (!thread.is_alone()) empty_cache_of_threads();
     {
         const Locked blocks_locked(custom_blocks_lock);
         const Locked descriptors_locked(descriptors_lock);

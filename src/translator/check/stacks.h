@@ -7,8 +7,8 @@ namespace sonde::translator {
 
 void start_stacks();
 
-// The stack that starts at Thread::pc. In a system call or a request, that is made the address of
-// the instruction itself.
+// The stack that starts at Thread::pc. In a system call or a request, which that has passed, it
+// starts within the instruction itself.
 wire::StackNumber current_stack(Thread& thread);
 wire::StackNumber stack_of_one(uint64_t address);
 

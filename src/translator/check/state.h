@@ -9,6 +9,8 @@ namespace sonde::translator {
 inline wire::CheckSettings checking;
 
 inline bool tracks_definedness() { return checking.mode == wire::CheckMode::definedness; }
+// As Massif does: it then checks nothing.
+inline bool profiles_heap() { return checking.mode == wire::CheckMode::heap_profile; }
 
 struct ThreadChecking {
     uint64_t instructions;  // Since its last heap event.

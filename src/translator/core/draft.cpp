@@ -80,9 +80,9 @@ void absorb_stub(const Region& caller, Instruction& transfer) {
 bool ends_volatile_block(Instruction& instruction) {
     if (instruction.flow != Flow::plain) return true;
     decode_operands(instruction);
-    return std::any_of(
-        instruction.accesses.begin(), instruction.accesses.begin() + instruction.access_count,
-        [](const Access& access) { return access.writes && access.address.base != rsp; });
+    return std::ranges::any_of(instruction.all_accesses(), [](const Access& access) {
+        return access.writes && access.address.base != rsp;
+    });
 }
 
 bool ends_block(Draft& draft, Instruction& instruction) {

@@ -4,6 +4,8 @@
 
 #include "translator/core/cache.h"
 
+#include <span>
+
 namespace sonde::translator {
 
 inline constexpr uint32_t most_block_instructions = 64;
@@ -30,6 +32,7 @@ struct Draft {
     RegisterSet written;
     std::array<Reg, 2> spares;
 
+    std::span<const Instruction> all_instructions() const { return {instructions.data(), count}; }
     uint64_t address() const { return instructions[0].address; }
     uint64_t end() const { return instructions[count - 1].end(); }
 };

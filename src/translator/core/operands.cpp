@@ -35,10 +35,6 @@ Extensions extensions_of(const ZydisDecodedInstruction& decoded) {
     }
 }
 
-bool has_memory_operand(const Instruction& instruction) {
-    return instruction.has(ZYDIS_ATTRIB_HAS_MODRM) && instruction.decoded.raw.modrm.mod != 3;
-}
-
 bool is_relative(const Instruction& instruction) {
     const auto& modrm = instruction.decoded.raw.modrm;
     return instruction.has(ZYDIS_ATTRIB_HAS_MODRM) && modrm.mod == 0 && modrm.rm == 5;
@@ -156,7 +152,7 @@ bool can_copy(const Instruction& instruction) {
                           (decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
                            decoded.opcode == move_to_segment && decoded.raw.modrm.reg == 5);
     return !loads_gs && (!uses_gs(instruction) ||
-                         (has_memory_operand(instruction) && decoded.address_width == 64 &&
+                         (instruction.has_memory_operand() && decoded.address_width == 64 &&
                           !instruction.has(ZYDIS_ATTRIB_HAS_EVEX) &&
                           decoded.meta.category != ZYDIS_CATEGORY_AVX2GATHER));
 }
@@ -174,7 +170,7 @@ Reg write_copy(Assembler& code, Instruction& instruction, RegisterSet borrowed) 
 }
 
 void write_copy_with_operand(Assembler& code, const Instruction& instruction, const Mem& operand) {
-    if (!has_memory_operand(instruction))
+    if (!instruction.has_memory_operand())
         return code.copy(instruction.bytes.data(), instruction.size);
     constexpr uint8_t short_address = 0x67;
     const ZydisDecodedInstruction& decoded = instruction.decoded;

@@ -11,10 +11,7 @@ namespace {
 
 using enum Reg;
 
-constexpr int32_t trap_flag = 0x100;
 constexpr uint8_t overflow_bit = 11;
-constexpr int32_t direction_flag = 0x400;
-constexpr int32_t alignment_check_flag = 0x40000;
 constexpr auto frame_bytes = static_cast<int32_t>(sizeof(Frame));
 
 void call_function(Assembler& code, uint64_t function) {

@@ -70,6 +70,7 @@ struct Thread {
     SignalState signals;
 
     uint64_t& operator[](Reg reg) { return registers[number_of(reg)]; }
+    bool is_alone() const { return next == nullptr && previous == nullptr; }
     wire::ThreadArea& area();
     std::byte* memory(uint64_t offset) { return reinterpret_cast<std::byte*>(this) + offset; }
 };

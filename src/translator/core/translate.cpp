@@ -78,7 +78,7 @@ private:
     void write_source_check() {
         std::array<uint8_t, most_block_instructions * 16> source;
         uint8_t* end = source.data();
-        for (const Instruction& instruction : std::span(draft_.instructions.data(), draft_.count)) {
+        for (const Instruction& instruction : draft_.all_instructions()) {
             end = std::copy_n(instruction.bytes.data(), instruction.size, end);
         }
         const bool keeps_flags = draft_.live[0].before != 0;

@@ -15,8 +15,7 @@ uint16_t note_of(const Instruction& instruction) {
     StaticEvents events{static_cast<uint8_t>(1 + instruction.stub_instructions)};
     const auto count = [&](wire::Counted event) { ++events[static_cast<size_t>(event)]; };
     if (settings.simulates_caches && !instruction.is_repeated) {
-        for (const Access& access :
-             std::span(instruction.accesses.data(), instruction.access_count)) {
+        for (const Access& access : instruction.all_accesses()) {
             count(access.reads ? wire::Counted::reads : wire::Counted::writes);
         }
     }

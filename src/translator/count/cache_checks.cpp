@@ -142,11 +142,9 @@ bool is_inside_run(const Draft& draft, uint32_t index) {
 
 // Whether its addresses are already known where those registers are yet to be written.
 bool can_check_early(const Instruction& instruction, RegisterSet written) {
-    return std::none_of(
-        instruction.accesses.begin(), instruction.accesses.begin() + instruction.access_count,
-        [&](const Access& access) {
-            return (written & (set_of(access.address.base) | set_of(access.address.index))) != 0;
-        });
+    return std::ranges::none_of(instruction.all_accesses(), [&](const Access& access) {
+        return (written & (set_of(access.address.base) | set_of(access.address.index))) != 0;
+    });
 }
 
 // What it adds to rsp, or 0 if that is not known.
@@ -169,7 +167,7 @@ void check_instruction(Draft& draft, uint32_t index, int64_t stack_move, BlockCo
     CheckWriter writer(draft, index, counters, guard);
     writer.check_fetch();
     if (instruction.is_repeated || is_inside_run(draft, index)) return;
-    for (Access access : std::span(instruction.accesses.data(), instruction.access_count)) {
+    for (Access access : instruction.all_accesses()) {
         if (access.address.base == Reg::rsp) access.address.offset += stack_move;
         writer.check_access(access);
     }

@@ -97,8 +97,7 @@ void write_before_repeat(Draft& draft, uint32_t index, BlockCounters& counters) 
         add_miss_counters(counters, index, AccessKind::read);
         counters.add_event(index, Counted::writes);
         add_miss_counters(counters, index, AccessKind::write);
-        for (const Access& access :
-             std::span(instruction.accesses.data(), instruction.access_count)) {
+        for (const Access& access : instruction.all_accesses()) {
             description |= access.address.base == rsi ? reads_source
                            : access.writes            ? writes_target
                                                       : reads_target;

@@ -28,10 +28,8 @@ struct XsaveArea {
     std::array<std::byte, 16 << 10> rest;
 };
 
-constexpr uint64_t direction_flag = 0x400;
-constexpr uint64_t resume_flag = 0x10000;
-// The arithmetic flags, the direction and the alignment check. The trap flag is the translator's.
-constexpr uint64_t restorable_flags = 0x40cd5;
+// The trap flag is the translator's.
+constexpr uint64_t restorable_flags = all_flags | direction_flag | alignment_check_flag;
 constexpr uint64_t legacy_features = 3;  // x87 and SSE.
 constexpr uint64_t protection_keys = 1 << 9;
 constexpr XsaveStart first_vectors{.mxcsr = 0x1f80};

@@ -12,8 +12,6 @@ extern "C" const char __ehdr_start[];
 namespace sonde::translator {
 namespace {
 
-constexpr greg_t trap_flag = 0x100;
-constexpr greg_t alignment_check_flag = 0x40000;
 constexpr greg_t overflow_trap = 4;
 
 void hold(Thread& thread, const siginfo_t& info, SignalContext& context, bool is_fault) {

@@ -27,7 +27,8 @@ public:
 
     // Puts `added` in the place of `count` items.
     void replace(size_t first, size_t count, std::span<const T> added) {
-        if (size_ - count + added.size() > capacity_) fail("a table of ", capacity_, " is full");
+        if (size_ - count + added.size() > capacity_)
+            fail("a table of ", capacity_, " items is full");
         std::memmove(items_ + first + added.size(), items_ + first + count,
                      (size_ - first - count) * sizeof(T));
         for (const T& item : added) items_[first++] = item;

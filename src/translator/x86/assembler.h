@@ -1,6 +1,7 @@
 // Writes the few x86-64 instructions that the translator adds to a program's own.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -41,7 +42,17 @@ struct Mem {
 inline Mem at(Reg base, int64_t offset = 0) { return {base, offset}; }
 inline Mem at(const void* address) { return {Reg::none, reinterpret_cast<int64_t>(address)}; }
 
+inline Mem offset_by(Mem memory, int64_t bytes) {
+    memory.offset += bytes;
+    return memory;
+}
+
 enum class Width : uint8_t { byte, quarter, half, full };  // 8, 16, 32 and 64 bits.
+
+// The narrowest that holds so many bytes, or the widest.
+constexpr Width width_for(uint64_t bytes) {
+    return Width{static_cast<uint8_t>(bytes >= 8 ? 3 : std::bit_width(bytes - 1))};
+}
 
 enum class Condition : uint8_t { overflow = 0, below = 2, equal = 4, not_equal = 5, above = 7 };
 
@@ -162,7 +173,6 @@ public:
     void flags_from_ax();
     void pushf() { byte(0x9c); }
     void popf() { byte(0x9d); }
-    void cld() { byte(0xfc); }
 
     Jump jmp(const uint8_t* target = nullptr) { return relative(0xe9, target); }
     Jump call(const uint8_t* target = nullptr) { return relative(0xe8, target); }

@@ -139,6 +139,21 @@ bool touches_no_data(const ZydisDecodedInstruction& decoded) {
     }
 }
 
+Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand) {
+    Mem memory{general_register(operand.base), operand.disp.value, general_register(operand.index),
+               std::max<uint8_t>(operand.scale, 1)};
+    if (operand.segment == ZYDIS_REGISTER_FS) memory.segment = Segment::fs;
+    if (operand.segment == ZYDIS_REGISTER_GS) memory.segment = Segment::gs;
+    if (operand.base == ZYDIS_REGISTER_RIP || operand.base == ZYDIS_REGISTER_EIP) {
+        memory.offset += static_cast<int64_t>(instruction.end());
+    }
+    if (instruction.decoded.address_width == 32 && operand.base != ZYDIS_REGISTER_RSP) {
+        memory.has_short_address = !memory.is_fixed();
+        if (memory.is_fixed()) memory.offset &= UINT32_MAX;
+    }
+    return memory;
+}
+
 void add_memory_operand(Instruction& instruction, const ZydisDecodedOperand& operand) {
     Mem memory = memory_of(instruction, operand.mem);
     instruction.registers |= set_of(memory.base) | set_of(memory.index);
@@ -206,21 +221,6 @@ Reg general_register(ZydisRegister reg) {
     if (reg >= ZYDIS_REGISTER_EAX) return from(ZYDIS_REGISTER_EAX);
     if (reg >= ZYDIS_REGISTER_AX) return from(ZYDIS_REGISTER_AX);
     return from(reg >= ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AH : ZYDIS_REGISTER_AL);
-}
-
-Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand) {
-    Mem memory{general_register(operand.base), operand.disp.value, general_register(operand.index),
-               std::max<uint8_t>(operand.scale, 1)};
-    if (operand.segment == ZYDIS_REGISTER_FS) memory.segment = Segment::fs;
-    if (operand.segment == ZYDIS_REGISTER_GS) memory.segment = Segment::gs;
-    if (operand.base == ZYDIS_REGISTER_RIP || operand.base == ZYDIS_REGISTER_EIP) {
-        memory.offset += static_cast<int64_t>(instruction.end());
-    }
-    if (instruction.decoded.address_width == 32 && operand.base != ZYDIS_REGISTER_RSP) {
-        memory.has_short_address = !memory.is_fixed();
-        if (memory.is_fixed()) memory.offset &= UINT32_MAX;
-    }
-    return memory;
 }
 
 void load_decoder(const char* library_path, bool can_write_segment_bases) {

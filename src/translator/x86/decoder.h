@@ -34,7 +34,6 @@ void make_return(uint64_t address, Instruction& instruction);
 
 const char* name_of(ZydisMnemonic mnemonic);
 Reg general_register(ZydisRegister reg);  // Or `none`.
-Mem memory_of(const Instruction& instruction, const ZydisDecodedOperandMem& operand);
 
 uint64_t read_fs_base();
 

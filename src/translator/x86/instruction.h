@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "translator/x86/assembler.h"
 
@@ -36,6 +37,18 @@ inline constexpr Flags zero_flag = 0x40;
 inline constexpr Flags sign_flag = 0x80;
 inline constexpr Flags overflow_flag = 0x800;
 inline constexpr Flags all_flags = 0x8d5;
+
+// Those of RFLAGS that control the CPU.
+inline constexpr int32_t trap_flag = 0x100;
+inline constexpr int32_t direction_flag = 0x400;
+inline constexpr int32_t resume_flag = 0x10000;
+inline constexpr int32_t alignment_check_flag = 0x40000;
+
+// To and from the form that Assembler::flags_to_ax gives: the low byte in ah, and overflow in al.
+constexpr uint64_t short_form_of(uint64_t flags) { return (flags & 0xff) << 8 | (flags >> 11 & 1); }
+constexpr Flags flags_from_short_form(uint64_t ax) {
+    return static_cast<Flags>(((ax >> 8 & 0xff) | (ax & 1) << 11) & all_flags);
+}
 
 // Bits in a set of all kinds of register. The general ones have the first 16.
 inline constexpr unsigned first_vector_bit = 16;
@@ -82,6 +95,10 @@ struct Instruction {
     bool has(ZydisInstructionAttributes attributes) const {
         return (decoded.attributes & attributes) != 0;
     }
+    bool has_memory_operand() const {
+        return has(ZYDIS_ATTRIB_HAS_MODRM) && decoded.raw.modrm.mod != 3;
+    }
+    std::span<const Access> all_accesses() const { return {accesses.data(), access_count}; }
 };
 
 }  // namespace sonde::translator

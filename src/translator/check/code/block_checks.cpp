@@ -27,8 +27,7 @@ void serve_step(Thread& thread, uint64_t argument) {
     if (tracks_definedness()) {
         propagate(thread, step);
     } else {
-        for (const Access& access : std::span(step.accesses.data(), step.access_count))
-            check_access(thread, step, access);
+        for (const Access& access : step.all_accesses()) check_access(thread, step, access);
     }
     if (step.mnemonic == ZYDIS_MNEMONIC_WRFSBASE) {
         checking_of(thread).thread_pointer = thread.registers[step.operands[0].number];
@@ -53,8 +52,6 @@ void serve_hook(Thread& thread, uint64_t argument) {
     if (shadow_of(thread).dirty != 0) define_registers(thread, result_registers);
 }
 
-bool checks_accesses() { return checking.mode != wire::CheckMode::heap_profile; }
-
 }  // namespace
 
 void BlockChecks::write_routines(Assembler& code) {
@@ -65,7 +62,7 @@ void BlockChecks::write_routines(Assembler& code) {
 
 void BlockChecks::begin(const Draft& draft) {
     pointer_.forget();
-    has_left_ = !checks_accesses() || draft.is_replaced;
+    has_left_ = profiles_heap() || draft.is_replaced;
     has_probes_ = 0;
     if (has_left_) return;
     plan_probes(draft, running_thread().registers, plan_);

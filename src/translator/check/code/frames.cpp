@@ -28,11 +28,11 @@ bool seems_to_use_red_zone(const Function& function) {
 bool has_locals_below_stack(const Draft& draft) {
     int64_t depth = 0;  // Of rsp below rbp, once that is the frame pointer.
     bool has_frame = false;
-    for (const Instruction& instruction : std::span(draft.instructions.data(), draft.count)) {
+    for (const Instruction& instruction : draft.all_instructions()) {
         const Mem& operand = instruction.operand;
-        const bool has_operand =
-            instruction.has(ZYDIS_ATTRIB_HAS_MODRM) && instruction.decoded.raw.modrm.mod != 3;
-        if (has_frame && has_operand && operand.base == rbp && operand.offset < -depth) return true;
+        if (has_frame && instruction.has_memory_operand() && operand.base == rbp &&
+            operand.offset < -depth)
+            return true;
         if (has_frame) depth -= stack_change_of(instruction).value_or(0);
         has_frame |= instruction.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
                      instruction.written_registers == set_of(rbp) &&
@@ -119,8 +119,7 @@ bool is_red_zone_dead(const Draft& draft, uint32_t index, int32_t growth) {
             is_prologue = true;
             continue;
         }
-        for (const Access& access :
-             std::span(instruction.accesses.data(), instruction.access_count)) {
+        for (const Access& access : instruction.all_accesses()) {
             const Reg base = access.address.base;
             if (access.writes && access.address.offset < 0 &&
                 (base == rsp || base == rbp || base == rax))
@@ -163,7 +162,7 @@ FrameRange range_to_undefine(const Draft& draft, uint32_t index) {
 FrameRange undefined_at_entry(const Draft& draft) {
     if (!needs_red_zone(draft)) return {};
     int32_t size = red_zone;
-    for (const Instruction& instruction : std::span(draft.instructions.data(), draft.count)) {
+    for (const Instruction& instruction : draft.all_instructions()) {
         if (is_allocation(instruction)) return {};  // That marks the red zone too.
         if (instruction.flow != Flow::plain) break;
         if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_PUSH) size += 8;

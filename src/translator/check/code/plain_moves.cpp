@@ -13,12 +13,6 @@ using Kind = Operand::Kind;
 constexpr int64_t vector_words = 8;
 
 Mem in_shadow(size_t offset) { return local(register_shadow_offset + offset); }
-Width width_of(unsigned bytes) { return Width{static_cast<uint8_t>(std::countr_zero(bytes))}; }
-
-Mem word_of(Mem memory, int64_t word) {
-    memory.offset += 8 * word;
-    return memory;
-}
 
 bool is_shift(const Step& step) {
     return step.rule.kind == RuleKind::shift_left || step.rule.kind == RuleKind::shift_right;
@@ -60,17 +54,17 @@ public:
         const int64_t words = (source.bytes + 7) / 8;
         const unsigned bytes = std::min<unsigned>(source.bytes, 8);
         for (int64_t word = 0; word < words; ++word) {
-            code_.mov(spare_, word_of(from, word), width_of(bytes));
-            code_.mov(word_of(to, word), spare_,
-                      target.kind == Kind::memory ? width_of(bytes) : Width::full);
+            code_.mov(spare_, offset_by(from, 8 * word), width_for(bytes));
+            code_.mov(offset_by(to, 8 * word), spare_,
+                      target.kind == Kind::memory ? width_for(bytes) : Width::full);
         }
         if (target.kind == Kind::memory) return;
         if (target.kind == Kind::vector) {
             for (int64_t word = 0; word < vector_words; ++word) {
                 if (word >= words && !step_.keeps_upper_lanes) {
-                    code_.mov(word_of(to, word), 0);
+                    code_.mov(offset_by(to, 8 * word), 0);
                 } else if (word != words - 1) {
-                    code_.bit_or(spare_, word_of(to, word));
+                    code_.bit_or(spare_, offset_by(to, 8 * word));
                 }
             }
         }
@@ -85,7 +79,7 @@ public:
         const Mem place = place_of(word);
         if (other.kind == Kind::immediate) {
             const auto constant = static_cast<int32_t>(step_.immediate);
-            code_.mov(spare_, place, width_of(word.bytes));
+            code_.mov(spare_, place, width_for(word.bytes));
             if (!is_shift(step_)) {
                 code_.bit_and(spare_, step_.rule.kind == RuleKind::bit_and ? constant : ~constant,
                               width);
@@ -106,11 +100,9 @@ public:
             point_.fail_if(code_, Condition::not_equal);
         }
         if (!word.writes) return;
-        code_.mov(place, spare_, width_of(word.bytes));
+        code_.mov(place, spare_, width_for(word.bytes));
         if (word.kind == Kind::memory) return;
-        if (word.bytes == 4)
-            code_.mov(Mem{place.base, place.offset + 4, place.index, 1, place.segment}, 0,
-                      Width::half);
+        if (word.bytes == 4) code_.mov(offset_by(place, 4), 0, Width::half);
         code_.mov(spare_, place);
         write_dirty_bit(word);
     }
@@ -188,7 +180,7 @@ void write_plain_move(Checkpoint& point, ShadowPointer& pointer, const Step& ste
                       bool are_flags_read) {
     const bool combines = is_logic(step.rule.kind);
     uint64_t registers = combines ? flags_register : 0;
-    for (const Access& access : std::span(step.accesses.data(), step.access_count)) {
+    for (const Access& access : step.all_accesses()) {
         registers |= (set_of(access.address.base) | set_of(access.address.index)) & ~flags_register;
         if (combines && step.operands[1].kind == Kind::general)
             registers |= 1U << step.operands[1].number;

@@ -1,6 +1,6 @@
 // The rules of the commonest instructions that meet undefined bits, as code in line: copies, which
-// carry padding about, and the masks and shifts of bit-fields. For the careful variant
-// of a block, where no origins are tracked.
+// carry padding about, and the masks and shifts of bit-fields. For the careful variant of a block,
+// where no origins are tracked.
 #pragma once
 
 #include "translator/check/code/probe_code.h"

@@ -13,16 +13,6 @@ using enum Reg;
 constexpr auto hints_offset = static_cast<int64_t>(hints_start);
 constexpr Mem thread_pointer = local(tool_offset + offsetof(ThreadChecking, thread_pointer));
 
-// The narrowest that holds so many bytes, up to 8.
-Width width_for(uint64_t bytes) {
-    return Width{static_cast<uint8_t>(std::bit_width(std::min<uint64_t>(bytes, 8) - 1))};
-}
-
-Mem after(Mem memory, int64_t bytes) {
-    memory.offset += bytes;
-    return memory;
-}
-
 void load_address(Assembler& code, Reg to, const Mem& address) {
     if (address.is_fixed()) return code.mov(to, static_cast<uint64_t>(address.offset));
     const bool is_register =
@@ -67,7 +57,7 @@ void write_hint_test(Checkpoint& point, const Probe& probe) {
     load_address(code, spare, probe.address);
     code.shr(spare, 3);
     if (hint_bytes > 8) {
-        code.cmp(after(hints, 8), 0, Width::byte);
+        code.cmp(offset_by(hints, 8), 0, Width::byte);
         point.fail_if(code, Condition::not_equal);
     }
     code.cmp(hints, 0, width_for(hint_bytes));
@@ -92,7 +82,7 @@ template <class Visit>
 void for_each_piece(const Mem& memory, uint32_t bytes, Visit visit) {
     for (uint32_t done = 0, size = 0; done < bytes; done += size) {
         size = std::bit_floor(std::min(bytes - done, 8U));
-        visit(after(memory, done), width_for(size));
+        visit(offset_by(memory, done), width_for(size));
     }
 }
 
@@ -100,7 +90,7 @@ void write_value_test(Checkpoint& point, const Mem& values, uint32_t bytes) {
     Assembler& code = point.code();
     if (bytes >= 16 && bytes % 8 == 0) {
         code.mov(point.spare(), values);
-        for_each_piece(after(values, 8), bytes - 8,
+        for_each_piece(offset_by(values, 8), bytes - 8,
                        [&](const Mem& piece, Width) { code.bit_or(point.spare(), piece); });
         return point.fail_if(code, Condition::not_equal);
     }
@@ -186,7 +176,7 @@ void write_register_test(Checkpoint& point, uint64_t registers) {
         const auto bits = static_cast<int32_t>(registers >> (32 * half));
         if (bits == 0) continue;
         point.free_flags();
-        point.code().test(after(dirty, 4 * half), bits, Width::half);
+        point.code().test(offset_by(dirty, 4 * half), bits, Width::half);
         point.fail_if(point.code(), Condition::not_equal);
     }
 }

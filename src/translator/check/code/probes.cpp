@@ -37,8 +37,7 @@ public:
                 plan_.needs_step |= uint64_t{1} << index_;
                 if (!is_careful_) return;  // Nothing after it runs.
             } else if (!instruction.is_unknown) {
-                for (const Access& access :
-                     std::span(instruction.accesses.data(), instruction.access_count)) {
+                for (const Access& access : instruction.all_accesses()) {
                     plan_hints(access);
                     if (tracks_definedness()) plan_values(access);
                 }
@@ -171,8 +170,7 @@ private:
         if (change != 0) after_stack_change_ = index_ + 1;
         if (!change || (*change < 0 && instruction.access_count == 0)) after_growth_ = index_ + 1;
         if (instruction.flow != Flow::plain) after_branch_ = index_ + 1;
-        for (const Access& access :
-             std::span(instruction.accesses.data(), instruction.access_count)) {
+        for (const Access& access : instruction.all_accesses()) {
             if (access.writes && !access.reads) after_store_ = index_ + 1;
         }
     }

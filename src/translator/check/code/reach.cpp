@@ -26,6 +26,35 @@ int64_t sign_extend(uint64_t value, unsigned bytes) {
 
 bool is_comparison(const Step& step) { return step.flags_written != 0; }
 
+uint64_t evaluate(Thread& thread, const Mem& memory) {
+    auto address = static_cast<uint64_t>(memory.offset);
+    if (memory.base != none) address += thread[memory.base];
+    if (memory.index != none) address += thread[memory.index] * memory.scale;
+    if (memory.has_short_address) address &= UINT32_MAX;
+    if (memory.segment == Segment::none) return address;
+    return address +
+           (memory.segment == Segment::fs ? checking_of(thread).thread_pointer : thread.program_gs);
+}
+
+// How often a repeated instruction will run.
+uint64_t count_repeats(Thread& thread, const Step& step) {
+    const Access& first = step.accesses[0];
+    const uint64_t most = first.address.has_short_address ? thread[rcx] & UINT32_MAX : thread[rcx];
+    if (!is_comparison(step)) return most;
+    const uint64_t stride = goes_down(thread) ? -uint64_t{first.size} : first.size;
+    for (uint64_t done = 0; done < most; ++done) {
+        std::array<uint64_t, 2> values = {
+            0, step.access_count == 1 ? thread[rax] & low_bits(8 * first.size) : 0};
+        for (size_t i = 0; i < step.access_count; ++i) {
+            const uint64_t address = evaluate(thread, step.accesses[i].address) + done * stride;
+            if (!copy_guarded(&values[i], reinterpret_cast<void*>(address), first.size))
+                return done + 1;
+        }
+        if ((values[0] == values[1]) != step.repeats_while_equal) return done + 1;
+    }
+    return most;
+}
+
 Reach reach_of(Thread& thread, const Step& step, const Access& access) {
     Reach reach{evaluate(thread, access.address), access.size, low_bits(access.size)};
     switch (step.shape) {
@@ -139,16 +168,6 @@ bool is_hook(uint64_t address) {
 
 }  // namespace
 
-uint64_t evaluate(Thread& thread, const Mem& memory) {
-    auto address = static_cast<uint64_t>(memory.offset);
-    if (memory.base != none) address += thread[memory.base];
-    if (memory.index != none) address += thread[memory.index] * memory.scale;
-    if (memory.has_short_address) address &= UINT32_MAX;
-    if (memory.segment == Segment::none) return address;
-    return address +
-           (memory.segment == Segment::fs ? checking_of(thread).thread_pointer : thread.program_gs);
-}
-
 uint64_t selected_elements(const Step& step) {
     if (step.mask != 0) {
         const uint64_t selected = read_mask(step.mask) & low_bits(step.element_count);
@@ -171,25 +190,7 @@ uint64_t address_of_element(Thread& thread, const Step& step, const VectorBytes&
     return evaluate(thread, memory);
 }
 
-bool goes_down(const Thread& thread) { return (thread.flags & 0x400) != 0; }
-
-uint64_t count_repeats(Thread& thread, const Step& step) {
-    const Access& first = step.accesses[0];
-    const uint64_t most = first.address.has_short_address ? thread[rcx] & UINT32_MAX : thread[rcx];
-    if (!is_comparison(step)) return most;
-    const uint64_t stride = goes_down(thread) ? -uint64_t{first.size} : first.size;
-    for (uint64_t done = 0; done < most; ++done) {
-        std::array<uint64_t, 2> values = {
-            0, step.access_count == 1 ? thread[rax] & low_bits(8 * first.size) : 0};
-        for (size_t i = 0; i < step.access_count; ++i) {
-            const uint64_t address = evaluate(thread, step.accesses[i].address) + done * stride;
-            if (!copy_guarded(&values[i], reinterpret_cast<void*>(address), first.size))
-                return done + 1;
-        }
-        if ((values[0] == values[1]) != step.repeats_while_equal) return done + 1;
-    }
-    return most;
-}
+bool goes_down(const Thread& thread) { return (thread.flags & direction_flag) != 0; }
 
 SavedArea saved_area(Thread& thread, const Step& step) {
     constexpr uint32_t used_legacy_bytes = 416;
@@ -261,7 +262,7 @@ void report_fault(Thread& thread) {
                                has_address ? address : guess, 1});
     }
     bool is_found = false;
-    for (const Access& access : std::span(step->accesses.data(), step->access_count)) {
+    for (const Access& access : step->all_accesses()) {
         Reach reach = reach_of(thread, *step, access);
         if (step->shape == Shape::repeated)
             reach = {evaluate(thread, access.address), access.size, 1};

@@ -15,14 +15,10 @@ struct Reach {
     bool is_invalid;   // It has been reported.
 };
 
-uint64_t evaluate(Thread& thread, const Mem& memory);
-
 // The elements that a masked shape touches, as a set.
 uint64_t selected_elements(const Step& step);
 uint64_t address_of_element(Thread& thread, const Step& step, const VectorBytes& indexes,
                             unsigned element);
-// How often a repeated instruction will run.
-uint64_t count_repeats(Thread& thread, const Step& step);
 bool goes_down(const Thread& thread);
 SavedArea saved_area(Thread& thread, const Step& step);
 

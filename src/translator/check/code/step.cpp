@@ -18,10 +18,6 @@ bool is_among(ZydisMnemonic mnemonic, std::initializer_list<ZydisMnemonic> list)
     return std::ranges::find(list, mnemonic) != list.end();
 }
 
-bool has_memory_operand(const Instruction& instruction) {
-    return instruction.has(ZYDIS_ATTRIB_HAS_MODRM) && instruction.decoded.raw.modrm.mod != 3;
-}
-
 bool is_gather(const ZydisDecodedInstruction& decoded) {
     const ZydisInstructionCategory category = decoded.meta.category;
     return category == ZYDIS_CATEGORY_AVX2GATHER || category == ZYDIS_CATEGORY_GATHER ||
@@ -31,7 +27,7 @@ bool is_gather(const ZydisDecodedInstruction& decoded) {
 bool is_bit_string(const Instruction& instruction) {
     return is_among(instruction.decoded.mnemonic, {ZYDIS_MNEMONIC_BT, ZYDIS_MNEMONIC_BTS,
                                                    ZYDIS_MNEMONIC_BTR, ZYDIS_MNEMONIC_BTC}) &&
-           has_memory_operand(instruction) && instruction.decoded.raw.imm[0].size == 0;
+           instruction.has_memory_operand() && instruction.decoded.raw.imm[0].size == 0;
 }
 
 bool is_saving_state(const ZydisDecodedInstruction& decoded) {
@@ -242,16 +238,14 @@ bool always_needs_step(const Instruction& instruction) {
     const bool is_partial = shape == Shape::masked || shape == Shape::masked_as_one ||
                             shape == Shape::compressed || shape == Shape::sign_masked;
     if (shape != Shape::plain && !is_partial) return true;
-    return std::any_of(
-        &instruction.accesses[0], &instruction.accesses[instruction.access_count],
-        [&](const Access& access) {
-            const Mem& address = access.address;
-            const bool is_on_stack = address.base == rsp && address.index == none;
-            return access.size > 64 || address.segment == Segment::gs ||
-                   (is_on_stack && address.offset < -static_cast<int64_t>(red_zone_bytes)) ||
-                   (access.writes && tracks_definedness() && is_partial) ||
-                   (access.writes && address.base == rsp && decoded.mnemonic == ZYDIS_MNEMONIC_POP);
-        });
+    return std::ranges::any_of(instruction.all_accesses(), [&](const Access& access) {
+        const Mem& address = access.address;
+        const bool is_on_stack = address.base == rsp && address.index == none;
+        return access.size > 64 || address.segment == Segment::gs ||
+               (is_on_stack && address.offset < -static_cast<int64_t>(red_zone_bytes)) ||
+               (access.writes && tracks_definedness() && is_partial) ||
+               (access.writes && address.base == rsp && decoded.mnemonic == ZYDIS_MNEMONIC_POP);
+    });
 }
 
 }  // namespace sonde::translator

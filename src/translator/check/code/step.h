@@ -70,6 +70,7 @@ struct Step {
     Mem computed;  // By LEA.
 
     std::span<const Operand> all_operands() const { return {operands.data(), operand_count}; }
+    std::span<const Access> all_accesses() const { return {accesses.data(), access_count}; }
 };
 
 // Inside a DecoderScope, and with its operands decoded.

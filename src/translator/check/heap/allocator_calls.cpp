@@ -57,11 +57,11 @@ uint64_t product(uint64_t count, uint64_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? UINT64_MAX : bytes;
 }
 
-uint64_t fail_with_errno(Thread& thread, int error) {
+uint64_t fail_with_errno(int error) {
     if (const uint64_t locate = address_of_hook(Hooked::errno_location)) {
         int* place = reinterpret_cast<int* (*)()>(locate)();
         *place = error;
-        define(thread, address_of(place), sizeof error);
+        reset_values(address_of(place), sizeof error);
     }
     return 0;
 }
@@ -76,12 +76,12 @@ uint64_t try_to_allocate(Thread& thread, const BlockOrder& order) {
 
 uint64_t allocate(Thread& thread, const BlockOrder& given) {
     BlockOrder order{given.size, given.alignment, given.family, given.is_zeroed};
-    if (order.alignment > INT64_MAX) return fail_with_errno(thread, EINVAL);
+    if (order.alignment > INT64_MAX) return fail_with_errno(EINVAL);
     if (order.alignment != 0) order.alignment = std::bit_ceil(order.alignment);
     bool& is_for_new = checking_of(thread).takes_any_family;
     if (is_for_new) order.family = Family::any;
     const uint64_t start = try_to_allocate(thread, order);
-    if (start == 0) return fail_with_errno(thread, ENOMEM);
+    if (start == 0) return fail_with_errno(ENOMEM);
     is_for_new = false;
     return start;
 }
@@ -155,7 +155,7 @@ uint64_t reallocate(Thread& thread, const BlockOrder& order) {
     if (old.record == nullptr) return 0;
     const wire::StackNumber stack = current_stack(thread);
     const uint64_t start = allocate_block(thread, order, stack);
-    if (start == 0) return fail_with_errno(thread, ENOMEM);
+    if (start == 0) return fail_with_errno(ENOMEM);
     const uint64_t kept = std::min(old.size, order.size);
     if (Run* run = old.run != nullptr && !order.is_zeroed ? find_large_block(start).run : nullptr) {
         copy_run(*old.run, *run, kept);
@@ -178,7 +178,7 @@ uint64_t allocate_into_pointer(Thread& thread) {
     if (start == 0) return ENOMEM;
     check_write(thread, place, sizeof start, sizeof start);
     std::memcpy(reinterpret_cast<void*>(place), &start, sizeof start);
-    define(thread, place, sizeof start);
+    reset_values(place, sizeof start);
     return 0;
 }
 

@@ -145,7 +145,7 @@ uint64_t allocate_block(Thread& thread, const BlockOrder& order, wire::StackNumb
 
 bool free_block(Thread& thread, const HeapBlock& block, wire::StackNumber stack) {
     BlockRecord& record = *block.record;
-    if (thread.next == nullptr && thread.previous == nullptr) {
+    if (thread.is_alone()) {
         record.state = BlockRecord::freed;
     } else if (__atomic_exchange_n(&record.state, BlockRecord::freed, __ATOMIC_RELAXED) ==
                BlockRecord::freed) {

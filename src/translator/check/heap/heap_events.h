@@ -13,7 +13,7 @@ inline void note_heap_event(Thread& thread, const wire::HeapEventMessage& event)
     totals.allocations += event.allocated != 0 ? 1 : 0;
     totals.allocated_bytes += event.size;
     totals.frees += event.freed != 0 ? 1 : 0;
-    if (checking.mode == wire::CheckMode::heap_profile) send_heap_event(thread, event);
+    if (profiles_heap()) send_heap_event(thread, event);
 }
 
 // Moves those that the thread has run into the image's sum, and returns that.

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "translator/check/heap/deferred_values.h"
 #include "translator/check/heap/small_spans.h"
 #include "translator/check/shadow/bulk_bytes.h"
 #include "translator/check/shadow/hints.h"
+#include "translator/check/shadow/reservations.h"
 #include "translator/support/limits.h"
 
 namespace sonde::translator {
-
-Lock deferred_lock;
 
 namespace {
 
@@ -22,9 +22,6 @@ constexpr uint64_t largest_run = uint64_t{1} << 40;
 constexpr uint64_t most_resident_bytes = 8 << 20;  // Of runs that are not in use.
 constexpr uint64_t far_guard_bytes = 64 << 10;
 constexpr uint64_t smallest_deferred = 96 << 10;
-constexpr unsigned least_piece_bits = 15;
-constexpr int64_t most_pieces = 24'000;  // Each can become a mapping, of which Linux allows 65,530.
-constexpr int writable = PROT_READ | PROT_WRITE;
 
 struct Zone {
     uint64_t start;
@@ -42,19 +39,8 @@ std::array<Run*, 256> recent_runs;  // The spare ones that are resident, in a ri
 size_t recent_count;
 uint64_t resident_bytes;
 std::atomic<uint64_t> live_bytes;
-std::atomic<int64_t> pieces_in_use;
 
 bool is_huge(const Run& run) { return run.bytes >= smallest_huge; }
-
-long map_over(uint64_t start, uint64_t size, int protection, int flags = MAP_NORESERVE) {
-    return system_call(SYS_mmap, start, size, protection,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | flags, -1, 0);
-}
-
-void map_shadow_over(uint64_t start, uint64_t size, int protection) {
-    map_over(value_address(start), size, protection);
-    system_call(SYS_madvise, value_address(start), size, MADV_DONTDUMP);
-}
 
 // The heap lies in addresses that the kernel's limits allow for, so it applies them itself.
 bool is_within_limits(uint64_t size) {
@@ -87,46 +73,19 @@ Run* find_run(unsigned size_class) {
     return &run;
 }
 
-int64_t piece_count(const Run& run) {
-    return static_cast<int64_t>((run.bytes - 1) >> run.piece_bits) + 1;
-}
-
-bool defer_values(Run& run) {
-    run.piece_bits =
-        std::max<unsigned>(least_piece_bits, std::bit_width(run.bytes / run.deferred.size()));
-    if ((pieces_in_use += piece_count(run)) > most_pieces) {
-        pieces_in_use -= piece_count(run);
-        run.piece_bits = 0;
-        return false;
-    }
-    run.deferred.set();
-    run.deferred >>= run.deferred.size() - piece_count(run);
-    map_shadow_over(run.address, run.bytes, PROT_NONE);
-    return true;
-}
-
-void drop_values(Run& run) {
-    if (run.piece_bits == 0) return;
-    pieces_in_use -= piece_count(run);
-    const Locked locked(deferred_lock);
-    run.piece_bits = 0;
-    map_shadow_over(run.address, run.bytes, writable);
-}
-
 void discard(Run& run) {
     forget_spare(run);
     run.is_resident = false;
     system_call(SYS_madvise, run.address, run.bytes, MADV_DONTNEED);
-    drop_values(run);
+    drop_deferred_values(run);
     discard_values(run.address, run.bytes);
 }
 
 void prepare_values(Run& run, bool is_zeroed, OriginTag origin) {
     if (!tracks_definedness()) return;
     // A run that was mostly left untouched will probably be so again.
-    const bool was_sparse =
-        run.piece_bits != 0 && static_cast<int64_t>(run.deferred.count()) > piece_count(run) / 2;
-    drop_values(run);
+    const bool was_sparse = is_mostly_deferred(run);
+    drop_deferred_values(run);
     if (is_zeroed) return run.is_resident ? reset_values(run.start, run.size) : void();
     if ((!run.is_resident || was_sparse) && run.size >= smallest_deferred && defer_values(run)) {
         return set_tags(run.address, run.bytes, origin);
@@ -137,22 +96,6 @@ void prepare_values(Run& run, bool is_zeroed, OriginTag origin) {
 uint64_t mapped_bytes(const Run& run) {
     const uint64_t end = round_up(run.start + run.size + page_bytes, page_bytes);
     return std::min(run.bytes, end - run.address);
-}
-
-// The piece is filled elsewhere and moved into place, so that no thread sees it half done.
-void make_piece(Run& run, size_t piece, bool is_undefined) {
-    const uint64_t offset = uint64_t{piece} << run.piece_bits;
-    const uint64_t size = std::min(uint64_t{1} << run.piece_bits, run.bytes - offset);
-    run.deferred[piece] = false;
-    if (!is_undefined) return map_shadow_over(run.address + offset, size, writable);
-    void* filled = reserve(size);
-    populate(filled, size);
-    fill_bytes(filled, 0xff, size);
-    if (is_error(system_call(SYS_mremap, filled, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                             value_address(run.address + offset)))) {
-        fail("the process has too many mappings for the shadow memory. Raise vm.max_map_count.");
-    }
-    make_room_within_limits(-static_cast<int64_t>(size));
 }
 
 }  // namespace
@@ -196,7 +139,7 @@ void close_run(Run& run) {
     live_bytes -= run.size;
     if (!is_huge(run)) return set_hints(run.start, run.size);
     map_over(run.address, run.bytes, PROT_NONE);
-    drop_values(run);
+    drop_deferred_values(run);
     discard_values(run.address, run.bytes);
 }
 
@@ -242,30 +185,5 @@ HeapBlock find_large_block(uint64_t address) {
 }
 
 std::span<Run> all_runs() { return {runs.begin(), runs.size()}; }
-
-bool fill_deferred_values(uint64_t shadow_address) {
-    const uint64_t address = value_address(shadow_address);
-    Run* run = tracks_definedness() ? find_large_block(address).run : nullptr;
-    if (run == nullptr) return false;
-    const Locked locked(deferred_lock);
-    const size_t piece = (address - run->address) >> run->piece_bits;
-    if (run->piece_bits != 0 && run->deferred[piece]) make_piece(*run, piece, true);
-    return true;
-}
-
-void define_deferred_values(uint64_t start, uint64_t size) {
-    Run* run = size >= uint64_t{1} << least_piece_bits ? find_large_block(start).run : nullptr;
-    if (run == nullptr || run->piece_bits == 0) return;
-    const Locked locked(deferred_lock);
-    if (run->piece_bits == 0) return;
-    const uint64_t piece_bytes = uint64_t{1} << run->piece_bits;
-    const uint64_t end = std::min(start - run->address + size, run->bytes);
-    for (uint64_t offset = round_down(start - run->address, piece_bytes); offset < end;
-         offset += piece_bytes) {
-        const size_t piece = offset >> run->piece_bits;
-        const bool is_covered = run->address + offset >= start && offset + piece_bytes <= end;
-        if (run->deferred[piece]) make_piece(*run, piece, !is_covered);
-    }
-}
 
 }  // namespace sonde::translator

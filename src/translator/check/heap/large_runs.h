@@ -38,11 +38,4 @@ void copy_run(const Run& from, Run& to, uint64_t size);
 HeapBlock find_large_block(uint64_t address);
 std::span<Run> all_runs();
 
-// For the signal handler. False unless that is an address in a deferred piece.
-bool fill_deferred_values(uint64_t shadow_address);
-// Spares those pieces that lie wholly in the range from being filled.
-void define_deferred_values(uint64_t start, uint64_t size);
-
-extern Lock deferred_lock;
-
 }  // namespace sonde::translator

@@ -40,12 +40,8 @@ enum class Asked : uint64_t {
     // clang-format on
 };
 
-constexpr uint64_t end_of_user_addresses = uint64_t{1} << 47;
-
 // The answer to the last scan that the program asked for.
 std::array<std::atomic<uint64_t>, 8> leak_counts;
-
-bool is_checking() { return checking.mode != wire::CheckMode::heap_profile; }
 
 uint64_t ask_recorder(Thread& thread, Service kind, std::string_view text = {},
                       wire::StackNumber stack = 0) {
@@ -72,17 +68,17 @@ uint64_t ask_recorder(Thread& thread, Service kind, std::string_view text = {},
 }
 
 void check_leaks(Thread& thread, bool is_summary, uint64_t delta) {
-    if (!is_checking()) return;
+    if (profiles_heap()) return;
     scan_for_leaks(thread, {.cause = wire::ScanMessage::Cause::request,
                             .is_summary = is_summary,
                             .delta = static_cast<uint8_t>(delta <= 3 ? delta : 0)});
     for (size_t i = 0; i < leak_counts.size(); ++i) leak_counts[i] = thread.area().answer[i];
 }
 
-void give_leak_counts(Thread& thread, const Request& request, size_t first) {
+void give_leak_counts(const Request& request, size_t first) {
     for (size_t i = 0; i < 4; ++i) {
         const uint64_t target = request.arguments[i];
-        if (write_program(target, leak_counts[first + i].load())) define(thread, target, 8);
+        if (write_program(target, leak_counts[first + i].load())) reset_values(target, 8);
     }
 }
 
@@ -91,7 +87,7 @@ uint64_t run_monitor_command(Thread& thread, uint64_t address) {
     std::array<char, 256> letters{};
     read_program_text(address, letters);
     const std::string_view command = letters.data();
-    if (!command.starts_with("leak_check") || !is_checking()) {
+    if (!command.starts_with("leak_check") || profiles_heap()) {
         decline(thread, Asked::monitor_command, "this VALGRIND_MONITOR_COMMAND");
         return 1;
     }
@@ -104,16 +100,9 @@ uint64_t run_monitor_command(Thread& thread, uint64_t address) {
     return 0;
 }
 
-// As an offset, which is `size` if all can be touched.
-uint64_t first_bad(Thread& thread, uint64_t start, uint64_t size) {
-    if (size == 0 || start >= end_of_user_addresses) return 0;
-    const uint64_t possible = std::min(size, end_of_user_addresses - start);
-    return first_unaddressable(thread, start, first_unmapped(start, possible) - start) - start;
-}
-
 // Gives the first bad address, or 0.
 uint64_t check_range(Thread& thread, uint64_t start, uint64_t size, bool must_be_defined) {
-    const uint64_t end = start + first_bad(thread, start, size);
+    const uint64_t end = start + count_touchable(thread, start, size);
     const uint64_t undefined =
         must_be_defined && tracks_definedness() ? first_undefined(thread, start, end - start) : end;
     if (undefined != end) {
@@ -129,7 +118,8 @@ uint64_t exchange_bits(Thread& thread, const Request& request, bool is_setting) 
     constexpr uint64_t done = 1;
     constexpr uint64_t not_addressable = 3;
     const auto [start, bits, size, fourth, fifth] = request.arguments;
-    if (first_bad(thread, start, size) != size || first_bad(thread, bits, size) != size) {
+    if (count_touchable(thread, start, size) != size ||
+        count_touchable(thread, bits, size) != size) {
         return not_addressable;
     }
     for (uint64_t i = 0; i < size; ++i) {
@@ -139,7 +129,7 @@ uint64_t exchange_bits(Thread& thread, const Request& request, bool is_setting) 
         }
         if (is_setting && tracks_definedness()) set_undefined_bits(start + i, byte);
     }
-    if (!is_setting) define(thread, bits, size);
+    if (!is_setting) reset_values(bits, size);
     return done;
 }
 
@@ -178,8 +168,8 @@ uint64_t serve_memcheck(Thread& thread, const Request& request) {
         case Asked::make_defined:
             allow_defined(a, b);
             return no_handle;
-        case Asked::make_defined_if_addressable:
-            define(thread, a, b);
+        case Asked::make_defined_if_addressable:  // The values of other bytes mean nothing.
+            reset_values(a, b);
             return no_handle;
         case Asked::check_addressable:
         case Asked::check_defined:
@@ -201,7 +191,7 @@ uint64_t serve_memcheck(Thread& thread, const Request& request) {
             break;
         case Asked::count_leaked_bytes:
         case Asked::count_leaked_blocks:
-            give_leak_counts(thread, request, asked == Asked::count_leaked_bytes ? 0 : 4);
+            give_leak_counts(request, asked == Asked::count_leaked_bytes ? 0 : 4);
             break;
         case Asked::create_pool:
             create_pool(thread, a, {b, c != 0, (d & frees_inner_blocks) != 0});
@@ -273,10 +263,10 @@ uint64_t serve_valgrind_header(Thread& thread, const Request& request) {
             decline(thread, asked, "VALGRIND_CLO_CHANGE");
             break;
         case Asked::find_source_line:  // An empty text means that none is known.
-            if (write_program(b, '\0')) define(thread, b, 1);
+            if (write_program(b, '\0')) reset_values(b, 1);
             break;
         default:
-            return is_checking() ? serve_memcheck(thread, request) : request.result;
+            return profiles_heap() ? request.result : serve_memcheck(thread, request);
     }
     return request.result;
 }

@@ -22,8 +22,6 @@ AddressIndex<CustomPool> pools;
 CustomPool loose_blocks;
 CustomPool announced_blocks;
 
-bool has_shadow() { return checking.mode != wire::CheckMode::heap_profile; }
-
 // Runs `act` with the request's stack and the lock, and then reports what it returns.
 template <class Act>
 void serve(Thread& thread, Act act) {
@@ -31,7 +29,7 @@ void serve(Thread& thread, Act act) {
     custom_blocks_lock.acquire();
     const Misuse misuse = act(stack);
     custom_blocks_lock.release();
-    if (misuse && has_shadow()) report(thread, *misuse);
+    if (misuse && !profiles_heap()) report(thread, *misuse);
 }
 
 CustomPool* pool_at(uint64_t anchor) {
@@ -50,11 +48,11 @@ void serve_for_pool(Thread& thread, uint64_t anchor, Act act) {
 }
 
 void close_off(uint64_t start, uint64_t size) {
-    if (has_shadow() && size != 0) forbid(start, size);
+    if (!profiles_heap() && size != 0) forbid(start, size);
 }
 
 void open_up(uint64_t start, uint64_t size, bool is_zeroed, StackNumber stack) {
-    if (!has_shadow() || size == 0) return;
+    if (profiles_heap() || size == 0) return;
     if (is_zeroed) return allow_defined(start, size);
     allow_undefined(start, size, {wire::Origin::Kind::heap, stack});
 }

@@ -104,7 +104,7 @@ void store_custom_block(Thread& thread, CustomPool& pool, uint64_t start, uint64
 void change_custom_block(Thread& thread, CustomBlock& block, uint64_t start, uint64_t size,
                          wire::StackNumber stack) {
     // Massif sees a free and an allocation here. Memcheck's totals count neither.
-    if (checking.mode == wire::CheckMode::heap_profile) {
+    if (profiles_heap()) {
         note_free(thread, block, stack);
         note_heap_event(thread, {.allocated = start, .size = size, .stack = stack});
     }

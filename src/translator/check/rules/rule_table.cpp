@@ -19,9 +19,9 @@ struct Row {
 constexpr Row rows[] = {
     {{defining},
      "nop cpuid rdtsc rdtscp rdpid rdrand rdseed rdpkru wrpkru rdpmc xgetbv rd?sbase wr?sbase "
-     "rdssp? "
-     "incssp? ldmxcsr stmxcsr fldcw fnstcw fnstenv fldenv fnclex fwait fnop ffree enter prefetch* "
-     "clflush* clwb cld std stc clc xtest xend xabort lsl lar sgdt sidt sldt str smsw syscall"},
+     "rdssp? incssp? ldmxcsr stmxcsr fldcw fnstcw fnstenv fldenv fnclex fwait fnop ffree enter "
+     "prefetch* clflush* clwb cld std stc clc xtest xend xabort lsl lar sgdt sidt sldt str smsw "
+     "syscall"},
     {{saved_state}, "xsave* xrstor* fxsave* fxrstor*"},
 
     {{move}, "mov movzx movnti push pop leave xlat"},
@@ -69,13 +69,10 @@ constexpr Row rows[] = {
     {{bitwise, first_controls | by_element}, "permi2*"},
     {{bitwise},
      "not bswap movbe rorx cwd cdq cqo lahf sahf cmc movd movq movw movs? movdq2q movq2dq mov?p? "
-     "movhlps "
-     "movlhps mov*dup *movmsk* pand* por* pxor* andp? andnp? orp? xorp? pternlog? *unpck* pshuf? "
-     "pshuf?w "
-     "shufp? shuf?32x4 shuf?64x2 palignr align? *blend* insert* extract* pinsr? pextr? *broadcast* "
-     "pmovzx* pmovsx* pmovm2? pmov?2m pmovwb pmovd? pmovq? perm2?128 ps?ldq prol? pror? pshld? "
-     "pshrd? "
-     "kmov? kand* kor? kxor? kxnor? knot? kshift*"},
+     "movhlps movlhps mov*dup *movmsk* pand* por* pxor* andp? andnp? orp? xorp? pternlog? *unpck* "
+     "pshuf? pshuf?w shufp? shuf?32x4 shuf?64x2 palignr align? *blend* insert* extract* pinsr? "
+     "pextr? *broadcast* pmovzx* pmovsx* pmovm2? pmov?2m pmovwb pmovd? pmovq? perm2?128 ps?ldq "
+     "prol? pror? pshld? pshrd? kmov? kand* kor? kxor? kxnor? knot? kshift*"},
 
     {{lane_sum}, "padd?"},
     {{lane_difference, cancels}, "psub?"},
@@ -122,11 +119,9 @@ constexpr Row rows[] = {
     {{scalar}, "adds? subs? muls? divs? mins? maxs? cmps? comis? ucomis? scalefs? ranges?"},
     {{conversion}, "cvt* pmovs?? pmovus??"},
     {{lanes},
-     "addp? subp? mulp? divp? minp? maxp? cmpp? sqrtp? rcp*p? rsqrt*p? roundp? addsubp? rndscalep? "
-     "getexpp? "
-     "getmantp? reducep? scalefp? rangep? fpclassp? padds? paddus? pavg? pmulh* pabs? psign? "
-     "popcnt? "
-     "plzcnt? gf2p8mulb"},
+     "addp? subp? mulp? divp? minp? maxp? cmpp? sqrtp? rcp*p? rsqrt*p? roundp? addsubp? "
+     "rndscalep? getexpp? getmantp? reducep? scalefp? rangep? fpclassp? padds? paddus? pavg? "
+     "pmulh* pabs? psign? popcnt? plzcnt? gf2p8mulb"},
 
     {{x87_reset}, "fninit emms femms fnsave frstor"},
     {{x87_exchange}, "fxch"},

@@ -56,7 +56,7 @@ public:
             const Flags undefined = flags_choice_ >= 0 ? run_.shadow.flags : 0;
             const uint64_t flags = (run_.thread.flags & ~uint64_t{undefined}) |
                                    (is_chosen(trial, flags_choice_) ? undefined : 0);
-            bench_.flags = (flags & 0xff) << 8 | (flags >> 11 & 1);
+            bench_.flags = short_form_of(flags);
             reinterpret_cast<void (*)()>(run_.step.trial)();
             for (Input& input : inputs()) {
                 if (input.operand.writes) note_result(input, trial == 0);
@@ -74,7 +74,7 @@ public:
         return found == inputs().end() ? nullptr : &*found;
     }
 
-    Flags changed_flags() const { return (flag_changes_ >> 8 & 0xff) | (flag_changes_ & 1) << 11; }
+    Flags changed_flags() const { return flags_from_short_form(flag_changes_); }
 
 private:
     static bool is_chosen(unsigned trial, int choice) {

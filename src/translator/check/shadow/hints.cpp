@@ -166,6 +166,12 @@ uint64_t first_unmapped(uint64_t start, uint64_t size) {
     return start + size;
 }
 
+uint64_t count_touchable(Thread& thread, uint64_t start, uint64_t size) {
+    if (size == 0 || start >= addresses_end) return 0;
+    const uint64_t mapped = first_unmapped(start, std::min(size, addresses_end - start)) - start;
+    return first_unaddressable(thread, start, mapped) - start;
+}
+
 Lock& bans_lock() { return bans.lock; }
 
 }  // namespace sonde::translator

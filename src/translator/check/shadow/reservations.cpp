@@ -20,8 +20,6 @@ namespace {
 
 using wire::system_call;
 
-constexpr int writable = PROT_READ | PROT_WRITE;
-
 // What the program has mapped at fixed addresses among the reserved ones.
 std::array<wire::AddressRange, 256> lent_ranges;
 std::atomic<size_t> lent_count;
@@ -126,6 +124,11 @@ void extend_heap(uint64_t old_end, uint64_t end) {
     constexpr uint64_t step = 4 << 20;
     const uint64_t start = round_up(old_end, step);
     if (end > start) system_call(SYS_mprotect, start, round_up(end, step) - start, writable);
+}
+
+long map_over(uint64_t start, uint64_t size, int protection, int flags) {
+    return system_call(SYS_mmap, start, size, protection,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | flags, -1, 0);
 }
 
 bool is_reserved(uint64_t address) {

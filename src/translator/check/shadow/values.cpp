@@ -1,6 +1,6 @@
 #include "translator/check/shadow/values.h"
 
-#include "translator/check/heap/large_runs.h"
+#include "translator/check/heap/deferred_values.h"
 #include "translator/check/shadow/bulk_bytes.h"
 #include "translator/check/shadow/shadow.h"
 #include "translator/check/shadow/sparse_map.h"
@@ -75,8 +75,6 @@ uint64_t first_undefined(Thread& thread, uint64_t start, uint64_t size) {
     }
     return end;
 }
-
-void define(Thread& /*thread*/, uint64_t start, uint64_t size) { reset_values(start, size); }
 
 void copy_definedness(Thread& thread, uint64_t to, uint64_t from, uint64_t size) {
     if (!tracks_definedness()) return;

@@ -95,14 +95,14 @@ void describe_unknown_outputs(const Exchange& call) {
 }
 
 void check_system_call(Thread& thread, const SystemCall& call) {
-    if (checking.mode == wire::CheckMode::heap_profile) return;
+    if (profiles_heap()) return;
     const CallRule& rule = rule_for(call);
     describe(Exchange(thread, call, rule.name), rule);
     if (checking.tracks_descriptors) note_closing(thread, call);
 }
 
 void note_system_call(Thread& thread, const SystemCall& call, long result) {
-    if (checking.mode == wire::CheckMode::heap_profile) return;
+    if (profiles_heap()) return;
     const CallRule& rule = rule_for(call);
     if (tracks_definedness()) describe(Exchange(thread, call, result), rule);
     if (!checking.tracks_descriptors) return;

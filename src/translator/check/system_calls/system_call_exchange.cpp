@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "translator/check/errors.h"
+#include "translator/check/shadow/layout.h"
 #include "translator/check/shadow/shadow.h"
+#include "translator/check/shadow/values.h"
 
 namespace sonde::translator {
 namespace {
@@ -11,7 +13,6 @@ namespace {
 using wire::Fault;
 
 constexpr std::array argument_registers{Reg::rdi, Reg::rsi, Reg::rdx, Reg::r10, Reg::r8, Reg::r9};
-constexpr uint64_t end_of_user_addresses = uint64_t{1} << 47;
 
 void add_label(Text& text, Label label) {
     for (const char* letter = label.text; *letter != '\0'; ++letter) {
@@ -34,9 +35,7 @@ uint64_t size_of_text(uint64_t address, uint64_t limit) {
     return std::min(size + 1, limit);
 }
 
-bool could_be_pointer(uint64_t word) {
-    return word >= 16 * page_bytes && word < end_of_user_addresses;
-}
+bool could_be_pointer(uint64_t word) { return word >= 16 * page_bytes && word < addresses_end; }
 
 }  // namespace
 
@@ -61,14 +60,6 @@ Exchange Exchange::within(Label scope) const {
     report(*thread_, {.fault = fault, .address = address, .text = text.view(), .origin = origin});
 }
 
-// As an offset, which is `size` if all can be touched.
-uint64_t Exchange::first_bad(uint64_t address, uint64_t size) const {
-    if (size == 0 || address >= end_of_user_addresses) return 0;
-    const uint64_t possible = std::min(size, end_of_user_addresses - address);
-    const uint64_t mapped = first_unmapped(address, possible) - address;
-    return first_unaddressable(*thread_, address, mapped) - address;
-}
-
 void Exchange::uses(size_t place, Label label, uint32_t bytes) const {
     const Reg reg = argument_registers[place];
     if (is_over_ || !tracks_definedness() || is_defined(*thread_, reg, bytes)) return;
@@ -76,13 +67,13 @@ void Exchange::uses(size_t place, Label label, uint32_t bytes) const {
 }
 
 bool Exchange::is_sound(uint64_t address, uint64_t size) const {
-    return first_bad(address, size) == size &&
+    return count_touchable(*thread_, address, size) == size &&
            (!tracks_definedness() || first_undefined(*thread_, address, size) == address + size);
 }
 
 void Exchange::reads(Label label, uint64_t address, uint64_t size) const {
     if (is_over_ || size == 0) return;
-    const uint64_t good = first_bad(address, size);
+    const uint64_t good = count_touchable(*thread_, address, size);
     const uint64_t undefined =
         tracks_definedness() ? first_undefined(*thread_, address, good) : address + good;
     if (undefined != address + good) {
@@ -96,21 +87,21 @@ void Exchange::reads_text(Label label, uint64_t address, uint64_t limit) const {
 }
 
 void Exchange::copies(Label label, uint64_t address, uint64_t size) const {
-    const uint64_t good = is_over_ ? size : first_bad(address, size);
+    const uint64_t good = is_over_ ? size : count_touchable(*thread_, address, size);
     if (good != size) complain(Fault::unaddressable_input, label, address + good, {});
 }
 
 void Exchange::may_write(Label label, uint64_t address, uint64_t size) const {
-    const uint64_t good = is_over_ ? size : first_bad(address, size);
+    const uint64_t good = is_over_ ? size : count_touchable(*thread_, address, size);
     if (good != size) complain(Fault::unaddressable_output, label, address + good, {});
 }
 
 void Exchange::wrote(uint64_t address, uint64_t size) const {
-    if (is_over_ && address != 0 && size != 0) define(*thread_, address, size);
+    if (is_over_ && address != 0 && size != 0) reset_values(address, size);
 }
 
 void Exchange::will_write(uint64_t address, uint64_t size) const {
-    if (!is_over_ && address != 0) define(*thread_, address, first_bad(address, size));
+    if (!is_over_ && address != 0) reset_values(address, count_touchable(*thread_, address, size));
 }
 
 void Exchange::writes(Label label, uint64_t address, uint64_t size) const {
@@ -131,9 +122,9 @@ void Exchange::define_generously(uint64_t address) const {
     constexpr uint64_t step = 512;
     constexpr uint64_t most = 64 << 20;
     for (uint64_t at = address; at < address + most; at += step) {
-        const uint64_t size = first_bad(at, step);
+        const uint64_t size = count_touchable(*thread_, at, step);
         if (first_undefined(*thread_, at, size) == at + size) return;
-        define(*thread_, at, size);
+        reset_values(at, size);
         if (size < step) return;
     }
 }
@@ -141,7 +132,7 @@ void Exchange::define_generously(uint64_t address) const {
 void Exchange::wrote_somewhere(uint64_t word) const {
     constexpr uint64_t most_inner_bytes = 256;
     if (!is_over_ || !could_be_pointer(word)) return;
-    const uint64_t end = word + first_bad(word, most_inner_bytes);
+    const uint64_t end = word + count_touchable(*thread_, word, most_inner_bytes);
     for (uint64_t at = round_up(word, 8); at + 8 <= end; at += 8) {
         const auto inner = program_value<uint64_t>(at);
         if (could_be_pointer(inner) && is_sound(at, 8)) define_generously(inner);

@@ -58,7 +58,6 @@ public:
     void will_write(uint64_t address, uint64_t size) const;
 
 private:
-    uint64_t first_bad(uint64_t address, uint64_t size) const;
     void define_generously(uint64_t address) const;
     void complain(wire::Fault fault, Label label, uint64_t address, wire::Origin origin) const;
 

@@ -1,4 +1,4 @@
-// The form of the table of x86-64 system calls, whose rows are in the files system_calls_*.cpp.
+// The form of the table of x86-64 system calls, whose rows are in a file for each subject.
 // Names are those in Memcheck's reports, which users' suppressions hold.
 #pragma once
 

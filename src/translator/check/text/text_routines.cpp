@@ -249,9 +249,9 @@ void transfer(Thread& thread, void* to, const void* from, size_t bytes) {
 }
 
 template <class Unit>
-void fill_defined(Thread& thread, Unit* to, Unit value, size_t size) {
+void fill_defined(Unit* to, Unit value, size_t size) {
     fill_units(to, value, size);
-    if (tracks_definedness()) define(thread, address_of(to), size * sizeof(Unit));
+    if (tracks_definedness()) reset_values(address_of(to), size * sizeof(Unit));
 }
 
 template <class Unit>
@@ -288,7 +288,7 @@ char* copy_memory_within(Thread& thread, char* to, const char* from, size_t size
 template <class Unit>
 Unit* set_memory(Thread& thread, Unit* to, Stored<Unit> stored, size_t size) {
     const bool is_addressable = check_target(thread, to, size);
-    fill_defined(thread, to, stored.value, size);
+    fill_defined(to, stored.value, size);
     if (tracks_definedness() && is_addressable && !is_defined(thread, Reg::rsi, sizeof(Unit))) {
         allow_undefined(address_of(to), size * sizeof(Unit), origin_of(thread, Reg::rsi));
     }
@@ -307,16 +307,16 @@ Unit* copy_text(Thread& thread, Unit* to, const Unit* from) {
     if (overlap(to, size, from, size)) report_overlap(thread, function, to, from, 0);
     check_target(thread, to, size);
     move_bytes(to, from, size * sizeof(Unit));
-    if (tracks_definedness()) define(thread, address_of(to), size * sizeof(Unit));
+    if (tracks_definedness()) reset_values(address_of(to), size * sizeof(Unit));
     return function == Hooked::stpcpy || function == Hooked::wcpcpy ? to + size - 1 : to;
 }
 
 // Each unit of the text has decided something, so one that is undefined has been reported.
 template <class Unit>
-void put_text(Thread& thread, Unit* to, const Unit* from, size_t length, size_t size) {
+void put_text(Unit* to, const Unit* from, size_t length, size_t size) {
     move_bytes(to, from, length * sizeof(Unit));
     fill_units(to + length, Unit{}, size - length);
-    if (tracks_definedness()) define(thread, address_of(to), size * sizeof(Unit));
+    if (tracks_definedness()) reset_values(address_of(to), size * sizeof(Unit));
 }
 
 template <Hooked function, class Unit>
@@ -326,7 +326,7 @@ Unit* copy_and_pad(Thread& thread, Unit* to, const Unit* from, size_t size) {
     if (overlaps) report_overlap(thread, function, to, from, size);
     check_target(thread, to, size);
     if (overlaps) probe_for_writing(to, bytes_in<Unit>(size));
-    put_text(thread, to, from, length, size);
+    put_text(to, from, length, size);
     return function == Hooked::stpncpy || function == Hooked::wcpncpy ? to + length : to;
 }
 
@@ -340,7 +340,7 @@ Unit* append_start(Thread& thread, Unit* to, const Unit* from, size_t limit) {
     check_target(thread, to + kept, length + 1);
     // Without the old terminator, the routine could not start again.
     probe_for_writing(to + kept, (length + 1) * sizeof(Unit));
-    put_text(thread, to + kept, from, length, length + 1);
+    put_text(to + kept, from, length, length + 1);
     return to;
 }
 
