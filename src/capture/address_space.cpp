@@ -2,6 +2,12 @@
 
 namespace sonde::capture {
 
+unwind::FrameRow frame_row_at(Place place) {
+    const symbols::ElfFile* file = place.module->file.get();
+    const auto address = file != nullptr ? file->address_of(place.offset) : std::nullopt;
+    return address ? unwind::find_row(file->frame_table(), *address) : unwind::FrameRow();
+}
+
 void AddressSpace::map(uint64_t start, uint64_t end, Module& module, uint64_t file_offset) {
     regions_.assign(start, end, {&module, start - file_offset, false});
 }

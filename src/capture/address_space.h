@@ -5,6 +5,7 @@
 
 #include "capture/modules.h"
 #include "symbols/address_map.h"
+#include "unwind/frame_row.h"
 
 namespace sonde::capture {
 
@@ -13,6 +14,9 @@ struct Place {
     Module* module = nullptr;
     uint64_t offset = 0;
 };
+
+// How to find the caller of the code there. Undescribed if the module has no file.
+unwind::FrameRow frame_row_at(Place place);
 
 // Where one process image has its code, at one moment.
 class AddressSpace {

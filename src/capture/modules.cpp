@@ -22,12 +22,6 @@ using File = std::shared_ptr<const symbols::ElfFile>;
 constexpr std::string_view vdso_name = "[vdso]";
 constexpr uint64_t largest_memory_image = uint64_t{2} << 30;
 
-const MapEntry* entry_at(const std::vector<MapEntry>& maps, uint64_t address) {
-    const auto entry =
-        std::ranges::find_if(maps, [&](const MapEntry& each) { return each.contains(address); });
-    return entry != maps.end() ? &*entry : nullptr;
-}
-
 // Lays a module's loaded segments out as its file had them.
 std::string copy_from_memory(pid_t pid, const std::vector<MapEntry>& maps, const MapEntry& part) {
     std::string image;

@@ -34,11 +34,8 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
     const Witness witness;
     Sources sources;
     open_for_launch(options, sources);
-    Launch launch(options.command, sources.session ? &sources.session->preload() : nullptr, [&] {
-        inheritance.restore();
-        signals.restore();
-        if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
-    });
+    Launch launch(options.command, sources.session ? &sources.session->preload() : nullptr,
+                  [&] { inheritance.hand_over(signals, options.output); });
     Destination output(options, options.command[0], launch.pid());
     const Clock clock;
     if (options.on_launch) options.on_launch(launch.pid());
@@ -83,7 +80,7 @@ void collect_while_attached(const Options& options, Recorder& recorder, Signals&
 
 Outcome record_running_process(Options options, Signals& signals) {
     const pid_t pid = options.pid = process_of(options.pid);
-    const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
+    const std::string name = read_task_name(pid);
     std::string file_name = name;
     std::ranges::replace(file_name, '/', '_');
     Destination output(options, file_name, pid);
@@ -105,8 +102,7 @@ Outcome record_running_process(Options options, Signals& signals) {
         recorder.scan_for_leaks(Cause::end_of_recording);
         recorder.stop(std::nullopt);
         detach();
-        path = recorder.finish(
-            [&] { return signals.next().value_or(Signals::Arrival()).asks_to_stop(); });
+        path = recorder.finish([&] { return signals.take_stop_request(); });
     } catch (const std::exception& error) {
         detach();
         throw base::Error(error.what(), base::status_recording_failed);

@@ -25,8 +25,8 @@ profile::Run describe_run(const Options& options, const Sources& sources, const 
     run.heap_sample = options.heap_sample;
     run.is_attached = options.pid != 0;
     if (options.rotation != 0) {
-        run.id = static_cast<uint64_t>(clock.to_unix(0)) ^ uint64_t { std::random_device()() }
-                                                               << 32;
+        const uint64_t random = std::random_device()();
+        run.id = static_cast<uint64_t>(clock.to_unix(0)) ^ random << 32;
     }
     return run;
 }

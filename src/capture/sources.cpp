@@ -89,11 +89,6 @@ void explain_sampler(const Options& options, Sources& sources, const std::string
         {"cpu-not-sampled", fmt::format("CPU time is not in this recording: {}.", cause), remedy});
 }
 
-[[noreturn]] void fail_to_attach(pid_t pid, std::string_view cause) {
-    throw base::Error(fmt::format("cannot attach to process {}: {}", pid, cause),
-                      base::status_recording_failed);
-}
-
 }  // namespace
 
 void open_for_launch(const Options& options, Sources& sources) {
@@ -106,10 +101,7 @@ void open_for_launch(const Options& options, Sources& sources) {
 }
 
 void open_for_attach(const Options& options, Sources& sources) {
-    if (!base::open_for_reading(proc_path(options.pid, "maps"))) {
-        const Refusal refusal = explain_refusal(options.pid);
-        fail_to_attach(options.pid, fmt::format("{}. {}", refusal.cause, refusal.remedy));
-    }
+    if (!base::open_for_reading(proc_path(options.pid, "maps"))) fail_as_refused(options.pid);
     const std::string refusal =
         options.cpu && options.sampler != Sampler::timer ? open_perf(options, sources) : "";
     const wire::Settings settings = settings_of(options, sources);

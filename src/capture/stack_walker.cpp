@@ -72,14 +72,10 @@ StackWalker::Walk StackWalker::intern(Walk walk) {
 
 const unwind::FrameRow& StackWalker::row_at(Place place) {
     static constexpr unwind::FrameRow undescribed;
-    const symbols::ElfFile* file = place.module->file.get();
-    if (file == nullptr) return undescribed;
+    if (!place.module->file) return undescribed;
     if (rows_.size() >= most_rows) rows_.clear();
     const auto [entry, is_new] = rows_.try_emplace({place.module, place.offset});
-    if (is_new) {
-        const auto address = file->address_of(place.offset);
-        if (address) entry->second = unwind::find_row(file->frame_table(), *address);
-    }
+    if (is_new) entry->second = frame_row_at(place);
     return entry->second;
 }
 

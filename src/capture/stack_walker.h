@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "capture/journal.h"
-#include "unwind/stack_copy.h"
+#include "unwind/cursor.h"
 
 namespace sonde::capture {
 
@@ -45,7 +45,5 @@ private:
     absl::node_hash_map<std::pair<const Module*, uint64_t>, unwind::FrameRow> rows_;
     std::vector<Place> places_;
 };
-
-using unwind::StackCopy;
 
 }  // namespace sonde::capture

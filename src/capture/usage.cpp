@@ -29,8 +29,8 @@ void read_totals(pid_t pid, UsageHistory& history) {
                              &totals.read_calls,         &totals.write_calls};
     const auto before = std::exchange(history.by_thread, {});
     for (const pid_t tid : read_threads(pid)) {
-        const std::string text = base::read_file(task_path(pid, tid, "status")).value_or("") +
-                                 base::read_file(task_path(pid, tid, "io")).value_or("");
+        const std::string text =
+            read_status(tid) + base::read_file(task_path(pid, tid, "io")).value_or("");
         auto& counts = history.by_thread[tid];
         if (const auto known = before.find(tid); known != before.end()) counts = known->second;
         size_t i = 0;
@@ -63,7 +63,9 @@ Usage totals_of_image(const UsageHistory& history) {
 void poll_usage(Journal& journal, ProcessTable& processes, Process& process, profile::Time now,
                 Totals totals) {
     UsageHistory& history = process.usage;
-    const std::string status = base::read_file(proc_path(process.pid(), "status")).value_or("");
+    std::string status = read_status(process.pid());
+    // A main thread that has exited shows no memory.
+    if (!field_number(status, "VmHWM")) status = read_status(live_thread(process.pid()));
     const auto bytes = [&](std::string_view key) {
         return 1024 * field_number(status, key).value_or(0);
     };

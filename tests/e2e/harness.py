@@ -337,6 +337,13 @@ class TestCase(unittest.TestCase):
             shutil.copy(file, copy)
         return self.folder / name / "bin/sonde"
 
+    def with_old_libc_name(self):
+        """An environment in which the C library's file is named as it was up to glibc 2.33."""
+        libc = re.search(r"/\S*/libc[.-]\S*", Path("/proc/self/maps").read_text())[0]
+        shutil.copy(libc, self.folder / "libc-2.28.so")
+        (self.folder / "libc.so.6").symlink_to("libc-2.28.so")
+        return {"LD_LIBRARY_PATH": str(self.folder)}
+
     def unprivileged(self):
         """Options for `record` that leave root's privileges behind, if the tests have them."""
         if os.geteuid() != 0:

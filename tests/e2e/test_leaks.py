@@ -67,6 +67,12 @@ class Kinds(LeakTest):
                 self.assert_kinds_match_names(recording)
                 self.assertEqual(sum(map(recording.totals.get, LEAK_KINDS)), recording.totals["unfreed"])
 
+    def test_the_allocators_own_pointers_keep_nothing(self):
+        for env in {}, self.with_old_libc_name():
+            with self.subTest(env):
+                recording = self.record(build("beside-free-chunk.c"), "--heap", env=env)
+                self.assertEqual(recording.leaks("lose"), {"definite": 5000})
+
     def test_agrees_with_memcheck(self):
         command = build("leak-kinds.cpp")
         options = "--xml=yes --xml-file=log.xml --show-leak-kinds=all --undef-value-errors=no --read-inline-info=no"

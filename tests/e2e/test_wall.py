@@ -48,6 +48,13 @@ class Wall(TestCase):
                 self.let_go_on(program)
                 (self.folder / "out.sonde").unlink()
 
+    def test_after_the_main_thread_has_exited(self):
+        for flags in [], ["--sampler", "timer"]:
+            with self.subTest(flags):
+                recording = self.record(build("without-main.c"), "--wall", *flags)
+                self.assertGreater(recording.through("blocked", "outlive", "nap"), 300e6)
+                self.assertRegex(self.sonde("report", recording.path, "--view", "timeline").stdout, r" 5\d\.\d MB ")
+
     def test_more_threads_than_descriptors(self):
         recording = self.record([*build("waiters.c"), "200"], "--wall", under=["prlimit", "--nofile=256"])
         self.assertGreater(recording.cost("blocked", "for_time", "total"), 200 * 300e6)

@@ -17,12 +17,11 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
-#include "capture/sampling/wait_reasons.h"
+#include "capture/process/wait_reasons.h"
 
 namespace sonde::capture {
 namespace {
 
-constexpr uint64_t red_zone = 128;
 constexpr uint64_t no_system_call = UINT64_MAX;
 constexpr profile::Time longest_call = 10 * second;
 
@@ -61,8 +60,7 @@ uint64_t original_call(pid_t tid, const user_regs_struct& r) {
 
 mcontext_t as_signal_registers(pid_t tid, user_regs_struct r) {
     // The kernel would restart an interrupted system call, but not after a signal return.
-    const auto result = static_cast<long>(r.rax);
-    if (r.orig_rax != no_system_call && result >= -516 && result <= -512) {
+    if (r.orig_rax != no_system_call && is_restart_code(static_cast<long>(r.rax))) {
         r.rax = original_call(tid, r);
         r.rip -= 2;
     }
@@ -159,7 +157,7 @@ void BorrowedThread::call(uint64_t function, std::initializer_list<uint64_t> arg
     // A handler of the program's must not run within the call. Faults stay as they are.
     uint64_t mask = UINT64_MAX;
     for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS})
-        mask &= ~(uint64_t{1} << (fault - 1));
+        mask &= ~signal_bit(fault);
     ptrace(PTRACE_SETSIGMASK, tid(), sizeof mask, &mask);
     last_result_ = run_to_trampoline();
 }

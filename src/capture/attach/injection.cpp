@@ -91,7 +91,7 @@ void hook_pages(BorrowedThread& thread, pid_t pid, const TargetLibc& libc, uint6
 void check_process(pid_t pid) {
     const Obstacle obstacle = wire::inspect_executable(AT_FDCWD, proc_path(pid, "exe").c_str());
     if (obstacle != Obstacle::none && obstacle != Obstacle::privileged) fail_over(obstacle);
-    const std::string status = base::read_file(proc_path(pid, "status")).value_or("");
+    const std::string status = read_status(pid);
     if (field_text(status, "x86_Thread_features").find("shstk") != std::string_view::npos) {
         base::fail(
             "it has a shadow stack, which forbids the calls that Sonde needs. Start it under "

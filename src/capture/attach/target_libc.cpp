@@ -12,7 +12,7 @@
 #include "capture/clock.h"
 #include "capture/process/glibc_files.h"
 #include "capture/process/process_memory.h"
-#include "capture/sampling/stop_effect.h"
+#include "capture/process/stop_effect.h"
 #include "symbols/elf_image.h"
 #include "unwind/cursor.h"
 #include "wire/session.h"
@@ -156,9 +156,8 @@ Tracee TargetLibc::stop_at_safe_point() const {
 
 // A fiber's stack may be too small, and have no guard.
 bool TargetLibc::has_room(uint64_t sp) const {
-    const auto area =
-        std::ranges::find_if(maps_, [&](const MapEntry& entry) { return entry.contains(sp); });
-    if (area == maps_.end() || area == maps_.begin()) return false;
+    const MapEntry* area = entry_at(maps_, sp);
+    if (area == nullptr || area == maps_.data()) return false;
     if (area->path == "[stack]") return sp - area->start >= BorrowedThread::stack_needed;
     constexpr uint64_t needed = BorrowedThread::stack_needed + stack_for_calls;
     if (auto guard = guards_.upper_bound(sp);

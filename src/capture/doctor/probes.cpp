@@ -20,7 +20,7 @@
 #include "capture/agents/session.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
-#include "capture/sampling/perf_ring.h"
+#include "capture/sampling/perf_stream.h"
 #include "symbols/debug_files.h"
 
 namespace sonde::capture {
@@ -55,14 +55,6 @@ int in_child(const std::function<int()>& attempt) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
-perf_event_attr user_event(uint32_t type, uint64_t config) {
-    perf_event_attr attributes{};
-    attributes.type = type;
-    attributes.config = config;
-    attributes.exclude_kernel = attributes.exclude_hv = 1;
-    return attributes;
-}
-
 int try_sampling(bool with_kernel) {
     perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     attributes.exclude_kernel = with_kernel ? 0 : 1;
@@ -92,7 +84,7 @@ int try_rings(size_t sample_bytes) {
     setrlimit(RLIMIT_NOFILE, &descriptors);
     std::vector<PerfRing> rings;
     for (int cpu = 0; cpu < get_nprocs_conf(); ++cpu) {
-        for (const size_t bytes : {size_t{128} << 10, sample_bytes}) {
+        for (const size_t bytes : {news_ring_bytes, sample_bytes}) {
             base::Descriptor event =
                 open_perf_event(user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), 0, cpu);
             if (!event && errno == ENODEV) continue;  // The CPU is offline.
@@ -106,8 +98,9 @@ int try_rings(size_t sample_bytes) {
 }
 
 RingRoom probe_ring_room() {
-    if (in_child([] { return try_rings(1 << 20); }) == 0) return RingRoom::ample;
-    return in_child([] { return try_rings(256 << 10); }) == 0 ? RingRoom::little : RingRoom::none;
+    if (in_child([] { return try_rings(ample_sample_ring_bytes); }) == 0) return RingRoom::ample;
+    const int error = in_child([] { return try_rings(least_sample_ring_bytes); });
+    return error == 0 ? RingRoom::little : RingRoom::none;
 }
 
 int try_cpu_timer() {
@@ -133,16 +126,6 @@ int probe_tracing(bool as_parent) {
         waitpid(idler, nullptr, 0);
         return error;
     });
-}
-
-// Where addresses are hidden, they read as zeros. So do some true ones, of per-CPU variables.
-bool can_name_kernel_code() {
-    std::ifstream symbols("/proc/kallsyms");
-    for (std::string line; std::getline(symbols, line);) {
-        const size_t mark = line.find(" T ");
-        if (mark != std::string::npos) return line.find_first_not_of('0') < mark;
-    }
-    return false;
 }
 
 std::string probe_agent() {

@@ -169,7 +169,7 @@ profile::RootId Roots::name(const Area& area, uint64_t address) {
 
 profile::RootId Roots::name_thread(Kind kind, const ThreadState& thread) {
     const auto [entry, is_new] = thread_names_.try_emplace(thread.tid);
-    if (is_new) entry->second = read_task_stat(thread.tid, thread.tid).value_or(TaskStat()).name;
+    if (is_new) entry->second = read_task_name(thread.tid);
     return table_.id_of({kind, entry->second});
 }
 

@@ -11,12 +11,11 @@
 #include "base/error.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
-#include "capture/sampling/stop_effect.h"
+#include "capture/process/stop_effect.h"
 
 namespace sonde::capture {
 namespace {
 
-constexpr uint64_t red_zone = 128;
 constexpr profile::Time time_to_hold = 2 * second;
 
 std::string read_activity(pid_t tid) {
@@ -79,12 +78,10 @@ bool HeldThreads::watch_if_fragile(pid_t tid) {
     if (!first_look || !could_be_cut_short(tid, *first_look)) return false;
     watched_.emplace_back(tid, read_activity(tid));
     const Wait wait = read_wait(tid).value_or(*first_look);
-    ThreadState state{.tid = tid,
-                      .lowest_live = wait.sp - red_zone,
-                      .words = {wait.arguments.begin(), wait.arguments.end()}};
-    state.registers.set(unwind::sp_register, wait.sp);
-    state.registers.set(unwind::pc_register, wait.pc);
-    states_.push_back(std::move(state));
+    states_.push_back({.tid = tid,
+                       .registers = wait.registers(),
+                       .lowest_live = wait.sp - red_zone,
+                       .words = {wait.arguments.begin(), wait.arguments.end()}});
     return true;
 }
 

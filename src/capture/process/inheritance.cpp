@@ -23,7 +23,11 @@ Inheritance::Inheritance() {
     setrlimit(RLIMIT_NOFILE, &raised);
 }
 
-void Inheritance::restore() const { setrlimit(RLIMIT_NOFILE, &descriptor_limit_); }
+void Inheritance::hand_over(const Signals& signals, std::string_view output) const {
+    setrlimit(RLIMIT_NOFILE, &descriptor_limit_);
+    signals.restore();
+    if (output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
+}
 
 // Whatever Sonde opens itself is close-on-exec.
 void Inheritance::let_go() {

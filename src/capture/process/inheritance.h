@@ -4,6 +4,10 @@
 
 #include <sys/resource.h>
 
+#include <string_view>
+
+#include "capture/process/signals.h"
+
 namespace sonde::capture {
 
 class Inheritance {
@@ -12,8 +16,9 @@ public:
     // descriptors enough for every CPU and module.
     Inheritance();
 
-    // In a forked child.
-    void restore() const;
+    // In the child that will run the program. If the recording's `output` is standard output, the
+    // program's goes to standard error.
+    void hand_over(const Signals& signals, std::string_view output = {}) const;
 
     // Closes all but standard error, so that a pipe ends when the program closes it.
     static void let_go();

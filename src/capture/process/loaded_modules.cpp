@@ -83,4 +83,9 @@ AddressSpace read_address_space(pid_t pid, std::span<const MapEntry> maps, Modul
     return code;
 }
 
+AddressSpace read_address_space(pid_t pid, ModuleCatalog& catalog) {
+    const pid_t tid = live_thread(pid);
+    return read_address_space(tid, read_maps(tid), catalog);
+}
+
 }  // namespace sonde::capture

@@ -27,5 +27,7 @@ const LoadedModule* module_at(std::span<const LoadedModule> modules, uint64_t ad
 
 // All the code in a running process's maps.
 AddressSpace read_address_space(pid_t pid, std::span<const MapEntry> maps, ModuleCatalog& catalog);
+// The same as they are now, also after its main thread has exited.
+AddressSpace read_address_space(pid_t pid, ModuleCatalog& catalog);
 
 }  // namespace sonde::capture

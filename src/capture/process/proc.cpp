@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <fstream>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -33,6 +34,38 @@ std::string_view skip_blanks(std::string_view text) {
 }
 
 std::string read_or_empty(const std::string& path) { return base::read_file(path).value_or(""); }
+
+std::optional<TaskStat> read_stat(const std::string& path) {
+    const std::string file = read_or_empty(path);
+    const size_t open = file.find('(');
+    const size_t close = file.rfind(") ");
+    if (open == std::string::npos || close == std::string::npos || close < open) {
+        return std::nullopt;
+    }
+    // Numbered as in proc(5).
+    std::vector<std::string_view> fields(3);
+    for (std::string_view rest = std::string_view(file).substr(close + 2); fields.size() <= 22;) {
+        fields.push_back(take_until(rest, ' '));
+    }
+    const auto number = [&](size_t field) { return to_number(fields[field]).value_or(0); };
+    const int64_t tick = second / sysconf(_SC_CLK_TCK);
+    const auto time = [&](size_t field) { return static_cast<int64_t>(number(field)) * tick; };
+    return TaskStat{.name = file.substr(open + 1, close - open - 1),
+                    .state = fields[3].empty() ? '?' : fields[3][0],
+                    .parent = static_cast<pid_t>(number(4)),
+                    .system_time = time(15),
+                    .threads = static_cast<int64_t>(number(20)),
+                    .user_time = time(14),
+                    .start_time = time(22),
+                    .minor_faults = number(10),
+                    .major_faults = number(12),
+                    .reaped_user_time = time(16),
+                    .reaped_system_time = time(17),
+                    .reaped_minor_faults = number(11),
+                    .reaped_major_faults = number(13)};
+}
+
+bool is_dead(char state) { return state == 'Z' || state == 'X'; }
 
 }  // namespace
 
@@ -110,6 +143,11 @@ std::vector<MapEntry> read_smaps(pid_t pid) {
     return parse_maps(read_or_empty(proc_path(pid, "smaps")));
 }
 
+const MapEntry* entry_at(std::span<const MapEntry> maps, uint64_t address) {
+    const auto next = std::ranges::upper_bound(maps, address, {}, &MapEntry::end);
+    return next != maps.end() && next->contains(address) ? &*next : nullptr;
+}
+
 std::string_view field_text(std::string_view file, std::string_view key) {
     while (!file.empty()) {
         std::string_view line = take_until(file, '\n');
@@ -124,35 +162,11 @@ std::optional<uint64_t> field_number(std::string_view file, std::string_view key
     return to_number(field_text(file, key));
 }
 
-namespace {
+std::string read_status(pid_t tid) { return read_or_empty(proc_path(tid, "status")); }
 
-std::optional<TaskStat> read_stat(const std::string& path) {
-    const std::string file = read_or_empty(path);
-    const size_t open = file.find('(');
-    const size_t close = file.rfind(") ");
-    if (open == std::string::npos || close == std::string::npos || close < open) {
-        return std::nullopt;
-    }
-    // Numbered as in proc(5).
-    std::vector<std::string_view> fields(3);
-    for (std::string_view rest = std::string_view(file).substr(close + 2); fields.size() <= 22;) {
-        fields.push_back(take_until(rest, ' '));
-    }
-    const auto number = [&](size_t field) {
-        return static_cast<int64_t>(to_number(fields[field]).value_or(0));
-    };
-    return TaskStat{.name = file.substr(open + 1, close - open - 1),
-                    .state = fields[3].empty() ? '?' : fields[3][0],
-                    .parent = static_cast<pid_t>(number(4)),
-                    .system_time = number(15) * (second / sysconf(_SC_CLK_TCK)),
-                    .threads = number(20),
-                    .user_time = number(14) * (second / sysconf(_SC_CLK_TCK)),
-                    .start_time = number(22) * (second / sysconf(_SC_CLK_TCK)),
-                    .minor_faults = static_cast<uint64_t>(number(10)),
-                    .major_faults = static_cast<uint64_t>(number(12))};
+bool lists_signal(std::string_view status, std::string_view key, int signal) {
+    return (to_number(field_text(status, key), 16).value_or(0) & signal_bit(signal)) != 0;
 }
-
-}  // namespace
 
 std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
     return read_stat(task_path(pid, tid, "stat"));
@@ -160,11 +174,26 @@ std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
 
 std::optional<TaskStat> read_process_stat(pid_t pid) { return read_stat(proc_path(pid, "stat")); }
 
+std::string read_task_name(pid_t tid) { return read_task_stat(tid, tid).value_or(TaskStat()).name; }
+
+char read_task_state(pid_t tid) {
+    return read_task_stat(tid, tid).value_or(TaskStat{.state = 'X'}).state;
+}
+
+bool has_exited(pid_t tid) { return is_dead(read_task_state(tid)); }
+
+pid_t read_process_id(pid_t tid) {
+    return static_cast<pid_t>(field_number(read_status(tid), "Tgid").value_or(0));
+}
+
 pid_t process_of(pid_t id) {
-    const auto status = base::read_file(proc_path(id, "status"));
-    const auto pid = static_cast<pid_t>(field_number(status.value_or(""), "Tgid").value_or(0));
+    const pid_t pid = read_process_id(id);
     if (pid != 0 && pid != getpid() && is_running(pid)) return pid;
-    throw base::Error(fmt::format("cannot attach to process {}: there is no such process", id),
+    fail_to_attach(id, "there is no such process");
+}
+
+void fail_to_attach(pid_t pid, std::string_view cause) {
+    throw base::Error(fmt::format("cannot attach to process {}: {}", pid, cause),
                       base::status_recording_failed);
 }
 
@@ -180,7 +209,7 @@ pid_t live_thread(pid_t pid) {
 
 bool is_running(pid_t pid) {
     const auto stat = read_task_stat(pid, pid);
-    return stat && ((stat->state != 'Z' && stat->state != 'X') || stat->threads > 1);
+    return stat && (!is_dead(stat->state) || stat->threads > 1);
 }
 
 bool has_thread(pid_t pid, pid_t tid) { return access(task_path(pid, tid, "").c_str(), F_OK) == 0; }
@@ -242,6 +271,16 @@ pid_t read_inner_id(pid_t pid, pid_t tid) {
     const std::string status = read_or_empty(task_path(pid, tid, "status"));
     const std::string_view ids = field_text(status, "NSpid");
     return static_cast<pid_t>(to_number(ids.substr(ids.find_last_of(" \t") + 1)).value_or(0));
+}
+
+// Where addresses are hidden, they read as zeros. So do some true ones, of per-CPU variables.
+bool can_name_kernel_code() {
+    std::ifstream symbols("/proc/kallsyms");
+    for (std::string line; std::getline(symbols, line);) {
+        const size_t mark = line.find(" T ");
+        if (mark != std::string::npos) return line.find_first_not_of('0') < mark;
+    }
+    return false;
 }
 
 size_t read_memory(pid_t pid, uint64_t address, std::span<std::byte> bytes) {

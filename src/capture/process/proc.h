@@ -47,12 +47,23 @@ std::vector<MapEntry> read_maps(pid_t pid);
 // With the sizes, for which the kernel walks the process's page tables.
 std::vector<MapEntry> read_smaps(pid_t pid);
 
+// Null if nothing is mapped there.
+const MapEntry* entry_at(std::span<const MapEntry> maps, uint64_t address);
+
 // The kernel appends " (deleted)" to the path of a file that has been unlinked.
 std::string_view without_deleted_mark(std::string_view path);
 
 // The text after "KEY:" and its spaces, in a file such as /proc/PID/status or /proc/cpuinfo.
 std::string_view field_text(std::string_view file, std::string_view key);
 std::optional<uint64_t> field_number(std::string_view file, std::string_view key);
+
+// The file `status` of a thread or a process.
+std::string read_status(pid_t tid);
+// Whether one of its sets, such as "SigCgt", has a signal.
+bool lists_signal(std::string_view status, std::string_view key, int signal);
+
+// In the kernel's sets.
+constexpr uint64_t signal_bit(int signal) { return uint64_t{1} << (signal - 1); }
 
 struct TaskStat {
     std::string name;
@@ -64,15 +75,28 @@ struct TaskStat {
     int64_t start_time = 0;  // Since the machine started.
     uint64_t minor_faults = 0;
     uint64_t major_faults = 0;
+    // Of the children that the process has waited for.
+    int64_t reaped_user_time = 0;
+    int64_t reaped_system_time = 0;
+    uint64_t reaped_minor_faults = 0;
+    uint64_t reaped_major_faults = 0;
 };
 
 std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid);
 // Times and faults are then those of all its threads, living or not.
 std::optional<TaskStat> read_process_stat(pid_t pid);
 
-// The running process that has this id, or a thread of this id. Throws base::Error if there is
-// none.
+std::string read_task_name(pid_t tid);
+char read_task_state(pid_t tid);  // 'X' once it has gone.
+bool has_exited(pid_t tid);
+
+// The process that a thread belongs to, or 0.
+pid_t read_process_id(pid_t tid);
+
+// For -p: the running process that has this id, or a thread of this id. Throws base::Error if there
+// is none.
 pid_t process_of(pid_t id);
+[[noreturn]] void fail_to_attach(pid_t pid, std::string_view cause);
 
 // The process's own id, or another thread's if the main one has exited, and with it the process's
 // entries in /proc.
@@ -91,6 +115,9 @@ bool is_descendant(pid_t pid, pid_t ancestor);                  // Not of itself
 
 // A thread's id in its own PID namespace, or 0.
 pid_t read_inner_id(pid_t pid, pid_t tid);
+
+// Whether /proc/kallsyms shows this user the addresses of the kernel's functions.
+bool can_name_kernel_code();
 
 // Copies from another process. Returns how many leading bytes could be read.
 size_t read_memory(pid_t pid, uint64_t address, std::span<std::byte> bytes);

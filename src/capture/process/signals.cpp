@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "base/error.h"
@@ -55,10 +56,17 @@ std::optional<Signals::Arrival> Signals::next() {
                    info.ssi_code == SI_KERNEL};
 }
 
-void Signals::wait(profile::Time limit) const {
-    pollfd descriptor{descriptor_.get(), POLLIN, 0};
+bool Signals::take_stop_request() {
+    while (const auto arrival = next()) {
+        if (arrival->asks_to_stop()) return true;
+    }
+    return false;
+}
+
+void Signals::wait(profile::Time limit, int other) const {
+    std::array<pollfd, 2> wanted{{{descriptor_.get(), POLLIN, 0}, {other, POLLIN, 0}}};
     const timespec timeout = as_timespec(std::max<profile::Time>(limit, 0));
-    ppoll(&descriptor, 1, &timeout, nullptr);
+    ppoll(wanted.data(), wanted.size(), &timeout, nullptr);
 }
 
 void Signals::restore() const {

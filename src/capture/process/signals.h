@@ -32,9 +32,11 @@ public:
 
     int descriptor() const { return descriptor_.get(); }
     std::optional<Arrival> next();
+    // Drops those that have come, up to the first that asks to stop. False if none does.
+    bool take_stop_request();
 
-    // Sleeps until one comes.
-    void wait(profile::Time limit) const;
+    // Sleeps until one comes, or `other` is a descriptor that can be read.
+    void wait(profile::Time limit, int other = -1) const;
 
     // In a forked child: puts everything back as Sonde inherited it.
     void restore() const;

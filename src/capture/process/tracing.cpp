@@ -40,8 +40,7 @@ std::optional<Tracee> Tracee::seize(pid_t tid) {
         ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
         return Tracee(tid);
     }
-    const auto stat = read_task_stat(tid, tid);
-    if (!stat || stat->state == 'Z' || stat->state == 'X') return std::nullopt;
+    if (has_exited(tid)) return std::nullopt;
     throw base::Error(explain_refusal(tid).cause);
 }
 
@@ -64,9 +63,7 @@ Tracee::Stop Tracee::wait(profile::Time limit) {
     while (waitid(P_PID, tid_, &news, flags) == 0 && news.si_pid == 0) {
         const int64_t waited = read_clock(CLOCK_MONOTONIC) - start;
         // A main thread that has exited is not reported until the others have.
-        if (waited > millisecond &&
-            read_task_stat(tid_, tid_).value_or(TaskStat{.state = 'Z'}).state == 'Z')
-            break;
+        if (waited > millisecond && has_exited(tid_)) break;
         if (waited > limit) return Stop::timed_out;
         const timespec pause = as_timespec(waited / 4);
         if (waited < 50'000) {
@@ -115,7 +112,7 @@ unwind::Registers unwind_registers(const user_regs_struct& r) {
 }
 
 Refusal explain_refusal(pid_t pid) {
-    const std::string status = base::read_file(proc_path(pid, "status")).value_or("");
+    const std::string status = read_status(pid);
     if (const auto tracer = static_cast<pid_t>(field_number(status, "TracerPid").value_or(0))) {
         const auto stat = read_task_stat(tracer, tracer);
         return {fmt::format("it is already traced by {} (pid {})", stat ? stat->name : "a debugger",
@@ -146,6 +143,11 @@ Refusal explain_refusal(pid_t pid) {
     }
     return {"ptrace is refused, by a seccomp filter or a security module",
             "In a container, add CAP_SYS_PTRACE. Or start the program under Sonde."};
+}
+
+void fail_as_refused(pid_t pid) {
+    const Refusal refusal = explain_refusal(pid);
+    fail_to_attach(pid, fmt::format("{}. {}", refusal.cause, refusal.remedy));
 }
 
 }  // namespace sonde::capture

@@ -15,6 +15,9 @@
 
 namespace sonde::capture {
 
+// The bytes below the stack pointer that a function may use.
+inline constexpr uint64_t red_zone = 128;
+
 // Runs `work` on a thread of its own, and rethrows what it throws. All tracing is done in here: a
 // thread that will not stop cannot be detached, but the kernel releases it when its tracer exits.
 void as_tracer(const std::function<void()>& work);
@@ -49,6 +52,9 @@ private:
     bool is_fresh_ = true;
 };
 
+// Whether a stopped thread's call will start again: ERESTART_RESTARTBLOCK to ERESTARTSYS.
+constexpr bool is_restart_code(long result) { return result >= -516 && result <= -512; }
+
 // Most system calls restart by themselves after a stop, but epoll_wait, sigtimedwait, semop and
 // sockets with a timeout fail. This restarts them too, unless a handler is about to run.
 void undo_interruption(pid_t tid);
@@ -70,5 +76,6 @@ struct Refusal {
     std::string remedy;
 };
 Refusal explain_refusal(pid_t pid);
+[[noreturn]] void fail_as_refused(pid_t pid);
 
 }  // namespace sonde::capture

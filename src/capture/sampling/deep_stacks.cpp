@@ -14,17 +14,12 @@ namespace {
 // behind a mask: a full queue would turn into SIGIO, which is fatal.
 constexpr int credit = 256;
 
-bool can_take_signals(pid_t pid, pid_t tid) {
-    const std::string status = base::read_file(task_path(pid, tid, "status")).value_or("");
-    const auto has_signal = [&](std::string_view key) {
-        return (std::strtoull(std::string(field_text(status, key)).c_str(), nullptr, 16) >>
-                    (wire::sample_signal - 1) &
-                1) != 0;
-    };
+bool can_take_signals(pid_t tid) {
+    const std::string status = read_status(tid);
     const std::string queue(field_text(status, "SigQ"));  // "QUEUED/LIMIT"
     char* slash = nullptr;
     const uint64_t queued = std::strtoull(queue.c_str(), &slash, 10);
-    return has_signal("SigCgt") && *slash == '/' &&
+    return lists_signal(status, "SigCgt", wire::sample_signal) && *slash == '/' &&
            std::strtoull(slash + 1, nullptr, 10) > queued + 4 * uint64_t{credit};
 }
 
@@ -33,12 +28,10 @@ bool can_take_signals(pid_t pid, pid_t tid) {
 void DeepStacks::note_overflow(const Process& process, pid_t tid) {
     if (!process.has_agent || threads_.contains(tid)) return;
     Thread& thread = threads_[tid];
-    if (!can_take_signals(process.pid(), tid)) return;
-    perf_event_attr attributes{};
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+    if (!can_take_signals(tid)) return;
+    perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     attributes.sample_period = period_;
-    attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = 1;
+    attributes.disabled = 1;
     attributes.remove_on_exec = 1;  // The next program may have no handler. Linux 5.13.
     base::Descriptor event = open_perf_event(attributes, tid, -1);
     const f_owner_ex owner{F_OWNER_TID, tid};

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/process/loaded_modules.h"
 #include "capture/process/proc.h"
+#include "unwind/stack_copy.h"
 
 namespace sonde::capture {
 namespace {
@@ -21,17 +22,6 @@ unwind::Registers take_registers(RecordFields& fields) {
     unwind::Registers registers;
     for (const unsigned number : numbers) registers.set(number, fields.take<uint64_t>());
     return registers;
-}
-
-// Its addresses read as zeros for those who may not know them.
-bool can_read_kernel_symbols() {
-    std::array<char, 4096> start{};
-    std::ignore =
-        read(base::open_for_reading("/proc/kallsyms").get(), start.data(), start.size() - 1);
-    const std::string_view text = start.data();
-    return text.starts_with("ffff") || text.find("\nffff") != std::string_view::npos ||
-           (!text.empty() && geteuid() == 0 &&
-            base::read_file("/proc/sys/kernel/kptr_restrict") != "2\n");
 }
 
 }  // namespace
@@ -64,9 +54,7 @@ void PerfCollector::attach(pid_t pid) {
             if (stream_.follow(tid)) process->running.insert(tid);
             has_new = true;
         }
-        if (has_new)
-            process->code =
-                read_address_space(live_thread(pid), read_maps(live_thread(pid)), catalog_);
+        if (has_new) process->code = read_address_space(pid, catalog_);
     }
 }
 
@@ -138,7 +126,7 @@ StackWalker::Walk PerfCollector::walk_user_stack(RecordFields& fields, const Pro
     const size_t used = abi == PERF_SAMPLE_REGS_ABI_64 ? fields.take<uint64_t>() : 0;
     // Within exec and exit, the registers belong to memory that is gone.
     if (is_in_kernel && (used == 0 || !process.code.find(registers.pc()))) return {};
-    StackCopy copy(registers.sp(), room.substr(0, used));
+    unwind::StackCopy copy(registers.sp(), room.substr(0, used));
     const StackWalker::Walk walk = walker_.walk(registers, copy, process.code);
     // The copy also stops at a page of the stack that was never touched.
     if (walk.is_cut && copy.was_too_short()) deep_stacks_.note_overflow(process, tid);
@@ -257,7 +245,7 @@ void PerfCollector::charge_to_kernel(pid_t tid, Account& account, int64_t value,
 // The chain's addresses are innermost first, among markers.
 profile::StackId PerfCollector::under_kernel(profile::StackId stack, std::string_view chain) {
     stack = journal_.stack(stack, journal_.frame({&catalog_.kernel()}));
-    if (!chain.empty() && !can_name_kernel_) can_name_kernel_ = can_read_kernel_symbols();
+    if (!chain.empty() && !can_name_kernel_) can_name_kernel_ = can_name_kernel_code();
     for (; chain.size() >= sizeof(uint64_t) && can_name_kernel_ == true;
          chain.remove_suffix(sizeof(uint64_t))) {
         const auto address =

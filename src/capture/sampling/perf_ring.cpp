@@ -13,6 +13,14 @@ constexpr size_t control_bytes = 4096;
 
 }  // namespace
 
+perf_event_attr user_event(uint32_t type, uint64_t config) {
+    perf_event_attr attributes{};
+    attributes.type = type;
+    attributes.config = config;
+    attributes.exclude_kernel = attributes.exclude_hv = 1;
+    return attributes;
+}
+
 base::Descriptor open_perf_event(const perf_event_attr& attributes, pid_t tid, int cpu) {
     perf_event_attr sized = attributes;
     sized.size = sizeof sized;

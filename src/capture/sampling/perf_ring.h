@@ -14,6 +14,9 @@
 
 namespace sonde::capture {
 
+// One that leaves out the kernel, which is all that most users may open.
+perf_event_attr user_event(uint32_t type, uint64_t config);
+
 // On failure the result is empty and errno says why.
 base::Descriptor open_perf_event(const perf_event_attr& attributes, pid_t tid, int cpu);
 

@@ -15,10 +15,6 @@
 namespace sonde::capture {
 namespace {
 
-// Any user may lock 516 kB for each CPU, whatever the limit on locked memory. These two fit in it.
-constexpr size_t news_ring_bytes = 128 << 10;
-constexpr size_t least_sample_ring_bytes = 256 << 10;
-
 perf_event_attr common_attributes() {
     perf_event_attr attributes{};
     attributes.type = PERF_TYPE_SOFTWARE;
@@ -38,10 +34,8 @@ perf_event_attr common_attributes() {
 // A thread that exits with the originals reports no total. One event that is not inherited
 // prevents the swap.
 base::Descriptor keep_originals_with(pid_t tid) {
-    perf_event_attr attributes{};
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_DUMMY;
-    attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = 1;
+    perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    attributes.disabled = 1;
     return open_perf_event(attributes, tid, -1);
 }
 
@@ -131,7 +125,7 @@ void PerfStream::open_samples(perf_event_attr& attributes, int source) {
     for (size_t bytes = std::max(largest, least_sample_ring_bytes);; bytes /= 2) {
         if (bytes < least_sample_ring_bytes) fail_to_map();
         // A record has a 16-bit size, and takes all of it in the ring however shallow the stack.
-        attributes.sample_stack_user = bytes >= 1 << 20 ? 65'000 : 32'000;
+        attributes.sample_stack_user = bytes >= ample_sample_ring_bytes ? 65'000 : 32'000;
         attributes.wakeup_watermark = bytes / 8;
         if (open_rings(attributes, bytes, source)) break;
     }

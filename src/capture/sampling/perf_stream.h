@@ -15,6 +15,12 @@ namespace sonde::capture {
 // The registers in a sample: rax to rip, then r8 to r15, in the order of <asm/perf_regs.h>.
 inline constexpr uint64_t sampled_registers = 0xff01ff;
 
+// Any user may lock 516 kB for each CPU, whatever the limit on locked memory. These two fit in it.
+inline constexpr size_t news_ring_bytes = 128 << 10;
+inline constexpr size_t least_sample_ring_bytes = 256 << 10;
+// With less, a sample copies half as much of its stack.
+inline constexpr size_t ample_sample_ring_bytes = 1 << 20;
+
 class PerfStream {
 public:
     // Follows every child of the calling thread from its exec on. A `frequency` of 0 asks only for

@@ -8,8 +8,9 @@
 #include "capture/clock.h"
 #include "capture/process/loaded_modules.h"
 #include "capture/process/process_memory.h"
+#include "capture/process/stop_effect.h"
 #include "capture/process/tracing.h"
-#include "capture/sampling/stop_effect.h"
+#include "unwind/stack_copy.h"
 
 namespace sonde::capture {
 namespace {
@@ -141,9 +142,7 @@ void WallSampler::look_at(pid_t tid, Thread& thread, profile::Time elapsed) {
 std::optional<profile::StackId> WallSampler::find_stack(pid_t tid, Thread& thread) {
     const Wait wait = thread.wait.value_or(Wait());
     Process& process = *thread.process;
-    unwind::Registers registers;
-    registers.set(unwind::sp_register, wait.sp);
-    registers.set(unwind::pc_register, wait.pc);
+    const unwind::Registers registers = wait.registers();
     ProcessMemory memory(tid);
     refresh_code(process, second);
     auto walk = walker_.try_walk(registers, memory, process.code, frame_sizes_);
@@ -153,19 +152,18 @@ std::optional<profile::StackId> WallSampler::find_stack(pid_t tid, Thread& threa
     if (!walk && !has_moved && !could_be_cut_short(tid, wait)) walk = walk_stopped(tid, thread);
     if (has_moved || !walk) {
         // The stack may have changed while it was read. Only the innermost frame is sure.
-        StackCopy nothing(0, {});
+        unwind::StackCopy nothing(0, {});
         walk = has_moved ? walker_.walk(registers, nothing, process.code)
                          : walker_.walk(registers, memory, process.code);
         if (has_moved) thread.turns_at_walk = 0;
     }
     if (walk->is_in_agent) return std::nullopt;
-    const char state = read_task_stat(tid, tid).value_or(TaskStat()).state;
+    const char state = read_task_state(tid);
     return under(walk->stack, state == 'T' || state == 't' ? "[stopped]" : reason_for(wait));
 }
 
 std::optional<StackWalker::Walk> WallSampler::walk_stopped(pid_t tid, Thread& thread) {
-    const auto stat = read_task_stat(tid, tid);
-    if (!stat || stat->state != 'S') return std::nullopt;
+    if (read_task_state(tid) != 'S') return std::nullopt;
     std::optional<StackWalker::Walk> walk;
     try {
         as_tracer([&] {
@@ -186,7 +184,7 @@ std::optional<StackWalker::Walk> WallSampler::walk_stopped(pid_t tid, Thread& th
 bool WallSampler::refresh_code(Process& process, profile::Time if_older_than) {
     if (has_mappings_ || (process.code_read_at && now_ - *process.code_read_at < if_older_than))
         return false;
-    process.code = read_address_space(process.pid(), read_maps(process.pid()), catalog_);
+    process.code = read_address_space(process.pid(), catalog_);
     process.code_read_at = now_;
     return true;
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/descriptor.h"
+#include "capture/process/wait_reasons.h"
 #include "capture/sampling/cpu_samples.h"
-#include "capture/sampling/wait_reasons.h"
 #include "capture/stack_walker.h"
 
 namespace sonde::capture {

@@ -12,10 +12,6 @@ namespace {
 
 constexpr size_t most_problems = 5;
 
-std::string name_of(pid_t pid, pid_t tid) {
-    return read_task_stat(pid, tid).value_or(TaskStat()).name;
-}
-
 }  // namespace
 
 bool HitCounter::on_hit(pid_t pid, pid_t tid, const user_regs_struct& registers, const Code& code) {
@@ -29,7 +25,7 @@ bool HitCounter::on_hit(pid_t pid, pid_t tid, const user_regs_struct& registers,
     }
     if (hits_++ == 0) {
         const ThreadDump thread{
-            .tid = tid, .name = name_of(pid, tid), .calls = describer_.describe(frames, &memory)};
+            .tid = tid, .name = read_task_name(tid), .calls = describer_.describe(frames, &memory)};
         request_.show_first_hit({.pid = pid, .name = process.row.name, .threads = {thread}});
     }
     return hits_ < request_.hits;
@@ -41,7 +37,7 @@ void HitCounter::on_fork(pid_t parent, pid_t pid) {
 }
 
 void HitCounter::on_exec(pid_t pid) {
-    log().processes().on_exec(pid, name_of(pid, pid), clock_.now());
+    log().processes().on_exec(pid, read_task_name(pid), clock_.now());
 }
 
 void HitCounter::on_exit(pid_t pid) {
@@ -49,7 +45,8 @@ void HitCounter::on_exit(pid_t pid) {
 }
 
 void HitCounter::on_problem(pid_t pid, const std::string& problem) {
-    const std::string text = fmt::format("hits in {} are missed: {}.", name_of(pid, pid), problem);
+    const std::string text =
+        fmt::format("hits in {} are missed: {}.", read_task_name(pid), problem);
     if (problems_.size() < most_problems && problems_.insert(text).second) {
         log().warn({"missed-hits", text});
     }

@@ -1,12 +1,9 @@
 #include "capture/stacks/hit_log.h"
 
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
+#include "capture/surroundings.h"
 
 namespace sonde::capture::stacks {
 
@@ -26,16 +23,10 @@ std::string readable_path(const OutputFile& file) { return file.is_regular() ? f
 HitLog::HitLog(const Options& options, const Clock& clock, Describer& describer, OutputFile& file)
     : clock_(clock),
       describer_(describer),
-      run_{.command = options.pid != 0 ? read_command(options.pid) : options.command,
-           .sonde_version = options.version,
-           .start_unix_ns = clock.to_unix(0),
-           .is_attached = options.pid != 0},
+      run_(describe_surroundings(options, clock)),
       code_(book_, options.keeps_source),
       output_(file) {
-    if (utsname system{}; uname(&system) == 0) run_.host = system.nodename;
-    std::error_code ignored;
-    const pid_t pid = options.pid != 0 ? options.pid : getpid();
-    run_.directory = std::filesystem::read_symlink(proc_path(pid, "cwd"), ignored);
+    run_.is_attached = options.pid != 0;
 }
 
 profile::StackId HitLog::add(Process& process, pid_t tid, std::span<const Frame> frames) {

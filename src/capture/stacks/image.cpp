@@ -11,15 +11,6 @@ namespace {
 // Enough for an 8 MB stack that has overflowed.
 constexpr size_t most_frames = size_t{1} << 19;
 
-// The kernel's codes for a call that it will restart, from ERESTART_RESTARTBLOCK to ERESTARTSYS.
-bool was_broken_off(long result) { return result == -EINTR || (result >= -516 && result <= -512); }
-
-unwind::FrameRow row_of(Place place) {
-    const symbols::ElfFile* file = place.module->file.get();
-    const auto address = file != nullptr ? file->address_of(place.offset) : std::nullopt;
-    return address ? unwind::find_row(file->frame_table(), *address) : unwind::FrameRow();
-}
-
 // After a call through a bad pointer, the return address is on top of the stack.
 unwind::FrameRow row_at_entry() {
     unwind::FrameRow row{.kind = unwind::FrameRow::Kind::described};
@@ -37,7 +28,8 @@ Code read_code(pid_t tid, std::span<const MapEntry> maps, ModuleCatalog& catalog
 void ThreadImage::take_registers(const user_regs_struct& values) {
     registers = unwind_registers(values);
     thread_pointer = values.fs_base;
-    if (!was_broken_off(static_cast<long>(values.rax))) return;
+    const auto result = static_cast<long>(values.rax);
+    if (result != -EINTR && !is_restart_code(result)) return;
     unfinished_call = {static_cast<long>(values.orig_rax),
                        {values.rdi, values.rsi, values.rdx, values.r10}};
 }
@@ -57,7 +49,7 @@ std::vector<Frame> walk_frames(const unwind::Registers& registers, unwind::Memor
                      .load_bias = module != nullptr ? module->bias : 0,
                      .is_caller = pc != cursor.registers().pc()}};
         if (std::exchange(row_pc, pc) != pc || frames.empty()) {
-            row = place || frame.state.is_caller ? row_of(frame.place) : row_at_entry();
+            row = place || frame.state.is_caller ? frame_row_at(frame.place) : row_at_entry();
         }
         if (row.kind == unwind::FrameRow::Kind::planted && !frames.empty()) return frames;
         step = cursor.step(row, memory);

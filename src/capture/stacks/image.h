@@ -11,9 +11,6 @@
 
 namespace sonde::capture::stacks {
 
-// The bytes below the stack pointer that a function may use.
-inline constexpr uint64_t red_zone = 128;
-
 struct Code {
     AddressSpace places;
     std::vector<LoadedModule> modules;

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "capture/clock.h"
+#include "capture/process/stop_effect.h"
 #include "capture/process/tracing.h"
-#include "capture/sampling/stop_effect.h"
 #include "capture/stacks/paged_memory.h"
 #include "capture/stacks/waits.h"
 
@@ -24,18 +24,10 @@ constexpr uint64_t budget_for_large_stacks = 2 << 20;
 constexpr profile::Time time_for_a_turn = second;
 constexpr profile::Time time_to_wake = 2 * millisecond;
 
-bool has_exited(char state) { return state == 'Z' || state == 'X'; }
-
-char state_of(pid_t tid) { return read_task_stat(tid, tid).value_or(TaskStat{.state = 'X'}).state; }
-
-// Of a sleeping thread, /proc gives "NUMBER ARGUMENT... SP PC". Most stacks need no more.
 void read_without_stopping(ThreadImage& thread) {
-    const auto wait = parse_wait(
-        base::read_file(task_path(thread.tid, thread.tid, "syscall")).value_or("").c_str());
+    const auto wait = read_wait(thread.tid);
     if (!wait) return;
-    thread.registers.emplace();
-    thread.registers->set(unwind::sp_register, wait->sp);
-    thread.registers->set(unwind::pc_register, wait->pc);
+    thread.registers = wait->registers();
     if (wait->call < 0) return;
     const auto& values = wait->arguments;
     thread.unfinished_call = {wait->call, {values[0], values[1], values[2], values[3]}};
@@ -52,7 +44,7 @@ public:
           maps_(read_maps(living)),
           memory_(std::make_shared<PagedMemory>(living)),
           image_{.pid = pid,
-                 .name = read_task_stat(pid, pid).value_or(TaskStat()).name,
+                 .name = read_task_name(pid),
                  .command = read_command(living),
                  .code = read_code(living, maps_, catalog),
                  .memory = memory_} {}
@@ -66,7 +58,7 @@ public:
         });
         const bool is_nested = read_inner_id(image_.pid, image_.pid) != image_.pid;
         for (auto& [tid, thread] : threads_) {
-            if (!thread.registers && has_exited(state_of(tid))) continue;
+            if (!thread.registers && has_exited(tid)) continue;
             thread.inner_tid = is_nested ? read_inner_id(image_.pid, tid) : tid;
             if (thread.frames.empty()) walk(thread);
             image_.threads.push_back(std::move(thread));
@@ -136,7 +128,7 @@ private:
         } catch (const base::Error& error) {
             if (!base::read_file(task_path(tid, tid, "syscall")) || maps_.empty() ||
                 !read_value<char>(tid, maps_.front().start)) {
-                fail_to_attach(tid);
+                fail_as_refused(tid);
             }
             is_refused_ = true;
             image_.notes.push_back(fmt::format(
@@ -150,7 +142,7 @@ private:
     void await(Tracee& tracee, const Clock& clock) {
         Tracee::Stop stop = tracee.wait(std::max<profile::Time>(time_to_wake - clock.now(), 1));
         while (stop == Tracee::Stop::timed_out && clock.now() < time_for_a_turn &&
-               state_of(tracee.tid()) != 'D') {
+               read_task_state(tracee.tid()) != 'D') {
             stop = tracee.wait(time_to_wake);
         }
         if (stop == Tracee::Stop::timed_out || stop == Tracee::Stop::ended) return;
@@ -167,12 +159,12 @@ private:
     const MapEntry* stack_of(const ThreadImage& thread) const {
         if (!thread.registers) return nullptr;
         const uint64_t sp = thread.registers->sp();
-        const auto entry = std::ranges::upper_bound(maps_, sp, {}, &MapEntry::end);
-        if (entry == maps_.end() || !entry->contains(sp)) return nullptr;
+        const MapEntry* entry = entry_at(maps_, sp);
+        if (entry == nullptr) return nullptr;
         // A thread's control block is at the top of its stack.
         const bool is_own = entry->path == "[stack]" ||
                             (entry->contains(thread.thread_pointer) && thread.thread_pointer > sp);
-        return is_own ? &*entry : nullptr;
+        return is_own ? entry : nullptr;
     }
 
     void copy(ThreadImage& thread) {
@@ -217,23 +209,14 @@ private:
 
 }  // namespace
 
-pid_t find_living_thread(pid_t pid) {
-    for (const pid_t tid : read_threads(pid)) {
-        if (!has_exited(state_of(tid))) return tid;
+void check_is_readable(pid_t pid) {
+    if (!base::open_for_reading(proc_path(live_thread(pid), "mem")) && is_running(pid)) {
+        fail_as_refused(pid);
     }
-    return 0;
-}
-
-void fail_to_attach(pid_t pid) {
-    const Refusal refusal = explain_refusal(pid);
-    throw base::Error(
-        fmt::format("cannot attach to process {}: {}. {}", pid, refusal.cause, refusal.remedy),
-        base::status_recording_failed);
 }
 
 std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog, TimedWaits& waits) {
-    const pid_t living = find_living_thread(pid);
-    return living != 0 ? Camera(pid, living, catalog, waits).take() : std::nullopt;
+    return is_running(pid) ? Camera(pid, live_thread(pid), catalog, waits).take() : std::nullopt;
 }
 
 }  // namespace sonde::capture::stacks

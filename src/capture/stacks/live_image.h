@@ -20,9 +20,7 @@ using TimedWaits = std::map<pid_t, TimedWait>;
 // base::Error if it may not be read.
 std::optional<ProcessImage> take_image(pid_t pid, ModuleCatalog& catalog, TimedWaits& waits);
 
-// A thread that has not exited, or 0. /proc shows no memory through one that has.
-pid_t find_living_thread(pid_t pid);
-
-[[noreturn]] void fail_to_attach(pid_t pid);
+// Throws base::Error, with the cause and the remedy, unless its memory may be read.
+void check_is_readable(pid_t pid);
 
 }  // namespace sonde::capture::stacks

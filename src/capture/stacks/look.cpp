@@ -93,10 +93,7 @@ profile::Time next_look(profile::Time last, profile::Time interval, profile::Tim
 // False if the user asks to stop, or the process ends.
 bool sleep_until(profile::Time due, pid_t pid, const Clock& clock, Signals& signals) {
     for (;; signals.wait(std::min(due - clock.now(), longest_sleep))) {
-        while (const auto arrival = signals.next()) {
-            if (arrival->asks_to_stop()) return false;
-        }
-        if (!is_running(pid)) return false;
+        if (signals.take_stop_request() || !is_running(pid)) return false;
         if (clock.now() >= due) return true;
     }
 }
@@ -104,10 +101,8 @@ bool sleep_until(profile::Time due, pid_t pid, const Clock& clock, Signals& sign
 Outcome look_at_process(Request request, Signals& signals) {
     const pid_t pid = request.target.pid = process_of(request.target.pid);
     // Before the file is claimed, so that a refusal leaves an earlier one as it was.
-    const pid_t living = find_living_thread(pid);
-    if (living != 0 && !base::open_for_reading(proc_path(living, "mem"))) fail_to_attach(pid);
-    const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
-    const auto file = open_output(request.target, name, pid);
+    check_is_readable(pid);
+    const auto file = open_output(request.target, read_task_name(pid), pid);
     const Clock clock;
     Observer observer(request, clock, *file);
     for (profile::Time due = request.after.value_or(0); sleep_until(due, pid, clock, signals);) {
@@ -157,11 +152,8 @@ bool observe_command(const Request& request, Observer& observer, Supervisor& sup
 Outcome look_at_command(const Request& request, const Inheritance& inheritance, Signals& signals) {
     const Options& options = request.target;
     const Witness witness;
-    Launch launch(options.command, nullptr, [&] {
-        inheritance.restore();
-        signals.restore();
-        if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
-    });
+    Launch launch(options.command, nullptr,
+                  [&] { inheritance.hand_over(signals, options.output); });
     const std::string name(base::file_name(options.command[0]));
     const auto file = open_output(options, name, launch.pid());
     const Clock clock;

@@ -14,8 +14,8 @@ constexpr CodeBytes syscall_instruction = {0x0f, 0x05};
 constexpr int system_call_stop = SIGTRAP | 0x80;
 
 // If one of these were blocked when an instruction raised it, the kernel would drop its handler.
-constexpr uint64_t faults =
-    bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGFPE) | bit_of(SIGILL) | bit_of(SIGTRAP);
+constexpr uint64_t faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) |
+                            signal_bit(SIGILL) | signal_bit(SIGTRAP);
 
 // Keeps other signals pending, so that no handler sees the thread outside its code, and so that a
 // fast timer cannot keep it from ever taking the step.
@@ -114,7 +114,7 @@ StepResult step_over(pid_t tid, user_regs_struct& registers, const Breakpoints& 
 
     const int expected_code = moved->ends_in_trap ? int{SI_KERNEL} : int{TRAP_TRACE};
     if (info.si_signo == SIGTRAP && info.si_code == expected_code) return {StepResult::ran};
-    const bool is_fault = info.si_code > 0 && (bit_of(report.signal()) & faults) != 0;
+    const bool is_fault = info.si_code > 0 && (signal_bit(report.signal()) & faults) != 0;
     if (is_fault && reinterpret_cast<uint64_t>(info.si_addr) == scratch) {
         info.si_addr = reinterpret_cast<void*>(address);
         ptrace(PTRACE_SETSIGINFO, tid, nullptr, &info);

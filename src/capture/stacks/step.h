@@ -8,8 +8,6 @@
 
 namespace sonde::capture::stacks {
 
-constexpr uint64_t bit_of(int signal) { return uint64_t{1} << (signal - 1); }
-
 struct StepResult {
     enum Outcome : uint8_t {
         ran,        // Or faulted, as it would have in its own place.

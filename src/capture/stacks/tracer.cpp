@@ -8,7 +8,6 @@
 
 #include "capture/clock.h"
 #include "capture/process/tracing.h"
-#include "capture/stacks/live_image.h"
 
 namespace sonde::capture::stacks {
 namespace {
@@ -19,8 +18,7 @@ constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE
 constexpr profile::Time time_to_stop = 2 * second;
 
 pid_t status_field(pid_t tid, std::string_view key) {
-    const std::string status = base::read_file(proc_path(tid, "status")).value_or("");
-    return static_cast<pid_t>(field_number(status, key).value_or(0));
+    return static_cast<pid_t>(field_number(read_status(tid), key).value_or(0));
 }
 
 // A thread can be interrupted between running into a breakpoint and taking its signal.
@@ -62,9 +60,8 @@ void Tracer::seize(pid_t pid) {
 }
 
 void Tracer::attach(pid_t pid) {
-    const pid_t living = find_living_thread(pid);
-    if (living == 0) return;
-    const auto image = std::make_shared<Image>(Image{pid, Breakpoints(living)});
+    if (!is_running(pid)) return;
+    const auto image = std::make_shared<Image>(Image{pid, Breakpoints(live_thread(pid))});
     // A thread that is not yet traced can start another, so the list is read until it holds no
     // more.
     for (std::vector<pid_t> seized; !(seized = seize_threads(image)).empty();) {
@@ -72,8 +69,8 @@ void Tracer::attach(pid_t pid) {
         if (image.use_count() == 1) return;  // It has ended, or become another program.
     }
     // Twice, for a library that was loaded before the loader had its breakpoint.
-    update(*image, find_living_thread(pid));
-    update(*image, find_living_thread(pid));
+    update(*image, live_thread(pid));
+    update(*image, live_thread(pid));
 }
 
 // A fork or clone that was under way when its thread was seized makes a child that is not traced,
@@ -81,7 +78,7 @@ void Tracer::attach(pid_t pid) {
 // call.
 void Tracer::await_unseen_births(std::span<const pid_t> tids) {
     for (const pid_t tid : tids) {
-        if (read_task_stat(tid, tid).value_or(TaskStat()).state == 'S') continue;
+        if (read_task_state(tid) == 'S') continue;
         threads_.at(tid).is_awaited = ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) == 0;
     }
     serve_while([&] {
@@ -108,8 +105,7 @@ std::vector<pid_t> Tracer::seize_threads(const std::shared_ptr<Image>& image) {
         }
         // A traced thread's child is traced from birth, and will announce itself.
         if (status_field(tid, "TracerPid") == gettid()) continue;
-        const auto stat = read_task_stat(image->pid, tid);
-        if (stat && stat->state != 'Z' && stat->state != 'X') fail_to_attach(tid);
+        if (!has_exited(tid)) fail_as_refused(tid);
     }
     return seized;
 }
@@ -143,7 +139,7 @@ void Tracer::handle(Report report) {
 
 void Tracer::on_first_stop(Report report) {
     if (report.event() != PTRACE_EVENT_STOP) return;  // An exec has done away with the thread.
-    const pid_t pid = status_field(report.tid, "Tgid");
+    const pid_t pid = read_process_id(report.tid);
     if (pid == report.tid) {
         foundlings_[pid] = report;
         return;
@@ -180,7 +176,7 @@ void Tracer::on_birth(pid_t parent) {
     const std::shared_ptr<Image> image = threads_.at(parent).image;
     // A new thread may have been dealt with already, and even have left.
     if (!threads_.contains(child) && status_field(child, "TracerPid") == gettid()) {
-        if (status_field(child, "Tgid") == image->pid) {
+        if (read_process_id(child) == image->pid) {
             threads_[child] = {image};
         } else {
             adopt(child, *image);

@@ -3,8 +3,9 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include <charconv>
 #include <csignal>
+
+#include "capture/process/tracing.h"
 
 namespace sonde::capture::stacks {
 namespace {
@@ -20,21 +21,14 @@ struct KernelAction {
     uint64_t mask = 0;
 };
 
-bool lists_trap(std::string_view status, std::string_view key) {
-    const std::string_view text = field_text(status, key);
-    uint64_t set = 0;
-    std::from_chars(text.data(), text.data() + text.size(), set, 16);
-    return (set & bit_of(SIGTRAP)) != 0;
-}
-
-std::string status_of(pid_t tid) { return base::read_file(proc_path(tid, "status")).value_or(""); }
+bool catches_trap(std::string_view status) { return lists_signal(status, "SigCgt", SIGTRAP); }
+bool ignores_trap(std::string_view status) { return lists_signal(status, "SigIgn", SIGTRAP); }
 
 }  // namespace
 
 TrapAction::TrapAction(pid_t pid) {
-    const std::string status = status_of(pid);
-    if (!lists_trap(status, "SigCgt"))
-        handler_ = lists_trap(status, "SigIgn") ? ignored : by_default;
+    const std::string status = read_status(pid);
+    if (!catches_trap(status)) handler_ = ignores_trap(status) ? ignored : by_default;
 }
 
 void TrapAction::note_call(const user_regs_struct& registers, const Breakpoints& breakpoints) {
@@ -45,13 +39,13 @@ void TrapAction::note_call(const user_regs_struct& registers, const Breakpoints&
 
 bool TrapAction::restore(pid_t tid, const Breakpoints& breakpoints, Reports& reports) {
     // A thread that blocks the other faults has blocked everything.
-    constexpr uint64_t telltales = bit_of(SIGILL) | bit_of(SIGABRT) | bit_of(SIGFPE);
+    constexpr uint64_t telltales = signal_bit(SIGILL) | signal_bit(SIGABRT) | signal_bit(SIGFPE);
     uint64_t mask = 0;
     ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask);
     bool was_blocked = (mask & telltales) == telltales;
 
-    const std::string status = handler_ != by_default ? status_of(tid) : "";
-    const bool is_default = !lists_trap(status, "SigCgt") && !lists_trap(status, "SigIgn");
+    const std::string status = handler_ != by_default ? read_status(tid) : "";
+    const bool is_default = !catches_trap(status) && !ignores_trap(status);
     if (!status.empty() && is_default == handler_.has_value()) {
         user_regs_struct registers{};
         ptrace(PTRACE_GETREGS, tid, nullptr, &registers);
@@ -74,7 +68,7 @@ bool TrapAction::restore(pid_t tid, const Breakpoints& breakpoints, Reports& rep
             was_blocked |= handler_ != ignored && field_number(status, "Threads") == 1U;
         }
     }
-    mask |= bit_of(SIGTRAP);
+    mask |= signal_bit(SIGTRAP);
     if (was_blocked) ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
     return true;
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "capture/process/wait_reasons.h"
+
 namespace sonde::capture::stacks {
 namespace {
 
@@ -21,7 +23,6 @@ constexpr uint32_t unused_kind_bits = ~uint32_t{0x3f3};
 constexpr uint32_t locked_with_waiters = 2;
 // The word that pthread_join sleeps on is this near the start of the other's control block.
 constexpr uint64_t control_block_size = 0x900;
-constexpr uint64_t lock_pi_2 = 13;  // FUTEX_LOCK_PI2, which older headers lack.
 
 const ThreadImage* find_thread(const ProcessImage& process, uint32_t inner_tid) {
     const auto found =
@@ -106,9 +107,9 @@ std::optional<uint64_t> awaited_word(const ThreadImage& thread) {
     const auto& [number, arguments] = thread.unfinished_call;
     // A wait with a timeout goes on as restart_syscall after a stop, with its registers unchanged.
     if (number != SYS_futex && number != SYS_restart_syscall) return std::nullopt;
-    const uint64_t operation = static_cast<int>(arguments[1]) & FUTEX_CMD_MASK;
+    const int operation = static_cast<int>(arguments[1]) & FUTEX_CMD_MASK;
     const bool waits = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
-                       operation == FUTEX_LOCK_PI || operation == lock_pi_2;
+                       operation == FUTEX_LOCK_PI || operation == futex_lock_pi_2;
     return waits && arguments[0] > lock_size ? std::optional(arguments[0]) : std::nullopt;
 }
 

@@ -1,5 +1,4 @@
 // `--at`. Sonde looks after the command and the user's signals, and its tracer does the rest.
-#include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -22,19 +21,6 @@ namespace {
 using Kind = Message::Kind;
 
 constexpr profile::Time flush_interval = 400 * millisecond;
-
-void await_either(const Channel& channel, const Signals& signals, profile::Time limit) {
-    std::array<pollfd, 2> wanted{{{channel.descriptor(), POLLIN}, {signals.descriptor(), POLLIN}}};
-    const timespec timeout = as_timespec(std::max<profile::Time>(limit, 0));
-    ppoll(wanted.data(), wanted.size(), &timeout, nullptr);
-}
-
-bool is_asked_to_stop(Signals& signals) {
-    while (const auto arrival = signals.next()) {
-        if (arrival->asks_to_stop()) return true;
-    }
-    return false;
-}
 
 // Whether a module other than the C library imports a way to load a library or start a program.
 bool can_bring_in_code(const Module& module) {
@@ -83,14 +69,14 @@ private:
     bool is_attached() const { return options_.pid != 0; }
 
     std::string name_of(pid_t pid) const {
-        return is_attached() ? read_task_stat(pid, pid).value_or(TaskStat()).name
+        return is_attached() ? read_task_name(pid)
                              : std::string(base::file_name(options_.command[0]));
     }
 
     // Debug information can take a while to read, and a misspelt name need not touch the process.
     void search_before_attaching(pid_t pid) {
-        const pid_t tid = find_living_thread(pid);
-        if (!base::open_for_reading(proc_path(tid, "mem"))) fail_to_attach(pid);
+        check_is_readable(pid);
+        const pid_t tid = live_thread(pid);
         bool may_come = false;
         for (const LoadedModule& loaded : find_loaded_modules(tid, read_maps(tid), catalog_)) {
             finder_.addresses_in(*loaded.module);
@@ -114,7 +100,7 @@ private:
         }
         channel_.send({.kind = Kind::ready});
         for (profile::Time next_flush = flush_interval; !channel_.has_news();) {
-            was_signalled_ = is_asked_to_stop(signals_);
+            was_signalled_ = signals_.take_stop_request();
             tracer.serve();
             if (was_signalled_ || tracer.is_done()) return;
             if (clock_.now() >= next_flush && counter.has_begun()) {
@@ -122,7 +108,7 @@ private:
                 counter.log().flush();
                 mention_absence();
             }
-            if (!tracer.has_stops_waiting()) await_either(channel_, signals_, flush_interval);
+            if (!tracer.has_stops_waiting()) signals_.wait(flush_interval, channel_.descriptor());
         }
     }
 
@@ -161,8 +147,8 @@ Outcome watch_process(Request request, Signals& signals) {
     tracer.answer();
     const Clock clock;
     const profile::Time end = request.target.duration.value_or(INT64_MAX);
-    while (!channel.has_news() && !is_asked_to_stop(signals) && clock.now() < end) {
-        await_either(channel, signals, std::min(end - clock.now(), second));
+    while (!channel.has_news() && !signals.take_stop_request() && clock.now() < end) {
+        signals.wait(std::min(end - clock.now(), second), channel.descriptor());
     }
     channel.send({.kind = Kind::finish});
     const std::string path = tracer.answer().text;
@@ -176,9 +162,7 @@ Outcome watch_command(const Request& request, const Inheritance& inheritance, Si
     const TracerProcess tracer([&](const Channel& link) { Watch(request, signals, link).run(); });
     const Channel& channel = tracer.channel();
     Launch launch(options.command, nullptr, [&] {
-        inheritance.restore();
-        signals.restore();
-        if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
+        inheritance.hand_over(signals, options.output);
         // Yama lets only ancestors trace, unless the process names another whose descendants may.
         prctl(PR_SET_PTRACER, getppid());
     });
@@ -190,7 +174,7 @@ Outcome watch_command(const Request& request, const Inheritance& inheritance, Si
 
     Supervisor supervisor(options, launch, signals, witness, clock);
     while (supervisor.goes_on() && !channel.has_news())
-        await_either(channel, signals, longest_sleep);
+        signals.wait(longest_sleep, channel.descriptor());
     channel.send({.kind = Kind::finish, .status = launch.status()});
     std::string path;
     try {

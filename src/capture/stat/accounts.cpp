@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "base/descriptor.h"
 #include "capture/clock.h"
@@ -27,23 +26,14 @@ struct ProcessAccount {
 };
 
 std::optional<ProcessAccount> read_process_account(pid_t pid) {
-    const std::string file = base::read_file(proc_path(pid, "stat")).value_or("");
-    const size_t name_end = file.rfind(')');
-    if (name_end == std::string::npos) return std::nullopt;
-    std::istringstream fields(file.substr(name_end + 1));
-    std::string skipped;
-    for (int field = 3; field < 10; ++field) fields >> skipped;  // Numbered as in proc(5).
-    Account own;
-    Account reaped;
-    fields >> own.minor_faults >> reaped.minor_faults >> own.major_faults >> reaped.major_faults >>
-        own.user_time >> own.system_time >> reaped.user_time >> reaped.system_time;
-    if (!fields) return std::nullopt;
-    const int64_t tick = second / sysconf(_SC_CLK_TCK);
-    for (Account* account : {&own, &reaped}) {
-        account->user_time *= tick;
-        account->system_time *= tick;
-    }
-    return ProcessAccount{own, reaped};
+    const std::optional<TaskStat> stat = read_process_stat(pid);
+    if (!stat) return std::nullopt;
+    return ProcessAccount{
+        .own = {stat->user_time, stat->system_time, static_cast<int64_t>(stat->minor_faults),
+                static_cast<int64_t>(stat->major_faults)},
+        .reaped = {stat->reaped_user_time, stat->reaped_system_time,
+                   static_cast<int64_t>(stat->reaped_minor_faults),
+                   static_cast<int64_t>(stat->reaped_major_faults)}};
 }
 
 // Not every kernel has this file.
@@ -55,7 +45,7 @@ std::optional<uint64_t> read_migrations(pid_t pid, pid_t tid) {
 // Switches and migrations.
 std::optional<Account> read_thread_account(pid_t pid, pid_t tid) {
     const std::optional<uint64_t> migrations = read_migrations(pid, tid);
-    const std::string status = base::read_file(task_path(pid, tid, "status")).value_or("");
+    const std::string status = read_status(tid);
     const auto voluntary = field_number(status, "voluntary_ctxt_switches");
     const auto forced = field_number(status, "nonvoluntary_ctxt_switches");
     if (!voluntary || !forced) return std::nullopt;

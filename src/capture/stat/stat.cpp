@@ -60,8 +60,7 @@ bool is_stop_pending() {
 // What the child does until it waits to be started is Sonde's, and not the program's.
 Account account_before_start(pid_t child) {
     const Clock clock;
-    while (read_task_stat(child, child).value_or(TaskStat()).state == 'R' &&
-           clock.now() < 50 * millisecond) {
+    while (read_task_state(child) == 'R' && clock.now() < 50 * millisecond) {
         sched_yield();
     }
     return read_launched({&child, 1}).account;
@@ -81,10 +80,7 @@ public:
         : options_(options), events_(events), inheritance_(inheritance), signals_(signals) {}
 
     End run(Tally& tally, bool is_last) {
-        Launch launch(options_.command, nullptr, [&] {
-            inheritance_.restore();
-            signals_.restore();
-        });
+        Launch launch(options_.command, nullptr, [&] { inheritance_.hand_over(signals_); });
         const pid_t pid = launch.pid();
         const Counters counters = open_counters(events_, {&pid, 1}, EventCounter::Start::at_exec);
         const Counters checks = open_counters(parse_events("faults:u,task-clock"), {&pid, 1},
@@ -183,16 +179,14 @@ void watch_process(const Options& options, pid_t pid, Signals& signals, const Cl
             next_look = start + 50 * (clock.now() - start);  // At most 2% of a CPU.
         }
         signals.wait(time_left(options, clock, step));
-        while (const auto arrival = signals.next()) {
-            if (arrival->asks_to_stop()) return;
-        }
+        if (signals.take_stop_request()) return;
     }
 }
 
 void count_process(const Options& options, std::span<const EventKind> events, Signals& signals,
                    Tally& tally, StatOutcome& outcome) {
     const pid_t pid = outcome.pid = process_of(options.pid);
-    const std::string name = read_task_stat(pid, pid).value_or(TaskStat()).name;
+    const std::string name = read_task_name(pid);
     outcome.command = read_command(pid);
     if (outcome.command.empty()) outcome.command = {name};
     const Counters counters = attach_counters(pid, events, outcome);

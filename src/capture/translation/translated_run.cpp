@@ -179,11 +179,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     const Witness witness;
     std::optional<TranslationSession> session;
     const Launch::Host host{open_session(session, translation), session->variable(program.path)};
-    const auto prepare_child = [&] {
-        inheritance.restore();
-        signals.restore();
-        if (options.output == "-") dup2(STDERR_FILENO, STDOUT_FILENO);
-    };
+    const auto prepare_child = [&] { inheritance.hand_over(signals, options.output); };
     Launch launch(program.arguments, nullptr, prepare_child, &host);
     OutputFile file(output_path(options.output, options.command[0], launch.pid(), time(nullptr)));
     const Clock clock;

@@ -2,7 +2,7 @@
 // unnoticed, but not all.
 #pragma once
 
-#include "capture/sampling/wait_reasons.h"
+#include "capture/process/wait_reasons.h"
 
 namespace sonde::capture {
 

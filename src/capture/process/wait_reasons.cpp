@@ -1,4 +1,4 @@
-#include "capture/sampling/wait_reasons.h"
+#include "capture/process/wait_reasons.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <linux/futex.h>
@@ -18,11 +18,18 @@ namespace {
 bool is_lock(const Wait& wait) {
     const auto operation = static_cast<int>(wait.arguments[1]) & FUTEX_CMD_MASK;
     const auto expected = static_cast<uint32_t>(wait.arguments[2]);
-    return operation == FUTEX_LOCK_PI || expected == 2 || expected == 3 ||
-           (expected & FUTEX_WAITERS) != 0;
+    return operation == FUTEX_LOCK_PI || operation == futex_lock_pi_2 || expected == 2 ||
+           expected == 3 || (expected & FUTEX_WAITERS) != 0;
 }
 
 }  // namespace
+
+unwind::Registers Wait::registers() const {
+    unwind::Registers known;
+    known.set(unwind::sp_register, sp);
+    known.set(unwind::pc_register, pc);
+    return known;
+}
 
 std::optional<Wait> parse_wait(const char* line) {
     char* rest = nullptr;

@@ -1,4 +1,4 @@
-#include "capture/sampling/stop_effect.h"
+#include "capture/process/stop_effect.h"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -43,7 +43,8 @@ bool is_terminal_device(const struct stat& status) {
 
 // Linux 5.6.
 base::Descriptor copy_descriptor(pid_t tid, int number) {
-    const base::Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, process_of(tid), 0)));
+    const pid_t pid = read_process_id(tid);
+    const base::Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
     return base::Descriptor(static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), number, 0)));
 }
 
