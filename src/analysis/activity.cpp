@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "analysis/arithmetic.h"
-#include "analysis/components.h"
+#include "analysis/buckets.h"
 #include "analysis/time_order.h"
 
 namespace sonde::analysis {

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "analysis/arithmetic.h"
+#include "analysis/buckets.h"
 #include "analysis/components.h"
 
 namespace sonde::analysis {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace sonde::analysis {
 namespace {
 
@@ -11,11 +13,7 @@ using NameSet = absl::flat_hash_set<std::string>;
 
 NameSet split_names(std::string_view text) {
     NameSet names;
-    while (!text.empty()) {
-        const size_t end = std::min(text.find(' '), text.size());
-        names.emplace(text.substr(0, end));
-        text.remove_prefix(std::min(end + 1, text.size()));
-    }
+    for (const std::string_view name : base::split(text, " ")) names.emplace(name);
     return names;
 }
 
@@ -62,6 +60,11 @@ bool is_c_library_function(std::string_view name) {
         "strcat strchr strcmp strcpy strdup strlen strncmp strncpy strndup strrchr strstr strtod "
         "strtol strtoul sysmalloc tcache_get tcache_put unlink_chunk usleep vfprintf vsnprintf");
     return has_name(names, name) || is_system_call(name) || name.starts_with("pthread_");
+}
+
+bool is_startup_name(std::string_view name) {
+    static const NameSet names = split_names("_start start_thread clone3 __clone __clone3");
+    return name.starts_with("__libc_start_") || name == "(below main)" || has_name(names, name);
 }
 
 bool enters_kernel(std::string_view name) {

@@ -13,6 +13,9 @@ std::string_view c_name(std::string_view name);
 bool is_system_call(std::string_view name);
 bool is_c_library_function(std::string_view name);
 
+// One of the functions by which the C runtime starts `main` or a thread.
+bool is_startup_name(std::string_view name);
+
 // One of the functions by which Linux is entered, or a frame that is marked as the kernel's.
 bool enters_kernel(std::string_view name);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "analysis/buckets.h"
+
 namespace sonde::analysis {
 
 // Tarjan's algorithm, with the path in a vector, since a file can make it as long as it likes.

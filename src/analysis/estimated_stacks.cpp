@@ -17,6 +17,7 @@
 
 #include "analysis/arc_costs.h"
 #include "analysis/arithmetic.h"
+#include "analysis/buckets.h"
 #include "analysis/components.h"
 
 namespace sonde::analysis {

@@ -91,7 +91,7 @@ Lifetimes lifetimes(const Selection& selection, const Origins& origins, std::str
         const bool lasts = !is_replaced(profile.processes[step.process], window);
         for (const profile::HeapRow& row : step.rows) {
             change(row.site, [&](Lifetime& sum) {
-                if (is_inside) {
+                if (is_inside && !step.is_opening) {
                     sum.allocations += row.allocations;
                     add(sum.allocated, static_cast<int64_t>(row.allocated));
                 }

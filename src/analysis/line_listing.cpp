@@ -17,9 +17,6 @@ using profile::FunctionId;
 using profile::Profile;
 using profile::SourceLine;
 
-constexpr uint32_t context_lines = 2;
-constexpr uint32_t longest_whole_function = 5000;
-
 struct LineSum : CodeSum {
     FrameId frame{};
 };
@@ -133,19 +130,17 @@ private:
         const profile::Function& row = profile_.functions[function];
         const uint32_t heading = row.file == file ? row.line : 0;
         std::set<uint32_t> numbers;
-        const auto add_lines = [&](uint32_t first, uint32_t last) {
-            if (first == 0 || last - first > longest_whole_function) return;
-            for (uint32_t step = 0; step <= last - first; ++step) numbers.insert(first + step);
-        };
-        add_lines(heading, heading);
+
+        add_lines(numbers, heading, heading);
         for (const auto& [number, index] : costly) {
             if (!picked_.names(function) && !matters(sums_[index].cost().total)) continue;
             const uint32_t first = number - std::min(context_lines, number - 1);
-            add_lines(number >= heading ? std::max(first, heading) : first, number + context_lines);
+            add_lines(numbers, number >= heading ? std::max(first, heading) : first,
+                      number + context_lines);
             listing_.frames.push_back(sums_[index].frame);
         }
         if (picked_.names(function)) {
-            add_lines(heading,
+            add_lines(numbers, heading,
                       std::max(last_line(key), costly.empty() ? 0 : costly.rbegin()->first));
         }
         AnnotatedFunction annotated{function, file};
@@ -169,6 +164,12 @@ private:
 };
 
 }  // namespace
+
+void add_lines(std::set<uint32_t>& numbers, uint32_t first, uint32_t last) {
+    constexpr uint32_t longest_whole_function = 5000;
+    if (first == 0 || last - first > longest_whole_function) return;
+    for (uint32_t step = 0; step <= last - first; ++step) numbers.insert(first + step);
+}
 
 LineListing list_lines(const Profile& profile, const Costs& costs, const ListingOptions& options) {
     return Lister(profile, costs, options).run();

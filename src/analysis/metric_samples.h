@@ -35,8 +35,7 @@ template <class Visit>
 void for_each_sample(const Selection& selection, std::string_view metric, Visit visit) {
     const MetricParts parts = parts_of(selection.profile(), metric);
     for (const profile::Sample& sample : selection.profile().samples) {
-        if (parts.is_part[sample.metric] && selection.tasks().threads[sample.thread] &&
-            selection.window().has(sample.time)) {
+        if (parts.is_part[sample.metric] && selection.has(sample)) {
             visit(sample, parts.counts_samples ? int64_t{sample.count} : sample.value);
         }
     }

@@ -52,31 +52,25 @@ base::Table<FunctionId, Rank> rank_functions(const Profile& profile,
     return ranks;
 }
 
-using PlaceKey = std::tuple<FunctionId, profile::FileId, uint32_t>;
-
-PlaceKey key_of(const SourceLine& line) { return {line.function, line.file, line.line}; }
-
 // Costs summed by source line, which many addresses can share.
 class PlaceSums {
 public:
-    void add_cost(const SourceLine& line, int64_t value) { add(sums_[key_of(line)], value); }
+    void add_cost(const SourceLine& line, int64_t value) { add(sums_[line], value); }
 
     std::vector<OriginCost> top(size_t limit) const {
         std::vector<OriginCost> rows;
-        for (const auto& [key, value] : sums_) {
-            const auto [function, file, line] = key;
-            rows.push_back({{function, file, line}, value});
-        }
+        rows.reserve(sums_.size());
+        for (const auto& [place, value] : sums_) rows.push_back({place, value});
         const auto end = rows.begin() + static_cast<ptrdiff_t>(std::min(limit, rows.size()));
         std::ranges::partial_sort(rows, end, [](const OriginCost& a, const OriginCost& b) {
-            return a.value != b.value ? a.value > b.value : key_of(a.place) < key_of(b.place);
+            return a.value != b.value ? a.value > b.value : a.place < b.place;
         });
         rows.erase(end, rows.end());
         return rows;
     }
 
 private:
-    absl::flat_hash_map<PlaceKey, int64_t> sums_;
+    absl::flat_hash_map<SourceLine, int64_t> sums_;
 };
 
 // Calls `visit(origin, value)` for each charge. Where the user's functions are counted by
@@ -148,8 +142,8 @@ Origins::Origins(const Profile& profile)
     }
     const base::Table<FunctionId, Rank> ranks = rank_functions(profile, own_);
     base::Table<profile::FrameId, Best> frames;
-    absl::flat_hash_map<PlaceKey, uint32_t> first_lines(profile.frames.size() -
-                                                        profile.instruction_frames.size());
+    absl::flat_hash_map<SourceLine, uint32_t> first_lines(profile.frames.size() -
+                                                          profile.instruction_frames.size());
     frames.reserve(profile.frames.size());
     const profile::Frame* previous = nullptr;
     for (const profile::Frame& frame : profile.frames) {
@@ -169,7 +163,7 @@ Origins::Origins(const Profile& profile)
             best.origin = {line, line == frame.first_line ? none : line - 1};
         }
         uint32_t& line = best.origin.line;
-        line = first_lines.try_emplace(key_of(profile.lines[line]), line).first->second;
+        line = first_lines.try_emplace(profile.lines[line], line).first->second;
         frames.add(best);
     }
     for (const Best& best : frames) {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "analysis/components.h"
+#include "analysis/buckets.h"
 #include "analysis/counts/count_shapes.h"
 #include "analysis/executables.h"
 #include "analysis/stack_editor.h"

@@ -33,6 +33,12 @@ void suppress_unfreed(const Profile& profile, const Tasks& tasks, const Window& 
 
 }  // namespace
 
+std::optional<LeakKind> find_leak_metric(std::string_view name) {
+    const auto found = std::ranges::find(leak_metrics, name);
+    if (found == leak_metrics.end()) return std::nullopt;
+    return static_cast<LeakKind>(found - leak_metrics.begin());
+}
+
 void Amount::add(const LeakRow& row) {
     analysis::add(blocks, static_cast<int64_t>(row.blocks));
     analysis::add(bytes, static_cast<int64_t>(row.bytes));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,9 @@ namespace sonde::analysis {
 // The metrics' names, in the order of profile::LeakKind.
 inline constexpr std::array<std::string_view, 4> leak_metrics = {"definite", "indirect", "possible",
                                                                  "reachable"};
+
+// The kind of leak that a metric measures, if it is one of those.
+std::optional<profile::LeakKind> find_leak_metric(std::string_view name);
 
 struct Amount {
     int64_t blocks = 0;

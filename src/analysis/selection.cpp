@@ -32,12 +32,6 @@ const HeapMetric* find_heap_metric(std::string_view name) {
     return found == heap_metrics.end() ? nullptr : &*found;
 }
 
-std::optional<profile::LeakKind> find_leak_metric(std::string_view name) {
-    const auto found = std::ranges::find(leak_metrics, name);
-    if (found == leak_metrics.end()) return std::nullopt;
-    return static_cast<profile::LeakKind>(found - leak_metrics.begin());
-}
-
 std::optional<MetricId> find_stored(const profile::Profile& profile, std::string_view name) {
     for (const MetricId id : profile.metrics.ids()) {
         if (profile.metrics[id].name == name) return id;
@@ -149,7 +143,7 @@ void Selection::add_sampled_measures() {
     base::Table<MetricId, int64_t> values(profile_.metrics.size());
     base::Table<MetricId, int64_t> counts(profile_.metrics.size());
     for (const profile::Sample& sample : profile_.samples) {
-        if (!tasks_.threads[sample.thread] || !window_.has(sample.time)) continue;
+        if (!has(sample)) continue;
         add(values[sample.metric], sample.value);
         counts[sample.metric] += sample.count;
     }
@@ -309,8 +303,7 @@ Costs Selection::costs(std::string_view metric) const {
     ChargeSums sums(profile_);
     for (const profile::Sample& sample : profile_.samples) {
         const int64_t value = counts_samples ? sample.count : sample.value;
-        if (sample.metric == stored && value != 0 && tasks_.threads[sample.thread] &&
-            window_.has(sample.time)) {
+        if (sample.metric == stored && value != 0 && has(sample)) {
             sums.charge({sample.stack, sample.thread, value});
         }
     }

@@ -2,8 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <tuple>
-
 namespace sonde::analysis {
 
 bool starts_program(const profile::Function& caller, const profile::Function& callee) {
@@ -12,13 +10,11 @@ bool starts_program(const profile::Function& caller, const profile::Function& ca
 }
 
 std::vector<uint32_t> first_equal_lines(const profile::Profile& profile) {
-    using Key = std::tuple<profile::FunctionId, profile::FileId, uint32_t>;
-    absl::flat_hash_map<Key, uint32_t> known(profile.lines.size());
+    absl::flat_hash_map<profile::SourceLine, uint32_t> known(profile.lines.size());
     std::vector<uint32_t> firsts;
     firsts.reserve(profile.lines.size());
     for (const profile::SourceLine& line : profile.lines) {
-        const Key key(line.function, line.file, line.line);
-        firsts.push_back(known.try_emplace(key, firsts.size()).first->second);
+        firsts.push_back(known.try_emplace(line, firsts.size()).first->second);
     }
     return firsts;
 }

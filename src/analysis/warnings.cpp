@@ -351,7 +351,7 @@ void check_resident_memory(const Selection& selection, Warnings& warnings) {
 
 void check_unseen_crash(const Profile& profile, Warnings& warnings) {
     const int signal = profile.run.status ? profile.run.status->signal : 0;
-    constexpr int sample_signal = 33;
+    constexpr int sample_signal = 33;  // As in src/wire, which this layer cannot use.
     if (signal == sample_signal) {
         warnings.push_back({"sample-signal",
                             "the program died of signal 33, with which Sonde samples: it must have "
@@ -369,8 +369,8 @@ void check_unseen_crash(const Profile& profile, Warnings& warnings) {
          fmt::format("the program died of SIG{}, and its stack was not caught.",
                      sigabbrev_np(signal)),
          records ? "That happens if the signal is blocked, as it is in its own handler, or the "
-                   "program is "
-                   "static. Allow a core file (ulimit -c unlimited), and give it to `sonde stacks`."
+                   "program is static. Allow a core file (ulimit -c unlimited), and give it to "
+                   "`sonde stacks`."
                  : "`sonde record` catches crashes."});
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <vector>
 
+#include "analysis/arithmetic.h"
 #include "analysis/clock.h"
 #include "base/error.h"
 
@@ -76,6 +78,22 @@ Time find_moment(const profile::Profile& profile,
                              : "The marks are: " + list_names(marks) + ".");
 }
 
+std::vector<std::string> words_of_marks(std::span<const Mark> marks) {
+    struct Namesakes {
+        size_t all = 0;
+        size_t passed = 0;
+    };
+    std::map<std::string_view, Namesakes> by_name;
+    for (const Mark& mark : marks) ++by_name[mark.name].all;
+    std::vector<std::string> words;
+    for (const Mark& mark : marks) {
+        Namesakes& namesakes = by_name[mark.name];
+        words.push_back(namesakes.all == 1 ? mark.name
+                                           : fmt::format("{}#{}", mark.name, ++namesakes.passed));
+    }
+    return words;
+}
+
 Window find_window(const profile::Profile& profile,
                    const base::Table<profile::ProcessId, bool>& processes, const std::string& from,
                    const std::string& to) {
@@ -94,6 +112,11 @@ Window find_window(const profile::Profile& profile,
                    describe(start));
     }
     return window;
+}
+
+Time length_of(const profile::Profile& profile, const Window& window) {
+    return difference(std::min(window.to, profile.run.duration),
+                      std::max(window.from, profile.run.begin));
 }
 
 Time end_of(const profile::Profile& profile, profile::ProcessId process) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profile/profile.h"
 
@@ -31,10 +33,16 @@ profile::Time find_moment(const profile::Profile& profile,
                           const base::Table<profile::ProcessId, bool>& processes,
                           std::string_view option, const std::string& text, Repeat repeat);
 
+// For marks in order of time, the word by which `find_moment` finds each.
+std::vector<std::string> words_of_marks(std::span<const profile::Mark> marks);
+
 // Either text can be empty. Throws base::Error unless some of the recording lies between them.
 Window find_window(const profile::Profile& profile,
                    const base::Table<profile::ProcessId, bool>& processes, const std::string& from,
                    const std::string& to);
+
+// How much of the recording lies in a window.
+profile::Time length_of(const profile::Profile& profile, const Window& window);
 
 // When a process ended or, if it did not, when the recording did.
 profile::Time end_of(const profile::Profile& profile, profile::ProcessId process);

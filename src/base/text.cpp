@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -21,6 +22,15 @@ std::string format_scaled(double value, std::span<const std::string_view> units)
 }  // namespace
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
+    std::vector<std::string_view> pieces;
+    while (!text.empty()) {
+        pieces.push_back(text.substr(0, text.find(separator)));
+        text.remove_prefix(std::min(pieces.back().size() + separator.size(), text.size()));
+    }
+    return pieces;
+}
 
 std::string to_hex(std::string_view bytes) {
     std::string text;

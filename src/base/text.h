@@ -4,11 +4,15 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sonde::base {
 
 // The part of a path after its last slash.
 std::string_view file_name(std::string_view path);
+
+// The pieces between separators. One that ends the text has no empty piece after it.
+std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 
 // Lower-case hexadecimal, as build ids are written.
 std::string to_hex(std::string_view bytes);

@@ -1,8 +1,10 @@
 // Places in the program: modules, functions, frames and stacks.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "profile/ids.h"
 
@@ -55,7 +57,12 @@ struct SourceLine {
     FileId file = FileId::unknown;
     uint32_t line = 0;
 
-    bool operator==(const SourceLine&) const = default;
+    auto operator<=>(const SourceLine&) const = default;
+
+    template <class Hash>
+    friend Hash AbslHashValue(Hash hash, const SourceLine& place) {
+        return Hash::combine(std::move(hash), place.function, place.file, place.line);
+    }
 };
 
 // One machine address. It stands for several functions where code was inlined.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/source_index.h"
 #include "base/function_name.h"
 #include "base/text.h"
 #include "render/count_text.h"

@@ -30,9 +30,7 @@ std::string describe_events(const Selection& selection, std::string_view metric)
 // "I1: 32768 B, 64 B, 8-way associative; ..." as "I1 32768,8,64, ...", which the options take.
 std::string describe_geometry(const std::string& caches) {
     std::string text;
-    for (std::string_view rest = caches; !rest.empty();) {
-        const std::string cache(rest.substr(0, rest.find("; ")));
-        rest.remove_prefix(std::min(cache.size() + 2, rest.size()));
+    for (const std::string_view cache : base::split(caches, "; ")) {
         std::vector<std::string> numbers(1);
         const size_t colon = std::min(cache.find(':'), cache.size());
         for (const char letter : cache.substr(colon)) {

@@ -9,6 +9,7 @@
 #include "analysis/counts/inlined_code.h"
 #include "analysis/function_lines.h"
 #include "analysis/own_code.h"
+#include "analysis/source_index.h"
 #include "base/text.h"
 #include "render/count_text.h"
 #include "render/graph_text.h"

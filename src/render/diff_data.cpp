@@ -94,11 +94,7 @@ void write_diff_json(const DiffReport& report, const Sink& sink) {
                      : "null");
     json += json_key("old_runs", runs_json(comparison, Side::before));
     json += json_key("new_runs", runs_json(comparison, Side::after));
-    json += json_key("warnings", json_array(report.warnings, [](const profile::Warning& warning) {
-                         return fmt::format(R"({{"id": {}, "text": {}, "remedy": {}}})",
-                                            json_string(warning.id), json_string(warning.text),
-                                            json_string(warning.remedy));
-                     }));
+    json += json_key("warnings", json_array(report.warnings, warning_json));
     json += json_key("unpaired", unpaired_json(comparison));
     json += json_key("functions", json_array(comparison.functions, [&](const FunctionChange& row) {
                          return function_change_json(comparison, row);
@@ -151,8 +147,7 @@ void write_diff_folded(const DiffReport& report, const Sink& sink) {
         piece += fmt::format("{} {} {}\n", node.depth > 0 ? std::string_view(path) : "[no stack]",
                              format_mean_exactly(node.self.before, comparison.measure),
                              format_mean_exactly(node.self.after, comparison.measure));
-        constexpr size_t full_piece = 1 << 16;
-        if (piece.size() >= full_piece) sink(std::exchange(piece, {}));
+        flush_if_full(piece, sink);
     }
     sink(piece);
 }

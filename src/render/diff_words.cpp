@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/c_library.h"
 #include "base/text.h"
 #include "render/names.h"
 
@@ -115,11 +116,8 @@ ChangeTable largest_changes(const DiffReport& report, const char* title,
 
 // The runtime's start-up code only repeats the change of the whole.
 bool says_nothing_in_total(const analysis::PairedFunction& function) {
-    for (const std::string_view start : {"__libc_start_", "std::rt::lang_start", "(below main)"}) {
-        if (function.name.starts_with(start)) return true;
-    }
-    return function.name == "_start" || function.name == "start_thread" ||
-           function.name.ends_with("clone3") || function.name == "__clone";
+    return analysis::is_startup_name(function.name) || function.name.ends_with("clone3") ||
+           function.name.starts_with("std::rt::lang_start");
 }
 
 ChangeTable unpaired_changes(const DiffReport& report) {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "render/count_text.h"
 #include "render/heading.h"
+#include "render/metric_text.h"
 #include "render/names.h"
 #include "render/text.h"
 #include "render/views.h"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "render/json_parts.h"
 #include "render/names.h"
 #include "render/text.h"
 
@@ -65,15 +66,11 @@ std::string describe_site(const profile::Profile& profile, const analysis::CallA
 
 std::string node_keys(const profile::Profile& profile, const analysis::CallGraph& graph,
                       const analysis::GraphNode& node) {
-    const profile::Function& function = profile.functions[node.function];
     return fmt::format(
-        R"("name": {}, "module": {}, "file": {}, "line": {}, "self": {}, "total": {}, "calls": {}, "self_calls": {}, "cycle": {})",
-        json_string(function.name),
-        json_string(base::file_name(profile.modules[function.module].path)),
-        json_string(profile.files[function.file]), function.line,
-        format_exact(node.self, graph.measure.decimals),
-        format_exact(node.total, graph.measure.decimals), calls_json(graph, node.calls),
-        calls_json(graph, node.self_calls), node.cycle == 0 ? "null" : std::to_string(node.cycle));
+        R"({}, "calls": {}, "self_calls": {}, "cycle": {})",
+        function_keys(profile, {node.function, node.self, node.total}, graph.measure),
+        calls_json(graph, node.calls), calls_json(graph, node.self_calls),
+        node.cycle == 0 ? "null" : std::to_string(node.cycle));
 }
 
 std::string arc_keys(const profile::Profile& profile, const analysis::CallGraph& graph,

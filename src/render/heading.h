@@ -16,24 +16,8 @@ void add_heading(Page& page, const analysis::Selection& selection, const std::st
 // Such as "1.20 s, exit status 0" or "Callgrind output".
 std::string describe_run(const profile::Profile& profile);
 
-// A metric's name for people, such as "CPU time".
-std::string label_of(std::string_view metric);
-
-// Such as "CPU time: 1.20 s in 1,200 samples".
-std::string describe_measure(const analysis::Selection& selection,
-                             const analysis::Measure& measure);
-
 // What a row stands for: "function", "line", "file" or "module".
 std::string row_noun(const analysis::Shape& shape);
-
-// Whether a function's total under this metric says more than its own cost does.
-bool has_totals(const profile::Profile& profile, const analysis::Measure& measure);
-
-// Whether those totals were shared out by call count, and not measured.
-bool has_shared_totals(const profile::Profile& profile, const analysis::Measure& measure);
-
-// Such as "Definitely lost: 64 B".
-std::string describe_leaks(const analysis::Selection& selection, const analysis::Leaks& leaks);
 
 // Such as ", only thread 12, from 1.50 s, hiding std::*", or empty.
 std::string describe_filter(const analysis::Selection& selection);

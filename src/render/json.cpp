@@ -9,7 +9,6 @@
 #include "analysis/heaviest_stack.h"
 #include "analysis/processes.h"
 #include "analysis/warnings.h"
-#include "base/text.h"
 #include "render/check/errors_json.h"
 #include "render/json_parts.h"
 #include "render/memory_notes.h"
@@ -69,17 +68,6 @@ std::string memory_keys(const analysis::Selection& selection, const analysis::Me
            json_key("to", window.has_end() ? std::to_string(window.to) : "null") +
            json_key("resident", residency_json(selection, analysis::main_residency(selection))) +
            json_key("suppressed", json_array(suppressed, std::identity()));
-}
-
-std::string function_keys(const Profile& profile, const analysis::FunctionCost& row,
-                          const analysis::Measure& measure) {
-    const profile::Function& function = profile.functions[row.function];
-    return fmt::format(
-        R"("name": {}, "module": {}, "file": {}, "line": {}, "self": {}, "total": {})",
-        json_string(function.name),
-        json_string(base::file_name(profile.modules[function.module].path)),
-        json_string(profile.files[function.file]), function.line,
-        format_exact(row.self, measure.decimals), format_exact(row.total, measure.decimals));
 }
 
 // The keys that a counted recording adds to a function.
@@ -149,10 +137,7 @@ std::string json_report(const analysis::Selection& selection, const analysis::Co
     const auto exact = [&](int64_t value) { return format_exact(value, costs.measure.decimals); };
     std::string out = head(selection, costs.measure) + memory_keys(selection, costs.measure);
 
-    add_array(out, "warnings", analysis::warnings(selection), [](const profile::Warning& warning) {
-        return fmt::format(R"({{"id": {}, "text": {}, "remedy": {}}})", json_string(warning.id),
-                           json_string(warning.text), json_string(warning.remedy));
-    });
+    add_array(out, "warnings", analysis::warnings(selection), warning_json);
     out += error_keys(selection);
     add_array(out, "processes", analysis::process_costs(selection, costs), [&](const auto& row) {
         const profile::Process& process = profile.processes[row.process];

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "analysis/functions.h"
 #include "profile/profile.h"
 
 namespace sonde::render {
@@ -44,5 +45,10 @@ inline std::string json_key(std::string_view key, std::string_view value, size_t
 std::string place_keys(const profile::Profile& profile, const profile::SourceLine& line);
 
 std::string stack_json(const profile::Profile& profile, std::span<const profile::SourceLine> lines);
+// The keys "name", "module", "file", "line", "self" and "total", without braces.
+std::string function_keys(const profile::Profile& profile, const analysis::FunctionCost& row,
+                          const analysis::Measure& measure);
+
+std::string warning_json(const profile::Warning& warning);
 
 }  // namespace sonde::render

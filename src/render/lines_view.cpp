@@ -6,6 +6,7 @@
 
 #include "analysis/line_listing.h"
 #include "analysis/own_code.h"
+#include "analysis/source_index.h"
 #include "render/count_text.h"
 #include "render/heading.h"
 #include "render/listing_text.h"

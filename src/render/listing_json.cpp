@@ -2,6 +2,7 @@
 
 #include "analysis/counts/jumps.h"
 #include "analysis/line_listing.h"
+#include "analysis/source_index.h"
 #include "base/text.h"
 #include "render/json_parts.h"
 #include "render/listing_text.h"
@@ -15,8 +16,10 @@ using analysis::LineCost;
 using analysis::SourceIndex;
 using profile::Profile;
 
-std::string cost_keys(const analysis::CodeCost& cost) {
-    return fmt::format(R"("self": {}, "total": {}, "own": {})", cost.self, cost.total, cost.own);
+std::string cost_keys(const analysis::CodeCost& cost, const analysis::Measure& measure) {
+    const auto exact = [&](int64_t value) { return format_exact(value, measure.decimals); };
+    return fmt::format(R"("self": {}, "total": {}, "own": {})", exact(cost.self), exact(cost.total),
+                       exact(cost.own));
 }
 
 // A key that follows another, for conditional jumps that ran.
@@ -40,16 +43,17 @@ std::string source_keys(const SourceIndex& sources, const profile::SourceLine& l
 
 std::string lines_json(const analysis::Selection& selection, const ViewOptions& options) {
     const Profile& profile = selection.profile();
-    const auto listing = analysis::list_lines(profile, selection.costs(options.metric),
-                                              lines_options(options, Medium::json));
+    const analysis::Costs costs = selection.costs(options.metric);
+    const auto listing = analysis::list_lines(profile, costs, lines_options(options, Medium::json));
     const SourceIndex sources(profile);
     const analysis::Branches branches(selection);
     const auto ranked = [&](const LineCost& row) {
-        return fmt::format("{{{}, {}, {}}}", place_keys(profile, row.line), cost_keys(row.cost),
-                           source_keys(sources, row.line));
+        return fmt::format("{{{}, {}, {}}}", place_keys(profile, row.line),
+                           cost_keys(row.cost, costs.measure), source_keys(sources, row.line));
     };
     const auto numbered = [&](const LineCost& row) {
-        return fmt::format(R"({{"line": {}, {}{}, {}}})", row.line.line, cost_keys(row.cost),
+        return fmt::format(R"({{"line": {}, {}{}, {}}})", row.line.line,
+                           cost_keys(row.cost, costs.measure),
                            jumps_key(branches.on_line(row.line)), source_keys(sources, row.line));
     };
     const auto function = [&](const analysis::AnnotatedFunction& row) {
@@ -65,8 +69,8 @@ std::string lines_json(const analysis::Selection& selection, const ViewOptions& 
 
 std::string asm_json(const analysis::Selection& selection, const ViewOptions& options) {
     const Profile& profile = selection.profile();
-    const auto listing = analysis::list_code(profile, selection.costs(options.metric),
-                                             asm_options(options, Medium::json));
+    const analysis::Costs costs = selection.costs(options.metric);
+    const auto listing = analysis::list_code(profile, costs, asm_options(options, Medium::json));
     const SourceIndex sources(profile);
     const analysis::Branches branches(selection);
     const auto instruction = [&](const analysis::ListedInstruction& each) {
@@ -75,14 +79,16 @@ std::string asm_json(const analysis::Selection& selection, const ViewOptions& op
             R"({{"address": {}, "bytes": "{}", "instruction": {}, "target": {}, {}{}, {}, "stack": {}}})",
             each.address(), base::to_hex(each.block->bytes.substr(each.row->start, each.row->size)),
             json_string(each.row->text), target.empty() ? "null" : json_string(target),
-            cost_keys(each.cost), jumps_key(branches.at(each.block->module, each.offset())),
+            cost_keys(each.cost, costs.measure),
+            jumps_key(branches.at(each.block->module, each.offset())),
             source_keys(sources, each.lines.front()), stack_json(profile, each.lines));
     };
     const auto function = [&](const analysis::ListedFunction& row) {
         const profile::Function& defined = profile.functions[row.function];
         return fmt::format(R"({{{}, {}, "unlisted": {}, "instructions": {}}})",
                            place_keys(profile, {row.function, defined.file, defined.line}),
-                           cost_keys(row.cost), row.unlisted,
+                           cost_keys(row.cost, costs.measure),
+                           format_exact(row.unlisted, costs.measure.decimals),
                            json_array(row.instructions, instruction, 2));
     };
     return json_key("asm", json_array(listing.functions, function));

@@ -19,9 +19,7 @@ std::string source_text(std::string_view line, size_t width) {
         const bool is_tab = letter == '\t';
         spaced.append(is_tab ? tab_width - spaced.size() % tab_width : 1, is_tab ? ' ' : letter);
     }
-    const std::string text = printable(spaced);
-    return columns(text) <= width || width < 2 ? text
-                                               : std::string(head_of(text, width - 2)) + "..";
+    return cut_end(printable(spaced), width);
 }
 
 std::string_view without_indent(std::string_view line) {

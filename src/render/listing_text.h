@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analysis/code_listing.h"
+#include "analysis/source_index.h"
 #include "render/terminal.h"
 
 namespace sonde::render {

@@ -114,6 +114,11 @@ void add_snapshots_stack_size(Page& page, const Selection& selection) {
 
 }  // namespace
 
+bool has_heap_rows(const profile::Profile& profile) {
+    return !profile.run.is_checked &&
+           std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
+}
+
 void add_heap_notes(Page& page, const Selection& selection) {
     const profile::Profile& profile = selection.profile();
     if (profile.import.has_only_snapshots) add_snapshots_stack_size(page, selection);

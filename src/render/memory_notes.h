@@ -9,6 +9,9 @@
 
 namespace sonde::render {
 
+// Whether the heap was followed through the run. A check knows only what was left at the end.
+bool has_heap_rows(const profile::Profile& profile);
+
 // Sampling, an attach, and frees of unknown blocks.
 void add_heap_notes(Page& page, const analysis::Selection& selection);
 

@@ -6,8 +6,8 @@
 
 #include "analysis/arithmetic.h"
 #include "analysis/c_library.h"
+#include "analysis/errors.h"
 #include "analysis/heaviest_stack.h"
-#include "analysis/machine_use.h"
 #include "analysis/own_code.h"
 #include "analysis/stack_lines.h"
 #include "base/text.h"
@@ -20,14 +20,10 @@ namespace {
 
 constexpr size_t least_stack_lines = 6;
 
-std::string count(uint64_t number) { return base::format_count(static_cast<int64_t>(number)); }
-std::string bytes(uint64_t number) { return base::format_bytes(static_cast<double>(number)); }
-std::string duration(int64_t time) { return base::format_duration(static_cast<double>(time)); }
-
 // A line that repeats takes one row. Of a stack that is still too long, the middle goes.
 std::vector<Row> stack_rows(const profile::Profile& profile, const CodeText& code,
                             profile::StackId stack, size_t limit) {
-    std::vector<std::pair<profile::SourceLine, uint64_t>> calls;
+    std::vector<std::pair<profile::SourceLine, int64_t>> calls;
     analysis::StackLines lines(profile, stack);
     for (bool has_more = !lines.is_done(); has_more; has_more = lines.step_within_program()) {
         if (calls.empty() || calls.back().first != lines.line())
@@ -39,7 +35,9 @@ std::vector<Row> stack_rows(const profile::Profile& profile, const CodeText& cod
     for (size_t i = 0; i < calls.size(); ++i) {
         if (calls.size() > limit && i + outermost + 1 == limit) {
             rows.push_back(
-                {{fmt::format("... {} more", count(calls.size() - limit + 1)), Style::faint},
+                {{"... " + base::format_count(static_cast<int64_t>(calls.size() - limit + 1)) +
+                      " more",
+                  Style::faint},
                  {},
                  {}});
             i = calls.size() - outermost;
@@ -47,7 +45,7 @@ std::vector<Row> stack_rows(const profile::Profile& profile, const CodeText& cod
         const auto& [line, times] = calls[i];
         rows.push_back({code.name(line.function),
                         code.place(line),
-                        {times > 1 ? count(times) + " times" : "", Style::faint}});
+                        {times > 1 ? format_plural(times, "time") : "", Style::faint}});
     }
     return rows;
 }
@@ -136,9 +134,7 @@ void add_crashes(Page& page, const analysis::Selection& selection, size_t most_l
     const profile::Profile& profile = selection.profile();
     std::vector<const profile::Error*> crashes;
     for (const profile::Error& error : profile.errors) {
-        if (error.kind == "crash" && selection.tasks().threads[error.thread] &&
-            selection.window().has(error.time))
-            crashes.push_back(&error);
+        if (analysis::is_crash(error) && selection.has(error)) crashes.push_back(&error);
     }
     if (crashes.empty()) return;
     const analysis::Origins origins(profile);
@@ -161,54 +157,6 @@ void add_crashes(Page& page, const analysis::Selection& selection, size_t most_l
     if (shown < crashes.size())
         page.line({{fmt::format("  --json has {} earlier crashes.", crashes.size() - shown),
                     Style::faint}});
-}
-
-void add_machine_use_line(Page& page, const analysis::Selection& selection) {
-    const auto whole = analysis::machine_use(selection, 1);
-    if (whole.empty() ||
-        whole[0].minor_faults + whole[0].voluntary_switches + whole[0].involuntary_switches +
-                whole[0].bytes_read + whole[0].bytes_written ==
-            0 ||
-        !selection.filter().thread.empty())
-        return;
-    const profile::Usage& use = whole[0];
-    std::string text = fmt::format("{} page faults", count(use.minor_faults + use.major_faults));
-    if (use.major_faults != 0) text += fmt::format(" ({} from disk)", count(use.major_faults));
-    text += fmt::format(", {} waits, {} preemptions, {} read, {} written",
-                        count(use.voluntary_switches), count(use.involuntary_switches),
-                        bytes(use.bytes_read), bytes(use.bytes_written));
-    page.note({"System", text});
-}
-
-void add_machine_use_table(Page& page, const analysis::Selection& selection) {
-    if (!selection.profile().import.format.empty()) return;
-    // The kernel counts CPU time in hundredths of a second.
-    constexpr profile::Time shortest_stretch = 200'000'000;
-    const profile::Time length = std::min(selection.window().to, selection.profile().run.duration) -
-                                 std::max<profile::Time>(selection.window().from, 0);
-    std::vector<Row> rows;
-    for (const profile::Usage& use : analysis::machine_use(
-             selection, std::clamp<profile::Time>(length / shortest_stretch, 1, 20))) {
-        rows.push_back({{duration(use.time)},
-                        {duration(use.user_time)},
-                        {duration(use.system_time)},
-                        {bytes(use.resident_anonymous + use.resident_files)},
-                        {count(use.minor_faults)},
-                        {count(use.major_faults)},
-                        {count(use.voluntary_switches)},
-                        {count(use.involuntary_switches)},
-                        {bytes(use.bytes_read)},
-                        {bytes(use.bytes_written)}});
-    }
-    if (rows.empty()) return;
-    std::vector<Column> columns;
-    for (const char* title : {"up to", "user", "system", "resident", "faults", "from disk", "waits",
-                              "preemptions", "read", "written"}) {
-        columns.push_back({title, Column::number});
-    }
-    page.gap();
-    page.line({{"Use of the machine", Style::heading}});
-    page.table(columns, std::move(rows));
 }
 
 }  // namespace sonde::render

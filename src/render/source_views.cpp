@@ -10,6 +10,7 @@
 #include "render/code_text.h"
 #include "render/heading.h"
 #include "render/memory_notes.h"
+#include "render/metric_text.h"
 #include "render/text.h"
 #include "render/views.h"
 
@@ -126,14 +127,14 @@ LeakLists leak_lists(const Selection& selection, const std::string& metric) {
         return {{LeakKind::definite, LeakKind::possible, LeakKind::reachable},
                 !selection.scans().missing.empty() && !selection.profile().run.is_checked};
     }
-    const auto found = std::ranges::find(analysis::leak_metrics, metric);
-    if (found == analysis::leak_metrics.end()) {
+    const auto kind = analysis::find_leak_metric(metric);
+    if (!kind) {
         base::fail(
             "--view leaks can list --metric definite, indirect, possible, reachable or unfreed, "
             "not '{}'",
             metric);
     }
-    return {.kinds = {static_cast<LeakKind>(found - analysis::leak_metrics.begin())}};
+    return {.kinds = {*kind}};
 }
 
 std::string heap_view(const Selection& selection, const ViewOptions& options) {

@@ -120,10 +120,6 @@ std::string stat_view(const StatReport& report, const Terminal& terminal) {
 }
 
 std::string stat_json(const StatReport& report) {
-    const auto warning_json = [](const profile::Warning& warning) {
-        return fmt::format(R"({{"id": {}, "text": {}, "remedy": {}}})", json_string(warning.id),
-                           json_string(warning.text), json_string(warning.remedy));
-    };
     return "{\n  \"totals\": " + json_by_name(report.events, &StatRow::mean) +
            json_key("spread", json_by_name(report.events, &StatRow::error)) +
            json_key("times", json_by_name(report.times, &StatRow::mean)) +

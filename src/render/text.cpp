@@ -156,6 +156,11 @@ std::string elide(std::string_view text, size_t width) {
     return fmt::format("{}{}{}", head_of(text, head), dots, tail);
 }
 
+std::string cut_end(std::string_view text, size_t width) {
+    if (columns(text) <= width || width < 2) return std::string(text);
+    return std::string(head_of(text, width - 2)) + "..";
+}
+
 std::vector<std::string> wrap(std::string_view text, size_t width) {
     constexpr size_t longest_number = 6;  // "~99.9", and the space before it.
     std::vector<std::string> lines;

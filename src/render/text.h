@@ -16,6 +16,14 @@ namespace sonde::render {
 // Takes an output piece by piece, where it may be too large to hold.
 using Sink = std::function<void(std::string_view)>;
 
+// Passes the text on, and empties it, once it is long enough to be worth a write.
+inline void flush_if_full(std::string& text, const Sink& sink) {
+    constexpr size_t piece_size = 1 << 16;
+    if (text.size() < piece_size) return;
+    sink(text);
+    text.clear();
+}
+
 // Valid UTF-8 on one line: invalid bytes, and those of control characters, become "\xNN".
 std::string printable(std::string_view bytes);
 
@@ -23,12 +31,14 @@ std::string printable(std::string_view bytes);
 std::string json_string(std::string_view bytes);
 std::string xml_text(std::string_view bytes);
 
-// The next four take printable text, and count a terminal's columns.
+// The next five take printable text, and count a terminal's columns.
 size_t columns(std::string_view text);
 // The longest start that fits.
 std::string_view head_of(std::string_view text, size_t width);
 // Cuts out the middle if need be: the end of a name says the most.
 std::string elide(std::string_view text, size_t width);
+// Cuts off the end if need be, as suits a sentence or a line of source.
+std::string cut_end(std::string_view text, size_t width);
 // Breaks at spaces, and within a word that is longer than a line.
 std::vector<std::string> wrap(std::string_view text, size_t width);
 

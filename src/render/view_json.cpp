@@ -34,10 +34,6 @@ std::string amount_json(const analysis::Amount& amount) {
     return fmt::format(R"({{"blocks": {}, "bytes": {}}})", amount.blocks, amount.bytes);
 }
 
-std::string rest_json(const analysis::Rest& rest) {
-    return fmt::format(R"({{"count": {}, "value": {}}})", rest.count, rest.value);
-}
-
 std::string place_json(const Profile& profile, const std::optional<profile::SourceLine>& place) {
     return place ? '{' + place_keys(profile, *place) + '}' : "null";
 }
@@ -45,18 +41,24 @@ std::string place_json(const Profile& profile, const std::optional<profile::Sour
 // `keys_of` gives a row's further keys, each after a comma.
 template <class Keys>
 std::string sources_json(const Profile& profile, const analysis::Sources& sources, Keys keys_of) {
+    const auto exact = [&](int64_t value) {
+        return format_exact(value, sources.measure().decimals);
+    };
+    const auto rest_json = [&](const analysis::Rest& rest) {
+        return fmt::format(R"({{"count": {}, "value": {}}})", rest.count, exact(rest.value));
+    };
     const auto stack = [&](const analysis::Backtrace& row) {
-        return fmt::format(R"({{"value": {}, "stack": {}}})", row.value,
+        return fmt::format(R"({{"value": {}, "stack": {}}})", exact(row.value),
                            stack_json(profile, row.lines));
     };
     const auto site = [&](const analysis::Source& row) {
         return fmt::format(R"({{{}, "value": {}{}, "other_stacks": {}, "stacks": {}}})",
-                           place_keys(profile, row.place), row.value,
+                           place_keys(profile, row.place), exact(row.value),
                            keys_of(static_cast<size_t>(&row - sources.top().data())),
                            rest_json(row.other_stacks), json_array(row.stacks, stack, 3));
     };
     return fmt::format(R"({{"total": {}, "other_sites": {}, "sites": {}}})",
-                       sources.measure().total, rest_json(sources.others()),
+                       exact(sources.measure().total), rest_json(sources.others()),
                        json_array(sources.top(), site, 2));
 }
 

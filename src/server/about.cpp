@@ -1,15 +1,14 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/time_order.h"
 #include "base/text.h"
 #include "render/check/errors_view.h"
 #include "render/count_text.h"
 #include "render/heading.h"
+#include "render/machine_use_text.h"
 #include "render/memory_notes.h"
-#include "render/run_notes.h"
 #include "server/answers.h"
 #include "server/parts.h"
 
@@ -98,19 +97,12 @@ void write_tasks(Reply& reply, const Profile& profile) {
 
 void write_marks(Reply& reply, std::vector<profile::Mark> marks) {
     std::ranges::stable_sort(marks, {}, &profile::Mark::time);
-    struct Namesakes {
-        size_t all = 0;
-        size_t passed = 0;
-    };
-    std::map<std::string_view, Namesakes> by_name;
-    for (const profile::Mark& mark : marks) ++by_name[mark.name].all;
+    const std::vector<std::string> words = analysis::words_of_marks(marks);
+    auto word = words.begin();
     reply.objects(marks, [&](const profile::Mark& mark) {
-        Namesakes& namesakes = by_name[mark.name];
         reply.field("time", mark.time);
         reply.field("name", mark.name);
-        reply.field("word", namesakes.all == 1
-                                ? mark.name
-                                : fmt::format("{}#{}", mark.name, ++namesakes.passed));
+        reply.field("word", *word++);
     });
 }
 

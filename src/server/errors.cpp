@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/source_index.h"
 #include "render/check/phrases.h"
 #include "render/text.h"
 #include "server/answers.h"

@@ -7,10 +7,10 @@
 #include "analysis/counts/inlined_code.h"
 #include "analysis/function_lines.h"
 #include "analysis/line_listing.h"
+#include "analysis/source_index.h"
 #include "base/error.h"
 #include "render/count_text.h"
 #include "render/listing_text.h"
-#include "render/names.h"
 #include "server/answers.h"
 #include "server/parts.h"
 #include "server/source_text.h"
@@ -122,7 +122,7 @@ void take_costs_from_arcs(const Selected& exact, const Query& query, FunctionId 
 
 // The page lists only functions that were called, so each has the user's code that it inlines.
 void take_costs_from_counts(const Subject& subject, std::vector<ListedFile>& files) {
-    constexpr uint32_t context_lines = 2;
+    using analysis::context_lines;
     for (ListedFile& listed : files) {
         for (auto& [number, cost] : listed.lines) cost = {};
     }
@@ -212,12 +212,7 @@ void write_instruction(Reply& reply, const Subject& subject, const analysis::Sou
     reply.field("text", each.row->text);
     reply.field("target", render::target_name(code, each, /*is_short=*/true));
     reply.field("isTarget", each.is_target);
-    reply.key("source").object([&] {
-        reply.field("function", render::short_name(code.functions[line.function]));
-        reply.field("file", code.files[line.file]);
-        reply.field("line", line.line);
-        write_source_text(reply, sources.text(line));
-    });
+    write_source_line(reply.key("source"), code, sources, line);
     reply.key("outer").object([&] {
         reply.field("file", code.files[outer.file]);
         reply.field("line", outer.line);

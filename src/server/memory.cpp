@@ -59,11 +59,9 @@ private:
 void write_leak_kind(Reply& reply, const Selected& selected, std::string_view metric) {
     const analysis::Origins& origins = selected.shaped->origins();
     const analysis::Sources sources(origins, selected.selection().costs(metric), leak_listing);
-    const auto kind = std::ranges::find(analysis::leak_metrics, metric);
     std::optional<LeakDetails> details;
-    if (kind != analysis::leak_metrics.end()) {
-        details.emplace(selected.selection(), origins,
-                        static_cast<profile::LeakKind>(kind - analysis::leak_metrics.begin()));
+    if (const auto kind = analysis::find_leak_metric(metric)) {
+        details.emplace(selected.selection(), origins, *kind);
     }
     write_measure(reply.key("measure"), sources.measure());
     reply.key("sites").objects(sources.top(), [&](const analysis::Source& source) {

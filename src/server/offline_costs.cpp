@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "analysis/components.h"
+#include "analysis/buckets.h"
 #include "analysis/imported_heap.h"
 #include "analysis/metric_samples.h"
 #include "analysis/warnings.h"

@@ -11,9 +11,10 @@
 #include "analysis/code_listing.h"
 #include "analysis/counts/inlined_code.h"
 #include "analysis/counts/physical_frames.h"
+#include "analysis/line_listing.h"
 #include "analysis/metric_samples.h"
+#include "analysis/source_index.h"
 #include "render/listing_text.h"
-#include "render/names.h"
 #include "server/offline_parts.h"
 #include "server/source_text.h"
 
@@ -26,7 +27,6 @@ using profile::FrameId;
 using profile::FunctionId;
 using profile::Profile;
 using profile::SourceLine;
-using LineKey = std::tuple<FunctionId, FileId, uint32_t>;
 
 // They come to about 350 kB and 200 kB of the page.
 constexpr size_t most_page_instructions = 40'000;
@@ -34,11 +34,6 @@ constexpr size_t most_page_lines = 12'000;
 // Reading code and source takes time, whether or not they then fit.
 constexpr size_t most_page_hosts = 200;
 constexpr size_t most_page_functions = 2000;
-// As analysis::list_lines has them.
-constexpr uint32_t page_context_lines = 2;
-constexpr uint32_t longest_page_function = 5000;
-
-LineKey key_of_line(const SourceLine& line) { return {line.function, line.file, line.line}; }
 
 // An out-of-line function, with the page's numbers for its frames.
 struct PageHost {
@@ -98,8 +93,7 @@ public:
     uint32_t add(std::span<const SourceLine> lines) {
         uint32_t number = 0;
         for (size_t i = lines.size(); i-- > 0;) {
-            const auto [entry, is_new] =
-                numbers_.try_emplace({number, key_of_line(lines[i])}, rows_.size() + 1);
+            const auto [entry, is_new] = numbers_.try_emplace({number, lines[i]}, rows_.size() + 1);
             if (is_new) rows_.emplace_back(number, lines[i]);
             number = entry->second;
         }
@@ -112,17 +106,12 @@ public:
             const SourceLine& line = row.second;
             reply.field("caller", row.first);
             reply.field("id", base::index(line.function));
-            reply.key("source").object([&] {
-                reply.field("function", render::short_name(code.functions[line.function]));
-                reply.field("file", code.files[line.file]);
-                reply.field("line", line.line);
-                write_source_text(reply, sources.text(line));
-            });
+            write_source_line(reply.key("source"), code, sources, line);
         });
     }
 
 private:
-    std::map<std::pair<uint32_t, LineKey>, uint32_t> numbers_;
+    std::map<std::pair<uint32_t, SourceLine>, uint32_t> numbers_;
     std::vector<std::pair<uint32_t, SourceLine>> rows_;
 };
 
@@ -188,14 +177,13 @@ PageExtents find_extents(const Profile& code) {
 // All that a listing can show, whatever the filter.
 std::set<uint32_t> possible_lines(const PageExtent& extent, uint32_t heading, bool is_counted) {
     std::set<uint32_t> numbers;
-    const auto add_lines = [&](uint32_t first, uint32_t last) {
-        if (first == 0 || last - first > longest_page_function) return;
-        for (uint32_t step = 0; step <= last - first; ++step) numbers.insert(first + step);
-    };
-    add_lines(heading, heading);
-    add_lines(heading, std::max(extent.last, is_counted ? heading : *extent.costly.rbegin()));
+
+    analysis::add_lines(numbers, heading, heading);
+    analysis::add_lines(numbers, heading,
+                        std::max(extent.last, is_counted ? heading : *extent.costly.rbegin()));
     for (const uint32_t line : extent.costly) {
-        add_lines(line - std::min(page_context_lines, line - 1), line + page_context_lines);
+        analysis::add_lines(numbers, line - std::min(analysis::context_lines, line - 1),
+                            line + analysis::context_lines);
     }
     return numbers;
 }
@@ -307,9 +295,9 @@ void write_lines_from_arcs(Reply& reply, const analysis::Selection& exact,
                            std::string_view metric) {
     const Profile& profile = exact.profile();
     const analysis::Costs costs = exact.costs(metric);
-    std::map<LineKey, analysis::CodeCost> lines;
+    std::map<SourceLine, analysis::CodeCost> lines;
     for (const analysis::PathStep& step : analysis::call_paths(profile, costs)) {
-        analysis::CodeCost& cost = lines[key_of_line(profile.lines[step.line])];
+        analysis::CodeCost& cost = lines[profile.lines[step.line]];
         analysis::add(cost.self, step.self);
         analysis::add(cost.total, step.total);
     }
@@ -317,15 +305,14 @@ void write_lines_from_arcs(Reply& reply, const analysis::Selection& exact,
     for (const auto& row : analysis::function_costs(profile, costs))
         totals[row.function] = row.total;
     for (const analysis::SiteCost& site : analysis::site_costs(profile, costs.measure.name)) {
-        int64_t& total = lines[key_of_line(profile.lines_of(site.caller_frame).front())].total;
+        int64_t& total = lines[profile.lines_of(site.caller_frame).front()].total;
         analysis::add(total, site.arc.value);
         total = std::min(total, totals[site.arc.caller]);
     }
-    std::erase_if(lines,
-                  [](auto& row) { return std::get<2>(row.first) == 0 || row.second.total == 0; });
-    pack_changes(reply, "function", lines, [](auto& row) { return std::get<0>(row.first); });
-    pack_changes(reply, "file", lines, [](auto& row) { return std::get<1>(row.first); });
-    pack_changes(reply, "line", lines, [](auto& row) { return std::get<2>(row.first); });
+    std::erase_if(lines, [](auto& row) { return row.first.line == 0 || row.second.total == 0; });
+    pack_changes(reply, "function", lines, [](auto& row) { return row.first.function; });
+    pack_changes(reply, "file", lines, [](auto& row) { return row.first.file; });
+    pack_changes(reply, "line", lines, [](auto& row) { return row.first.line; });
     pack(reply, "self", lines, [](auto& row) { return row.second.self; });
     pack(reply, "callees", lines,
          [](auto& row) { return analysis::difference(row.second.total, row.second.self); });

@@ -1,11 +1,10 @@
 #include "server/parts.h"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "analysis/c_library.h"
 #include "analysis/errors.h"
-#include "render/heading.h"
+#include "render/metric_text.h"
 
 namespace sonde::server {
 
@@ -85,12 +84,7 @@ void write_tree(Reply& reply, const analysis::Measure& measure,
 }
 
 Provenance provenance_of(std::string_view name, bool is_own) {
-    constexpr auto starters = std::to_array<std::string_view>(
-        {"_start", "(below main)", "start_thread", "clone3", "__clone", "__clone3"});
-    if (name.starts_with("__libc_start_") || (name == "clone" && !is_own) ||
-        std::ranges::count(starters, name) > 0) {
-        return Provenance::startup;
-    }
+    if (analysis::is_startup_name(name) || (name == "clone" && !is_own)) return Provenance::startup;
     if (name == "[kernel]") return Provenance::kernel;
     return is_own ? Provenance::own : Provenance::library;
 }

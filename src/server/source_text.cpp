@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "render/listing_text.h"
+#include "render/names.h"
 #include "render/text.h"
 
 namespace sonde::server {
@@ -37,6 +38,16 @@ void write_source_text(Reply& reply, const std::optional<std::string_view>& text
     constexpr size_t longest_source_line = 1000;
     reply.key("text");
     text ? reply.value(render::source_text(*text, longest_source_line)) : reply.null();
+}
+
+void write_source_line(Reply& reply, const profile::Profile& code,
+                       const analysis::SourceIndex& sources, const profile::SourceLine& line) {
+    reply.object([&] {
+        reply.field("function", render::short_name(code.functions[line.function]));
+        reply.field("file", code.files[line.file]);
+        reply.field("line", line.line);
+        write_source_text(reply, sources.text(line));
+    });
 }
 
 }  // namespace sonde::server

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "render/heading.h"
+#include "render/metric_text.h"
 #include "render/text.h"
 
 namespace sonde::tui {
@@ -17,9 +18,7 @@ size_t room_after(const Line& line, size_t width) { return width - std::min(widt
 
 // Unlike a name, a sentence is cut at its end.
 std::string cut_sentence(std::string_view text, size_t width) {
-    std::string whole = render::printable(text);
-    if (render::columns(whole) <= width || width < 2) return whole;
-    return std::string(render::head_of(whole, width - 2)) + "..";
+    return render::cut_end(render::printable(text), width);
 }
 
 void add_at_right(Line& line, std::string_view text, size_t width) {

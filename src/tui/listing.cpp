@@ -6,6 +6,7 @@
 
 #include "analysis/code_listing.h"
 #include "analysis/line_listing.h"
+#include "analysis/source_index.h"
 #include "base/function_name.h"
 #include "base/text.h"
 #include "render/count_text.h"

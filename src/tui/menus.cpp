@@ -7,7 +7,7 @@
 
 #include "analysis/arithmetic.h"
 #include "analysis/processes.h"
-#include "render/heading.h"
+#include "render/metric_text.h"
 #include "render/text.h"
 #include "tui/pages.h"
 
@@ -93,18 +93,21 @@ TaskCosts sum_tasks(const Session& session) {
     for (const profile::ProcessId id : profile.processes.ids()) {
         sums.processes[pattern_of(id)].name = profile.processes[id].name;
     }
-    for (const auto& [id, value] : analysis::process_costs(all, costs)) {
-        int64_t& cost = sums.processes[pattern_of(id)].cost;
+    // The images of one process never hold their memory at the same time.
+    const auto add_image = [&](int64_t& cost, int64_t value) {
         analysis::add(cost, is_peak ? std::max(cost, value) - cost : value);
+    };
+    for (const auto& [id, value] : analysis::process_costs(all, costs)) {
+        add_image(sums.processes[pattern_of(id)].cost, value);
     }
     base::Table<profile::ThreadId, int64_t> values(profile.threads.size());
-    for (const auto& charge : costs.charges) analysis::add(values[charge.thread], charge.value);
+    for (const auto& [id, value] : analysis::thread_costs(all, costs)) values[id] = value;
     for (const profile::ThreadId id : profile.threads.ids()) {
         const profile::Thread& thread = profile.threads[id];
         MenuTask& task =
             sums.threads[pattern_of(thread.process)][task_pattern(thread.tid, thread.name)];
         task.name = thread.name;
-        analysis::add(task.cost, values[id]);
+        add_image(task.cost, values[id]);
     }
     return sums;
 }

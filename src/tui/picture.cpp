@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "render/text.h"
 
 namespace sonde::tui {
 namespace {
 
+// The reverse of `escape_for` in render/terminal.cpp.
 render::Style style_of_code(std::string_view code) {
     if (code == "1") return render::Style::heading;
     if (code == "2") return render::Style::faint;
@@ -64,11 +66,7 @@ size_t Line::width() const {
 
 std::vector<Line> lines_of_page(std::string_view text) {
     std::vector<Line> lines;
-    while (!text.empty()) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        lines.push_back(line_of_page(line));
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
-    }
+    for (const std::string_view line : base::split(text, "\n")) lines.push_back(line_of_page(line));
     return lines;
 }
 

@@ -176,6 +176,12 @@ class Recordings(BrowserCase):
         terminal.press("/allocated", ENTER, ENTER).shows("Allocated in all")
         terminal.chooses(r"2.10 kB .* 32.1 kB  \+ in_main")
 
+    def test_the_threads_of_every_process_have_their_part_of_its_peak(self):
+        program = build("browsed.c")[0]
+        terminal = self.browse_program(command=["sh", "-c", '"$0"; "$0"; exit 0', program])
+        terminal.press("m/peak", ENTER, ENTER, "t").shows("by peak")
+        terminal.shows(r"(?s)(\d+ k?B +thread \d+  browsed.*){2}")
+
     def test_a_thread_or_a_process_is_chosen(self):
         terminal = self.browse_program()
         terminal.press("t/thread", DOWN, ENTER).chooses(r" 300 +thread \d+")

@@ -91,6 +91,8 @@ class Rotation(TestCase):
         with_gap = self.joined([parts[0], parts[-1]], "--metric", "unfreed")
         self.assert_all_blocks(with_gap)
         self.assertIn("missing-parts", [warning["id"] for warning in with_gap["warnings"]])
+        lifetimes = self.joined([parts[0], parts[-1]], "--view", "lifetimes")["lifetimes"]
+        self.assertEqual(lifetimes["all"]["allocations"], with_gap["totals"]["allocations"])
 
     def test_a_later_part_lists_code(self):
         last = next(part for part in self.rotate("--cpu") if part.cost("cpu", "third", "total") > 50e6)

@@ -15,7 +15,7 @@ void Tally::add_place(const OriginCost& place) {
 
 void Tally::sort_places() {
     std::ranges::sort(places, [](const OriginCost& a, const OriginCost& b) {
-        return a.value != b.value ? a.value > b.value : line_key(a.place) < line_key(b.place);
+        return a.value != b.value ? a.value > b.value : a.place < b.place;
     });
 }
 
@@ -98,16 +98,16 @@ int64_t Activities::sum(const Spread& spread, const Query& query) const {
 Tally Activities::tally(const Spread& spread, const Query& query) const {
     const std::vector<profile::SourceLine>& lines = origins_.profile().lines;
     Tally result;
-    absl::flat_hash_map<LineKey, OriginCost> places;
-    absl::flat_hash_map<std::pair<LineKey, profile::FunctionId>, int64_t> callees;
+    absl::flat_hash_map<profile::SourceLine, OriginCost> places;
+    absl::flat_hash_map<std::pair<profile::SourceLine, profile::FunctionId>, int64_t> callees;
     for (const auto& [id, value] : spread.values) {
         if (!query.matches(rows_[id].traits)) continue;
         add(result.value, value);
         const Activity& start = start_of(id, query.any);
         if (start.line == Origins::none) continue;
-        const LineKey key = line_key(lines[start.line]);
+        const profile::SourceLine& key = lines[start.line];
         OriginCost& place = places[key];
-        place.place = lines[start.line];
+        place.place = key;
         add(place.value, value);
         const profile::FunctionId callee = lines[start.callee].function;
         int64_t& through = callees[{key, callee}];

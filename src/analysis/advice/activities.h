@@ -34,11 +34,6 @@ struct Query {
     }
 };
 
-using LineKey = std::tuple<profile::FunctionId, profile::FileId, uint32_t>;
-inline LineKey line_key(const profile::SourceLine& line) {
-    return {line.function, line.file, line.line};
-}
-
 struct Tally {
     int64_t value = 0;
     std::vector<OriginCost> places;  // Costliest first. They can add up to less than `value`.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "analysis/advice/rules.h"
+#include "analysis/counts/physical_frames.h"
 #include "analysis/own_code.h"
 
 namespace sonde::analysis::advice {
@@ -40,11 +41,6 @@ bool looks_unoptimised(std::string_view code) {
     return accesses >= 3 && accesses * most_bytes_between >= code.size();
 }
 
-// The function whose machine code a frame is in.
-FunctionId holder_of(const profile::Profile& profile, profile::FrameId frame) {
-    return profile.lines_of(frame).back().function;
-}
-
 base::Table<profile::FrameId, int64_t> time_by_frame(const Facts& facts) {
     base::Table<profile::FrameId, int64_t> times(facts.profile.frames.size());
     for (const Charge& charge : facts.time_costs.charges) {
@@ -63,7 +59,7 @@ base::Table<profile::FrameId, bool> unoptimised_frames(const Facts& facts) {
     for (const profile::FrameId id : profile.frames.ids()) {
         // Another tool's file may give an inlined function a frame of its own.
         if (times[id] > 0 && profile.import.format.empty() &&
-            (facts.activities.traits_of(holder_of(profile, id)) & trait::trivial) != 0) {
+            (facts.activities.traits_of(host_of(profile, id)) & trait::trivial) != 0) {
             add(in_trivial[profile.frames[id].module], times[id]);
         }
     }
@@ -76,7 +72,7 @@ base::Table<profile::FrameId, bool> unoptimised_frames(const Facts& facts) {
     for (const profile::FrameId id : profile.frames.ids()) {
         const profile::Frame& frame = profile.frames[id];
         if (times[id] <= 0 || !own[frame.module]) continue;
-        const profile::Function& function = profile.functions[holder_of(profile, id)];
+        const profile::Function& function = profile.functions[host_of(profile, id)];
         const auto holds_frame = [&](const profile::CodeBlock* block) {
             return block->module == frame.module &&
                    frame.offset - block->offset < block->stretch_size;
@@ -94,12 +90,11 @@ base::Table<profile::FrameId, bool> unoptimised_frames(const Facts& facts) {
 void add_instructions(const Facts& facts, Costs& costs) {
     base::Table<FunctionId, bool> is_charged(facts.profile.functions.size());
     for (const Charge& charge : costs.charges) {
-        is_charged[holder_of(facts.profile, facts.profile.stacks[charge.stack].frame)] = true;
+        is_charged[host_of(facts.profile, facts.profile.stacks[charge.stack].frame)] = true;
     }
     costs.placement = facts.time_costs.placement;
     for (const CodeCharge& charge : facts.time_costs.instructions) {
-        if (is_charged[holder_of(facts.profile, charge.frame)])
-            costs.instructions.push_back(charge);
+        if (is_charged[host_of(facts.profile, charge.frame)]) costs.instructions.push_back(charge);
     }
 }
 

@@ -44,7 +44,7 @@ struct Ladder {
 std::vector<Ladder> find_ladders(const Facts& facts) {
     if (facts.activities.sum(facts.allocations, growing) == 0) return {};
     const profile::Profile& profile = facts.profile;
-    std::map<LineKey, Ladder> by_line;
+    std::map<profile::SourceLine, Ladder> by_line;
     for (const profile::SiteId id : profile.heap_sites.ids()) {
         const profile::HeapSite& site = profile.heap_sites[id];
         const Traits traits = facts.activities.traits_of(site.stack);
@@ -52,7 +52,7 @@ std::vector<Ladder> find_ladders(const Facts& facts) {
         const SiteTotals& totals = facts.selection.totals_of(id);
         const Activity& start = facts.activities.start_of(site.stack, trait::grows);
         if (totals.allocations <= 0 || start.line == Origins::none) continue;
-        Ladder& ladder = by_line[line_key(profile.lines[start.line])];
+        Ladder& ladder = by_line[profile.lines[start.line]];
         ladder.origin.place = profile.lines[start.line];
         ladder.origin.callee = profile.lines[start.callee].function;
         add(ladder.origin.value, totals.allocations);

@@ -35,10 +35,7 @@ double count_observations(const Selection& selection, profile::MetricId metric) 
     if (!profile.metrics[metric].is_sampled) return std::numeric_limits<double>::max();
     double count = 0;
     for (const profile::Sample& sample : profile.samples) {
-        if (sample.metric == metric && selection.tasks().threads[sample.thread] &&
-            selection.window().has(sample.time)) {
-            count += sample.count;
-        }
+        if (sample.metric == metric && selection.has(sample)) count += sample.count;
     }
     return count;
 }
@@ -94,9 +91,7 @@ bool Facts::matters(int64_t value, double least) const {
 
 double Facts::share_of_run(double nanoseconds) const {
     if (profile.import.clock != profile::Clock::nanoseconds) return 0;
-    const Window& window = selection.window();
-    const int64_t length = difference(std::min(window.to, profile.run.duration),
-                                      std::max(window.from, profile.run.begin));
+    const profile::Time length = length_of(profile, selection.window());
     const auto run =
         usage ? static_cast<double>(usage->user_time) + static_cast<double>(usage->system_time)
               : static_cast<double>(length);

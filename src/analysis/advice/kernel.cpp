@@ -223,7 +223,7 @@ Verdict judge_major_faults(const Facts& facts, Earlier) {
     if (!facts.usage) return unjudged(Lack::counts);
     const uint64_t faults = facts.usage->major_faults;
     const double weight = share(part_of(static_cast<int64_t>(faults), major_fault_ns),
-                                difference(facts.profile.run.duration, facts.profile.run.begin));
+                                length_of(facts.profile, facts.selection.window()));
     if (faults < least_major_faults || weight < least_paging_share) return {};
     const auto cost = static_cast<int64_t>(faults);
     Finding finding{

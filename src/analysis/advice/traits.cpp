@@ -118,10 +118,8 @@ class Classifier {
 public:
     Classifier() {
         for (const Known& known : known_functions) {
-            for (std::string_view rest = known.names; !rest.empty();) {
-                const size_t end = std::min(rest.find(' '), rest.size());
-                by_name_[rest.substr(0, end)].push_back(&known);
-                rest.remove_prefix(std::min(end + 1, rest.size()));
+            for (const std::string_view name : base::split(known.names, " ")) {
+                by_name_[name].push_back(&known);
             }
         }
     }

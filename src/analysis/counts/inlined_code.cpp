@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "analysis/code_tree.h"
 
@@ -52,7 +51,7 @@ std::vector<LineCost> lines_by_host(const profile::Profile& profile, const Costs
 
 std::vector<LineCost> lines_by_host(const profile::Profile& profile, const CodeTree& tree,
                                     const FunctionSet& hosts) {
-    absl::flat_hash_map<std::tuple<FunctionId, profile::FileId, uint32_t>, CodeSum> sums;
+    absl::flat_hash_map<SourceLine, CodeSum> sums;
     for (uint32_t i = 1; i < tree.nodes.size(); ++i) {
         const CostNode& node = tree.nodes[i];
         const FunctionId host = profile.lines_of(node.frame).front().function;
@@ -63,14 +62,11 @@ std::vector<LineCost> lines_by_host(const profile::Profile& profile, const CodeT
         }
     }
     std::vector<LineCost> rows;
-    for (const auto& [key, sum] : sums) {
-        const auto [function, file, line] = key;
-        rows.push_back(
-            {{function, file, line}, {sum.cost().self, tree.limited(sum.cost().total, function)}});
+    rows.reserve(sums.size());
+    for (const auto& [line, sum] : sums) {
+        rows.push_back({line, {sum.cost().self, tree.limited(sum.cost().total, line.function)}});
     }
-    std::ranges::sort(rows, {}, [](const LineCost& row) {
-        return std::tuple(row.line.function, row.line.file, row.line.line);
-    });
+    std::ranges::sort(rows, {}, &LineCost::line);
     return rows;
 }
 

@@ -62,9 +62,9 @@ Branches::Branches(const Selection& selection) {
         const profile::Frame& frame = profile.frames[jump.frame];
         by_place_[{frame.module, frame.offset}] = {jump.executed, jump.taken};
         const profile::SourceLine& shown = profile.lines_of(jump.frame).front();
-        add_jumps(by_hosts_line_[{shown.function, shown.file, shown.line}], jump);
+        add_jumps(by_hosts_line_[shown], jump);
         for (const profile::SourceLine& line : profile.all_lines_of(jump.frame)) {
-            add_jumps(by_line_[{line.function, line.file, line.line}], jump);
+            add_jumps(by_line_[line], jump);
             if (line.file == shown.file && line.line == shown.line) break;
         }
     }
@@ -75,11 +75,11 @@ JumpCount Branches::at(profile::ModuleId module, uint64_t offset) const {
 }
 
 JumpCount Branches::on_line(const profile::SourceLine& line) const {
-    return jumps_under(by_line_, std::tuple(line.function, line.file, line.line));
+    return jumps_under(by_line_, line);
 }
 
 JumpCount Branches::on_hosts_line(const profile::SourceLine& line) const {
-    return jumps_under(by_hosts_line_, std::tuple(line.function, line.file, line.line));
+    return jumps_under(by_hosts_line_, line);
 }
 
 }  // namespace sonde::analysis

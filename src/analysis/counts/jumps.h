@@ -3,8 +3,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <tuple>
-
 #include "analysis/selection.h"
 
 namespace sonde::analysis {
@@ -36,8 +34,7 @@ public:
     JumpCount on_hosts_line(const profile::SourceLine& line) const;
 
 private:
-    using ByLine =
-        absl::flat_hash_map<std::tuple<profile::FunctionId, profile::FileId, uint32_t>, JumpCount>;
+    using ByLine = absl::flat_hash_map<profile::SourceLine, JumpCount>;
 
     absl::flat_hash_map<std::pair<profile::ModuleId, uint64_t>, JumpCount> by_place_;
     ByLine by_line_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/arithmetic.h"
 #include "analysis/metric_samples.h"
@@ -20,18 +19,10 @@ std::vector<MarkedPart> marked_parts(const Selection& selection) {
     if (marks.empty()) return {};
     std::ranges::stable_sort(marks, {}, &profile::Mark::time);
 
-    struct Namesakes {
-        size_t all = 0;
-        size_t passed = 0;
-    };
-    std::map<std::string_view, Namesakes> by_name;
-    for (const profile::Mark& mark : marks) ++by_name[mark.name].all;
     std::vector<MarkedPart> parts = {{"start", "end"}};
-    for (const profile::Mark& mark : marks) {
-        Namesakes& namesakes = by_name[mark.name];
-        parts.back().to =
-            namesakes.all == 1 ? mark.name : fmt::format("{}#{}", mark.name, ++namesakes.passed);
-        parts.push_back({parts.back().to, "end"});
+    for (const std::string& word : words_of_marks(marks)) {
+        parts.back().to = word;
+        parts.push_back({word, "end"});
     }
     for_each_sample(
         selection, selection.measures().front().name, [&](const auto& sample, int64_t value) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/listing_parts.h"
+#include "analysis/source_index.h"
 #include "base/text.h"
 #include "render/check/phrases.h"
 #include "render/check/stack_text.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "render/check/new_suppression.h"
 #include "render/check/phrases.h"
 #include "render/heading.h"
@@ -16,15 +17,6 @@ std::vector<std::string> banner_lines(const FindingOptions& options,
             fmt::format("Using Sonde-{} in place of Valgrind; rerun with -h for its options",
                         options.version),
             fmt::format("Command: {}", fmt::join(start.command, " "))};
-}
-
-std::vector<std::string_view> lines_of_text(std::string_view text) {
-    std::vector<std::string_view> lines;
-    while (!text.empty()) {
-        lines.push_back(text.substr(0, text.find('\n')));
-        text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-    }
-    return lines;
 }
 
 const std::string& shown_name(const profile::NamedFrame& frame, const FindingOptions& options) {
@@ -48,7 +40,7 @@ FindingPage::FindingPage(const FindingOptions& options, bool has_colour, AddStac
 void FindingPage::line(std::string text, Style style) { page_.line({{std::move(text), style}}); }
 
 void FindingPage::lines(std::string_view text) {
-    for (const std::string_view each : lines_of_text(text)) {
+    for (const std::string_view each : base::split(text, "\n")) {
         std::string spaced(each);
         std::ranges::replace(spaced, '\t', ' ');
         line(std::move(spaced));

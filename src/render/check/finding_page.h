@@ -13,9 +13,6 @@ namespace sonde::render {
 std::vector<std::string> banner_lines(const FindingOptions& options,
                                       const profile::CheckStart& start);
 
-// Without their endings. The last need not have one.
-std::vector<std::string_view> lines_of_text(std::string_view text);
-
 // A frame's function and file, as the options want them shown.
 const std::string& shown_name(const profile::NamedFrame& frame, const FindingOptions& options);
 std::string shown_path(const profile::NamedFrame& frame, const FindingOptions& options);

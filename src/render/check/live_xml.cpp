@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "base/text.h"
 #include "profile/suppression_uses.h"
 #include "render/check/finding_page.h"
 #include "render/check/new_suppression.h"
@@ -145,7 +146,8 @@ public:
     void message(const profile::Speaker& speaker, const std::string& text,
                  const profile::NamedStack& stack) override {
         std::string escaped;
-        for (const std::string_view line : lines_of_text(text)) escaped += xml_text(line) + '\n';
+        for (const std::string_view line : base::split(text, "\n"))
+            escaped += xml_text(line) + '\n';
         XmlLines xml;
         xml.open("clientmsg");
         put_thread(xml, speaker);

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "render/graph_text.h"
 #include "render/heading.h"
+#include "render/metric_text.h"
 #include "render/names.h"
 
 namespace sonde::render {

@@ -12,6 +12,7 @@
 #include "render/export/flame_palette.h"
 #include "render/export/flame_picture.h"
 #include "render/heading.h"
+#include "render/metric_text.h"
 #include "render/names.h"
 
 namespace sonde::render {

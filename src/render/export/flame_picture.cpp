@@ -74,8 +74,7 @@ std::vector<FlameBox> lay_out_flames(const FlamePicture& picture) {
 std::string fit_flame_label(std::string_view name, size_t room) {
     while (columns(name) > room && name.find("::") != name.npos)
         name.remove_prefix(name.find("::") + 2);
-    if (columns(name) <= room) return std::string(name);
-    return room < 5 ? "" : std::string(head_of(name, room - 2)) + "..";
+    return columns(name) > room && room < 5 ? "" : cut_end(name, room);
 }
 
 std::string describe_flame_cost(const FlamePicture& picture, size_t frame) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/call_tree.h"
-#include "render/export/sample_rows.h"
+#include "render/text.h"
 
 namespace sonde::render {
 

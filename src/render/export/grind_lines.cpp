@@ -18,13 +18,10 @@ void write_cost_line(uint32_t line, std::span<const int64_t> costs, std::string&
 
 void write_cost_line(std::string_view position, std::span<const int64_t> costs, std::string& text,
                      const Sink& sink) {
-    constexpr size_t piece_size = 1 << 16;
     text += position;
     for (const int64_t cost : costs) fmt::format_to(std::back_inserter(text), " {}", cost);
     text += '\n';
-    if (text.size() < piece_size) return;
-    sink(text);
-    text.clear();
+    flush_if_full(text, sink);
 }
 
 std::string CallgrindNames::alias(Numbers& numbers, auto id, auto name) const {

@@ -8,6 +8,7 @@
 
 #include "analysis/arithmetic.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace sonde::render {
 namespace {
@@ -93,9 +94,7 @@ std::string GrindTables::file_name(profile::FileId file) const {
 
 std::string GrindTables::cache_lines() const {
     std::string text;
-    for (std::string_view rest = profile_.run.caches; !rest.empty();) {
-        const std::string_view cache = rest.substr(0, rest.find("; "));
-        rest.remove_prefix(std::min(cache.size() + 2, rest.size()));
+    for (const std::string_view cache : base::split(profile_.run.caches, "; ")) {
         const size_t colon = std::min(cache.find(':'), cache.size());
         text += fmt::format("desc: {} cache{}\n", printable(cache.substr(0, colon)),
                             printable(cache.substr(colon)));

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "render/export/sample_rows.h"
+#include "render/text.h"
 
 namespace sonde::render {
 namespace {

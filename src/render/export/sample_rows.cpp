@@ -5,6 +5,7 @@
 #include "analysis/arithmetic.h"
 #include "analysis/metric_samples.h"
 #include "base/error.h"
+#include "render/text.h"
 
 namespace sonde::render {
 

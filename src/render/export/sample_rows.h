@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "render/text.h"
+#include "analysis/selection.h"
 
 namespace sonde::render {
 
@@ -16,13 +16,5 @@ std::vector<profile::Sample> sample_rows(const analysis::Selection& selection,
 
 // For a format without fractions, where thousandths are written as "count*1e-3".
 std::string whole_unit(std::string_view unit, uint32_t decimals);
-
-// Passes the text on, and empties it, once it is long enough to be worth a write.
-inline void flush_if_full(std::string& text, const Sink& sink) {
-    constexpr size_t piece_size = 1 << 16;
-    if (text.size() < piece_size) return;
-    sink(text);
-    text.clear();
-}
 
 }  // namespace sonde::render

@@ -5,6 +5,7 @@
 
 #include "analysis/arithmetic.h"
 #include "render/export/sample_rows.h"
+#include "render/text.h"
 
 namespace sonde::render {
 namespace {

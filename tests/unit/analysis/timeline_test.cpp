@@ -16,6 +16,19 @@ namespace {
 
 class Memory : public ::testing::Test, protected testing::ProfileBuilder {};
 
+TEST_F(Memory, BlocksFromMissingPartsAreAliveButWereNotSeenAllocated) {
+    allocate({"cache"}, 10);
+    allocate({"cache"}, 500, 50);
+    profile.heap_steps.back().is_opening = true;
+
+    const Selection selection(profile);
+    const Lifetime all = lifetimes(selection, Origins(profile), "", {}).all;
+    EXPECT_EQ(selection.total("allocations"), 1);
+    EXPECT_EQ(all.allocations, 1);
+    EXPECT_EQ(all.allocated, 10);
+    EXPECT_EQ(all.alive.blocks, 51);
+}
+
 TEST_F(Memory, AChartKeepsTheFallAfterASpike) {
     for (int i = 0; i < 500; ++i) release(allocate({"churn"}, 10), 10);
     allocate({"keep"}, 7);

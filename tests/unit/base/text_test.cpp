@@ -11,6 +11,13 @@ TEST(Text, FileName) {
     EXPECT_EQ(file_name("folder/"), "");
 }
 
+TEST(Text, SplitKeepsEmptyPiecesButForTheLast) {
+    using Pieces = std::vector<std::string_view>;
+    EXPECT_EQ(split("a\n\nb\n", "\n"), (Pieces{"a", "", "b"}));
+    EXPECT_EQ(split("a;b; c", "; "), (Pieces{"a;b", "c"}));
+    EXPECT_EQ(split("", " "), Pieces());
+}
+
 TEST(Text, Hex) { EXPECT_EQ(to_hex(std::string_view("\0\x0a\xff", 3)), "000aff"); }
 
 TEST(Text, BytesKeepThreeDigitsAcrossEachBoundary) {

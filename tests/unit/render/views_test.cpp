@@ -9,6 +9,8 @@
 #include "render/export/folded.h"
 #include "render/export/massif.h"
 #include "render/json.h"
+#include "render/listing_views.h"
+#include "render/view_json.h"
 #include "unit/analysis/profile_builder.h"
 
 namespace sonde::render {
@@ -131,6 +133,20 @@ n2: 1000 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
   n0: 6 in 1 place, below massif's threshold (1.00%)
  n0: 4 in 1 place, below massif's threshold (1.00%)
 )");
+}
+
+TEST(Json, ListsKeepAMetricsFractions) {
+    ProfileBuilder builder;
+    builder.profile.metrics.add({"weight", "count", 2});
+    builder.sample({"main"}, 125);
+    const Selection selection(builder.profile);
+    const ViewOptions options{.metric = "weight"};
+
+    for (const auto view : {lines_json, asm_json, heap_json}) {
+        const std::string json = view(selection, options);
+        EXPECT_NE(json.find(R"("total": 1.25)"), json.npos) << json;
+        EXPECT_EQ(json.find("125"), json.npos) << json;
+    }
 }
 
 TEST(Csv, HoldsNoFormulas) {
