@@ -39,7 +39,7 @@ auto find_restorer() {
 }  // namespace
 
 int set_kernel_action(int number, const struct sigaction* action, struct sigaction* old) {
-    static constinit void (*restorer)() = nullptr;
+    static void (*restorer)() = nullptr;
     if (restorer == nullptr) restorer = find_restorer();
     if (restorer == nullptr) return -ENOSYS;
     KernelAction wanted{};
