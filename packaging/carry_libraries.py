@@ -89,12 +89,11 @@ def copy_licences(libraries: set[Path], conda: Path, folder: Path) -> None:
         if libraries.isdisjoint((conda / file) for file in package["files"]):
             continue
         rows.append(f"{package['name']} {package['version']} {package['build']}: {package['license']}\n")
-        texts = [Path(package["extracted_package_dir"], "info/licenses")]
-        texts += [conda / "share/licenses" / package["name"]]
-        present = [path for path in texts if path.is_dir()]
-        if not present:
-            sys.exit(f"the licence of {package['name']} is not in {texts[0]}")
-        shutil.copytree(present[0], folder / package["name"], copy_function=shutil.copyfile)
+        is_gccs = "GCC-exception" in package["license"]
+        texts = conda / "share/licenses/gcc" if is_gccs else Path(package["extracted_package_dir"], "info/licenses")
+        if not texts.is_dir():
+            sys.exit(f"the licence of {package['name']} is not in {texts}")
+        shutil.copytree(texts, folder / package["name"], copy_function=shutil.copyfile)
     (folder / "conda-forge.txt").write_text("".join(rows))
     for name in COMMON_LICENCES:
         shutil.copyfile(Path("/usr/share/common-licenses", name), folder / f"{name}.txt")

@@ -126,7 +126,7 @@ class Modes:
         self.assertGreater(self.run_mode("record", "--wall").cost("blocked", "nap", "total"), 0.15e9)
 
     def test_pages(self):
-        self.assertEqual(self.run_mode("record", "--pages").cost("mapped", "map_pages", "total"), 1 << 20)
+        self.assertEqual(self.run_mode("record", "--pages").cost("mapped", "map_pages", "total"), 1 << 30)
 
     def test_sampled_heap(self):
         recording = self.run_mode("record", "--heap-sample", "256")
@@ -172,7 +172,8 @@ class Modes:
 
     def test_stacks(self):
         recording = self.run_mode("stacks", "--after", "1s", how="deadlock", status=143)
-        self.assertIn("locks+40", recording.warnings["deadlock"])
+        self.assertIn("locks+40", recording.result.stdout)
+        self.assertIn("deadlock", recording.warnings)
         self.assertEqual(self.run_mode("stacks", "--at", "churn").totals["hits"], 2)
         server = self.start_program(self.program, "serve")
         self.assertRegex(self.sonde("stacks", "-o", recording.path, "-p", server.pid).stdout, rf"main .*{SOURCE}")
@@ -219,7 +220,7 @@ class Modes:
     def test_the_program_gets_nothing_of_sondes(self):
         def surroundings(*prefix):
             variables, maps = self.execute(*prefix, self.program, "surroundings").stdout.split("--\n")
-            return variables, set(re.findall(r"/(lib[^/]*\.so[^/]*)$", maps, re.M))
+            return variables, set(re.findall(r"/(lib[^/\s]*\.so\S*)$", maps, re.M))
 
         variables, libraries = surroundings()
         for mode, own in ("record", "libsonde-agent.so"), ("count", "Zydis"):

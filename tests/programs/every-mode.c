@@ -39,7 +39,8 @@ __attribute__((noipa)) static void* lose(void* unused) {
 __attribute__((noipa)) static void keep(void) { kept = malloc(4321); }
 
 __attribute__((noipa)) static void map_pages(void) {
-    memset(mmap(NULL, 1 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 1 << 20);
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    memset(mmap(NULL, 1 << 30, PROT_WRITE, flags, -1, 0), 1, 1 << 20);
 }
 
 __attribute__((noipa)) static void nap(void) { nanosleep(&(struct timespec){0, 300000000}, NULL); }
