@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+from pathlib import Path
 
 from harness import TestCase, build, has_perf_events, main, needs_perf_events, needs_root
 
@@ -109,6 +110,14 @@ class Events(Spinners):
         result = self.sonde("record", "-e", "page-fault", "true", status=None)
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("page-faults", result.stderr)
+
+    def test_events_of_the_kernel_are_refused_where_they_would_read_zero(self):
+        if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
+            self.skipTest("an ordinary user may sample the kernel, or nothing")
+        options = self.unprivileged()
+        for event in "context-switches", "cpu-migrations", "cgroup-switches":
+            result = self.record(["true"], "--cpu", "-e", event, status=125, **options).result
+            self.assertIn(f"{event} happens in the kernel", result.stderr)
 
     def test_hardware_event(self):
         recording = self.spin("main", "--cpu", "-e", "instructions", status=None)

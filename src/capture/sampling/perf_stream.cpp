@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "capture/clock.h"
+#include "capture/sampling/event_traits.h"
 
 namespace sonde::capture {
 namespace {
@@ -141,10 +142,7 @@ void PerfStream::open_further_event(int source, uint32_t frequency) {
     attributes.exclude_callchain_kernel = attributes.exclude_kernel;
     attributes.freq = 1;
     attributes.sample_freq = frequency;
-    const bool is_only_in_kernel =
-        kind.excludes_user ||
-        (kind.type == PERF_TYPE_SOFTWARE && (kind.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                             kind.config == PERF_COUNT_SW_CPU_MIGRATIONS));
+    const bool is_only_in_kernel = kind.excludes_user || happens_only_in_kernel(kind);
     if (is_only_in_kernel && attributes.exclude_kernel != 0) {
         base::fail("{} happens in the kernel, which this user may not sample", kind.name);
     }

@@ -66,15 +66,4 @@ std::optional<EventCount> count_from_accounts(const EventKind& event,
                                                                    happens_only_in_kernel(event))};
 }
 
-bool is_cpu_time(const EventKind& event) {
-    return event.type == PERF_TYPE_SOFTWARE &&
-           (event.config == PERF_COUNT_SW_TASK_CLOCK || event.config == PERF_COUNT_SW_CPU_CLOCK);
-}
-
-bool happens_only_in_kernel(const EventKind& event) {
-    return event.type == PERF_TYPE_SOFTWARE && (event.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                                event.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-                                                event.config == PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
 }  // namespace sonde::capture

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "capture/sampling/event_names.h"
+#include "capture/sampling/event_traits.h"
 #include "capture/stat/accounts.h"
 
 namespace sonde::capture {
@@ -41,10 +41,5 @@ Coverage judge_coverage(const EventCount& user_faults, const EventCount& cpu_tim
 // Empty if the accounts do not have that event.
 std::optional<EventCount> count_from_accounts(const EventKind& event,
                                               const AccountStatement& statement);
-
-// task-clock or cpu-clock.
-bool is_cpu_time(const EventKind& event);
-// A counter that excludes the kernel reads 0 for these, whatever happens.
-bool happens_only_in_kernel(const EventKind& event);
 
 }  // namespace sonde::capture
