@@ -43,9 +43,11 @@ def anchors(text):
 def command_lines(text):
     """The words of each of Sonde's commands in a page's code, in blocks and in line."""
     lines = [" ".join(span.split()).replace(r"\|", "|") for span in re.findall(r"`([^`]+)`", prose(text))]
-    for language, block in FENCED.findall(text):
-        block_lines = block.replace("\\\n", " ").splitlines()
-        lines += [line for line in block_lines if language != "console" or line.startswith("$ ")]
+    for _, block in FENCED.findall(text):
+        joined = block.replace("\\\n", " ")
+        # In a session, the rest is output, and a command that Sonde refuses is a mistake on purpose.
+        typed = re.findall(r"^\$ (.*)$(?!\nsonde: )", joined, re.M)
+        lines += typed if joined.startswith("$ ") else joined.splitlines()
     for line in lines:
         while found := COMMAND.search(line):
             own = re.match(r"[^|&;>#]*", found[2])[0]
