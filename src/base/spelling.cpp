@@ -28,7 +28,8 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string suggest(std::string_view word, std::span<const std::string_view> candidates) {
+std::string suggest(std::string_view word, std::span<const std::string_view> candidates,
+                    std::string_view prefix) {
     const size_t limit = word.size() / 3 + 1;
     std::vector<std::pair<size_t, std::string_view>> near;
     for (const std::string_view candidate : candidates) {
@@ -44,7 +45,7 @@ std::string suggest(std::string_view word, std::span<const std::string_view> can
     std::string text;
     for (size_t i = 0; i < near.size(); ++i) {
         const char* separator = i + 1 == near.size() ? " or " : ", ";
-        text.append(i == 0 ? " Did you mean " : separator).append(near[i].second);
+        text.append(i == 0 ? " Did you mean " : separator).append(prefix).append(near[i].second);
     }
     return text.empty() ? text : text + '?';
 }

@@ -5,13 +5,10 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "base/quantity.h"
 #include "cli/check/children.h"
 #include "cli/check/reports.h"
 #include "cli/console.h"
-#include "cli/count.h"
 #include "render/text.h"
-#include "version.h"
 
 namespace sonde::cli {
 namespace {
@@ -19,31 +16,12 @@ namespace {
 Choices what_to_check(const CheckOptions& options) {
     Choices choices = default_choices(Dialect::sonde, Tool::memcheck);
     for (const OptionValue& option : options.valgrind) apply_option(choices, option);
-    choices.text.is_quiet = options.quiet;
+    choices.text.is_quiet = options.run.quiet;
     choices.text.lists_errors |= options.lists_errors;
     if (options.stop_on_error) choices.checking.stop_from_error = 1;
     choices.checking.code_cache_bytes = parse_code_cache(options.code_cache);
     settle(choices, Dialect::sonde);
     return choices;
-}
-
-capture::Options how_to_run(const CheckOptions& options) {
-    if (options.command.empty()) {
-        base::fail("there is nothing to check. Give a command: sonde check -- ./app");
-    }
-    capture::Options result{.command = options.command,
-                            .output = options.output,
-                            .keep_running = options.keep_running,
-                            .no_wait = options.no_wait,
-                            .keeps_source = !options.no_source,
-                            .version = SONDE_VERSION};
-    if (!options.duration.empty()) {
-        result.duration = base::parse_duration("--duration", options.duration);
-    }
-    result.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
-        if (is_vital || !quiet) print_error(line);
-    };
-    return result;
 }
 
 std::vector<std::string> own_command(const CheckOptions& options) {
@@ -67,14 +45,17 @@ void print_after_check(const capture::CheckOutcome& result, bool quiet) {
 
 int check(const CheckOptions& options) {
     const Choices choices = what_to_check(options);
-    capture::Options run = how_to_run(options);
+    if (options.run.command.empty()) {
+        base::fail("there is nothing to check. Give a command: sonde check -- ./app");
+    }
+    capture::Options run = how_to_run(options.run);
     for (const std::string& sentence : choices.unhonoured) print_error("warning: " + sentence);
     choose_children(run, choices.children);
     Log log(choices.log, choices.has_time_stamps);
     run.on_launch = [&](pid_t pid) { log.start(pid); };
     const capture::CheckOutcome result =
         Reports(choices, Dialect::sonde, own_command(options), log).run(run);
-    print_after_check(result, options.quiet);
+    print_after_check(result, options.run.quiet);
     if (result.outcome.should_die_of_sigint) raise(SIGINT);
     return status_of_check(result, choices);
 }

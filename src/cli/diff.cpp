@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "cli/console.h"
 #include "cli/diff_runs.h"
 #include "cli/output_file.h"
@@ -58,7 +59,8 @@ const DiffFormat& choose_diff_format(const DiffOptions& options) {
         known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", format.name, format.ending);
     }
     if (!options.format.empty()) {
-        base::fail("a comparison has no format '{}'. There are: {}.", options.format, known);
+        base::fail("a comparison has no format '{}'.{}\nThere are: {}.", options.format,
+                   base::suggest(options.format, diff_format_names()), known);
     }
     if (is_to_file && !options.json) {
         base::fail("the name '{}' does not tell the format. Give --format: {}.", options.output,
@@ -210,6 +212,8 @@ void write_diff(render::DiffReport report, const FilesBySide& files, const DiffO
 }
 
 }  // namespace
+
+Words diff_format_names() { return names_in(diff_formats); }
 
 int diff(const DiffOptions& options) {
     const DiffFormat& format = choose_diff_format(options);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/choice.h"
 #include "cli/export_html.h"
 #include "cli/input.h"
 #include "cli/view_options.h"
@@ -20,6 +21,8 @@ struct DiffOptions {
     bool json = false;
     HtmlOptions html;
 };
+
+Words diff_format_names();
 
 int diff(const DiffOptions& options);
 

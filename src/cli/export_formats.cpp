@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/graphviz.h"
 #include "render/export/cachegrind.h"
@@ -54,6 +55,10 @@ constexpr auto export_formats = std::to_array<Format>({
     {"csv", ".csv"},
 });
 
+}  // namespace
+
+Words format_names() { return names_in(export_formats); }
+
 std::string list_formats() {
     std::string known;
     for (const Format& format : export_formats) {
@@ -63,13 +68,12 @@ std::string list_formats() {
     return known;
 }
 
-}  // namespace
-
 const Format& find_format(std::string_view name) {
     for (const Format& format : export_formats) {
         if (format.name == name) return format;
     }
-    base::fail("there is no format '{}'. There are: {}.", name, list_formats());
+    base::fail("there is no format '{}'.{}\nThere are: {}.", name,
+               base::suggest(name, format_names()), list_formats());
 }
 
 const Format& format_named_by(const std::string& path) {

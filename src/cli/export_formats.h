@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/choice.h"
 #include "cli/input.h"
 #include "render/text.h"
 #include "render/views.h"
@@ -22,6 +23,10 @@ struct Format {
     Needs needs = Needs::costs;
     Kind kind = data;
 };
+
+Words format_names();
+// With the endings that tell them.
+std::string list_formats();
 
 // Both throw base::Error, listing the formats that there are.
 const Format& find_format(std::string_view name);

@@ -5,10 +5,6 @@
 
 #include "cli/push_options.h"
 
-namespace CLI {  // NOLINT(readability-identifier-naming): the library's.
-class App;
-}
-
 namespace sonde::cli {
 
 struct PushCommandOptions {
@@ -17,11 +13,6 @@ struct PushCommandOptions {
     bool now = false;
     bool quiet = false;
 };
-
-CLI::App* add_push(CLI::App& app, PushCommandOptions& options);
-
-// The options of `sonde record --push`.
-void add_record_push_options(CLI::App& command, PushOptions& options);
 
 int push_files(const PushCommandOptions& options);
 

@@ -1,17 +1,14 @@
 #include "cli/record.h"
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <optional>
 
 #include "base/error.h"
 #include "base/quantity.h"
 #include "capture/record.h"
-#include "cli/console.h"
 #include "cli/summary.h"
 #include "push/pusher.h"
-#include "version.h"
 
 namespace sonde::cli {
 namespace {
@@ -38,39 +35,31 @@ void choose_events(const RecordOptions& options, capture::Options& result) {
 }
 
 capture::Options capture_options(const RecordOptions& options) {
-    if (options.command.empty() && options.pid == 0) {
+    if (options.run.command.empty() && options.run.pid == 0) {
         base::fail("there is nothing to record. Give a command (sonde record -- ./app) or -p PID");
     }
-    if (!options.command.empty() && options.pid != 0) {
+    if (!options.run.command.empty() && options.run.pid != 0) {
         base::fail("give either a command or -p, not both. To attach for a while, use --duration.");
     }
     const bool wants_both = !options.cpu && !options.heap && !options.wall;
     const bool needs_heap = options.pages || !options.heap_sample.empty();
-    capture::Options result{
-        .command = options.command,
-        .pid = options.pid,
-        .output = options.output,
-        .cpu = options.cpu || wants_both || options.wall || !options.events.empty(),
-        .heap = options.heap || wants_both || needs_heap,
-        .wall = options.wall,
-        .pages = options.pages,
-        .frequency = options.frequency,
-        .keep_running = options.keep_running,
-        .no_wait = options.no_wait,
-        .keeps_source = !options.no_source,
-        .version = SONDE_VERSION};
+    capture::Options result = how_to_run(options.run);
+    result.cpu = options.cpu || wants_both || options.wall || !options.events.empty();
+    result.heap = options.heap || wants_both || needs_heap;
+    result.wall = options.wall;
+    result.pages = options.pages;
+    result.frequency = options.frequency;
     choose_events(options, result);
     if (!options.rotate.empty()) {
         result.rotation = base::parse_duration("--rotate", options.rotate);
         result.files_kept = options.keep;
         if (result.rotation < 100'000'000)
             base::fail("--rotate {}: the shortest period is 100ms", options.rotate);
-        if (options.output == "-")
+        if (options.run.output == "-")
             base::fail("--rotate writes several files, so it cannot write to -");
     }
     if (!options.delay.empty()) result.delay = base::parse_duration("--delay", options.delay);
-    if (!options.duration.empty())
-        result.duration = result.delay + base::parse_duration("--duration", options.duration);
+    if (result.duration) *result.duration += result.delay;
     if (!options.heap_sample.empty()) {
         result.heap_sample = base::parse_bytes("--heap-sample", options.heap_sample);
         if (result.heap_sample == 0 || result.heap_sample > uint64_t{1} << 27) {
@@ -80,9 +69,6 @@ capture::Options capture_options(const RecordOptions& options) {
     if (!options.push.url.empty() && wants_both && !needs_heap) {
         result.heap_sample = pushed_heap_sample;
     }
-    result.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
-        if (is_vital || !quiet) print_error(line);
-    };
     return result;
 }
 
@@ -95,7 +81,7 @@ push::Spool open_spool(const PushOptions& options) {
 }
 
 capture::Outcome record_and_push(const RecordOptions& options, capture::Options wanted) {
-    const std::string& output = options.output;
+    const std::string& output = options.run.output;
     std::error_code error;
     if (output == "-" || (wanted.rotation == 0 && std::filesystem::is_other(output, error))) {
         base::fail("--push reads the recording back, so -o {} must be a file", output);
@@ -116,13 +102,7 @@ int record(const RecordOptions& options) {
     const capture::Options wanted = capture_options(options);
     const capture::Outcome outcome =
         options.push.url.empty() ? capture::record(wanted) : record_and_push(options, wanted);
-    try {
-        if (!outcome.path.empty()) print_after_recording(outcome.path, options.quiet);
-    } catch (const base::Error& error) {
-        throw base::Error(error.what(), base::status_recording_failed);
-    }
-    if (outcome.should_die_of_sigint) raise(SIGINT);
-    return outcome.status;
+    return finish_recording(outcome, options.run.quiet);
 }
 
 }  // namespace sonde::cli

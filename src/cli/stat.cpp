@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "base/quantity.h"
 #include "capture/stat/stat.h"
 #include "cli/console.h"
 #include "cli/output_file.h"
@@ -22,15 +21,15 @@ constexpr const char* detailed_events =
     "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses";
 
 void check_usage(const StatOptions& options) {
-    if (options.command.empty() && options.pid == 0)
+    if (options.run.command.empty() && options.run.pid == 0)
         base::fail("there is nothing to count. Give a command (sonde stat -- ./app) or -p PID");
-    if (!options.command.empty() && options.pid != 0)
+    if (!options.run.command.empty() && options.run.pid != 0)
         base::fail("give either a command or -p, not both. To count for a while, use --duration.");
-    if (options.runs > 1 && options.pid != 0)
+    if (options.runs > 1 && options.run.pid != 0)
         base::fail("-r repeats a command, so it cannot be used with -p.");
-    if (options.runs > 1 && (options.no_wait || options.keep_running)) {
+    if (options.runs > 1 && (options.run.no_wait || options.run.keep_running)) {
         base::fail("-r cannot be used with {}: one run would go on during the next.",
-                   options.no_wait ? "--no-wait" : "--keep-running");
+                   options.run.no_wait ? "--no-wait" : "--keep-running");
     }
 }
 
@@ -106,13 +105,7 @@ render::StatReport stat_report(const capture::StatOutcome& outcome) {
 int stat(const StatOptions& options) {
     check_usage(options);
     const std::vector<capture::EventKind> events = chosen_events(options);
-    capture::Options run;
-    run.command = options.command;
-    run.pid = options.pid;
-    run.keep_running = options.keep_running;
-    run.no_wait = options.no_wait;
-    if (!options.duration.empty())
-        run.duration = base::parse_duration("--duration", options.duration);
+    capture::Options run = how_to_run(options.run);
     // Nothing may be printed beside the JSON.
     const bool holds_news = options.json && options.output.empty();
     std::vector<profile::Warning> news;

@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "analysis/warnings.h"
+#include "base/error.h"
 #include "cli/console.h"
 #include "cli/input.h"
 #include "formats/load.h"
@@ -28,6 +31,16 @@ void print_after_recording(const std::string& path, bool quiet) {
     render::add_crashes(page, selection, most_crash_lines);
     page.warnings(analysis::warnings(selection));
     print_note(page.text());
+}
+
+int finish_recording(const capture::Outcome& outcome, bool quiet) {
+    try {
+        if (!outcome.path.empty()) print_after_recording(outcome.path, quiet);
+    } catch (const base::Error& error) {
+        throw base::Error(error.what(), base::status_recording_failed);
+    }
+    if (outcome.should_die_of_sigint) raise(SIGINT);
+    return outcome.status;
 }
 
 }  // namespace sonde::cli

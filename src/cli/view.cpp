@@ -11,6 +11,7 @@
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "base/error.h"
@@ -98,7 +99,11 @@ void open_browser(std::string address) {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
     }
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    std::error_code unlisted;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unlisted)) {
+        const int descriptor = std::stoi(entry.path().filename());
+        if (descriptor > STDERR_FILENO) posix_spawn_file_actions_addclose(&actions, descriptor);
+    }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t all;
@@ -126,7 +131,7 @@ server::Opened open_for_viewer(const InputOptions& input, const ViewerOptions& v
     return open_shown(input, viewer, read_baseline(input, viewer));
 }
 
-void view(const ViewCommandOptions& options) {
+int view(const ViewCommandOptions& options) {
     // Threads answer in turn, and each would keep what it frees in an arena of its own.
     mallopt(M_ARENA_MAX, 1);
     InputOptions input = options.input;

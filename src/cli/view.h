@@ -26,6 +26,6 @@ struct ViewCommandOptions {
 };
 
 // Serves until it is interrupted, and then ends the process.
-[[noreturn]] void view(const ViewCommandOptions& options);
+[[noreturn]] int view(const ViewCommandOptions& options);
 
 }  // namespace sonde::cli

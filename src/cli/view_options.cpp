@@ -1,9 +1,13 @@
 #include "cli/view_options.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "render/advice_view.h"
 #include "render/check/errors_view.h"
 #include "render/details_view.h"
@@ -40,14 +44,10 @@ constexpr auto views = std::to_array<View>({
     {"threads", render::threads_view, render::threads_json, render::threads_csv},
 });
 
-const View& find_among(const std::string& name, bool needs_csv) {
-    std::string known;
-    for (const View& view : views) {
-        if (needs_csv && !view.csv) continue;
-        if (view.name == name) return view;
-        known += fmt::format("{}{}", known.empty() ? "" : ", ", view.name);
-    }
-    base::fail("there is no view '{}'{}. There are: {}.", name, needs_csv ? " as CSV" : "", known);
+const View& find_among(const std::string& name, const Words& names, std::string_view use) {
+    if (std::ranges::count(names, name) != 0) return *std::ranges::find(views, name, &View::name);
+    base::fail("there is no view '{}'{}.{}\nThere are: {}.", name, use, base::suggest(name, names),
+               fmt::join(names, ", "));
 }
 
 std::optional<double> parse_threshold(std::string_view option, const std::string& text) {
@@ -72,24 +72,33 @@ std::optional<size_t> parse_count(std::string_view option, const std::string& te
     return count;
 }
 
-analysis::TimeUnit parse_time_unit(const std::string& text) {
-    if (text.empty() || text == "ms") return analysis::TimeUnit::milliseconds;
-    if (text == "B") return analysis::TimeUnit::bytes;
-    base::fail("--time-unit takes ms or B, not '{}'", text);
-}
-
-render::Palette parse_palette(const std::string& text) {
-    if (text.empty() || text == "origin") return render::Palette::origin;
-    if (text == "module") return render::Palette::module;
-    if (text == "metric") return render::Palette::metric;
-    base::fail("--palette takes origin, module or metric, not '{}'", text);
+// The first is the default.
+template <class Enumeration>
+Enumeration parse_word(std::string_view option, const std::string& text, const Words& names) {
+    return static_cast<Enumeration>(text.empty() ? 0 : choose(option, text, names));
 }
 
 }  // namespace
 
-const View& find_view(const std::string& name) { return find_among(name, /*needs_csv=*/false); }
+Words view_names() { return names_in(views); }
 
-const View& find_csv_view(const std::string& name) { return find_among(name, /*needs_csv=*/true); }
+Words csv_view_names() {
+    Words names;
+    for (const View& view : views) {
+        if (view.csv) names.push_back(view.name);
+    }
+    return names;
+}
+
+const View& find_view(const std::string& name) { return find_among(name, view_names(), ""); }
+
+const View& find_csv_view(const std::string& name) {
+    return find_among(name, csv_view_names(), " as CSV");
+}
+
+Words time_unit_names() { return {"ms", "B"}; }
+
+Words palette_names() { return {"origin", "module", "metric"}; }
 
 render::ViewOptions parse_view_options(const InputOptions& input, const ViewWords& words,
                                        bool has_timeline) {
@@ -101,17 +110,19 @@ render::ViewOptions parse_view_options(const InputOptions& input, const ViewWord
         base::fail("{} is for --view timeline{}", misplaced,
                    words.at.empty() ? " and --format massif" : "");
     }
-    return {
-        .files = input_files(input),
-        .metric = input.metric,
-        .threshold = parse_threshold("--threshold", words.threshold),
-        .limit = parse_count("--limit", words.limit),
-        .depth = parse_count("--depth", words.depth),
-        .timeline = {parse_time_unit(words.time_unit), words.stacks},
-        .at = words.at,
-        .flame = {words.title, words.inverted, words.time_ordered, parse_palette(words.palette)},
-        .graph = {parse_threshold("--edge-threshold", words.edge_threshold), words.root, words.leaf,
-                  words.colour_by_self}};
+    return {.files = input_files(input),
+            .metric = input.metric,
+            .threshold = parse_threshold("--threshold", words.threshold),
+            .limit = parse_count("--limit", words.limit),
+            .depth = parse_count("--depth", words.depth),
+            .timeline = {parse_word<analysis::TimeUnit>("--time-unit", words.time_unit,
+                                                        time_unit_names()),
+                         words.stacks},
+            .at = words.at,
+            .flame = {words.title, words.inverted, words.time_ordered,
+                      parse_word<render::Palette>("--palette", words.palette, palette_names())},
+            .graph = {parse_threshold("--edge-threshold", words.edge_threshold), words.root,
+                      words.leaf, words.colour_by_self}};
 }
 
 }  // namespace sonde::cli

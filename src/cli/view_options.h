@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "analysis/call_tree.h"
+#include "cli/choice.h"
 #include "cli/input.h"
 #include "render/views.h"
 
@@ -21,6 +22,9 @@ struct View {
     std::string_view default_metric;            // Empty for the recording's.
     std::optional<analysis::TreeOptions> tree;  // The tree that it adds to the JSON.
 };
+
+Words view_names();
+Words csv_view_names();
 
 // Both throw base::Error, listing the views that there are.
 const View& find_view(const std::string& name);
@@ -43,6 +47,10 @@ struct ViewWords {
     std::string leaf;
     bool colour_by_self = false;
 };
+
+// In the order of their enumerations.
+Words time_unit_names();
+Words palette_names();
 
 // Throws base::Error for a bad value, or for a timeline's option where there is no timeline.
 render::ViewOptions parse_view_options(const InputOptions& input, const ViewWords& words,

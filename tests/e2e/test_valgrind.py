@@ -32,12 +32,12 @@ class CommandLineTest(ValgrindCase):
         self.assertRegex(self.execute(VALGRIND, "--version").stdout, r"\Avalgrind-3\.\d+\.\d+\S*\n\Z")
         (self.folder / "vg").symlink_to(VALGRIND)
         text = self.execute(self.folder / "vg", "--tool=massif", "--help").stdout
-        self.assertRegex(text, r"(?s)--log-file=.*user options for Massif:.*--time-unit=i\|ms\|B")
+        self.assertRegex(text, r"(?s)--log-file=.*Massif:.*--time-unit=i\|ms\|B")
         self.assertNotIn("--xml-file", text)
 
     def test_mistakes(self):
         for flags, complaint in {
-            "--leak-chek=full": r"valgrind: Unknown option: --leak-chek=full\n.*Did you mean leak-check",
+            "--leak-chek=full": r"valgrind: Unknown option: --leak-chek=full\n.*Did you mean --leak-check",
             "--time-unit=B": "It is for --tool=massif",
             "--tool=helgrind": "no tool 'helgrind'",
             "--tool=callgrind --D1=1000,3,64": "--D1",

@@ -122,23 +122,8 @@ std::optional<uint64_t> find_raw_code(std::string_view name) {
     return code;
 }
 
-std::vector<std::string> listed_names() {
-    std::vector<std::string> names;
-    names.reserve(hardware_events.size() + software_events.size());
-    for (const Named& event : hardware_events) names.emplace_back(event.names[0]);
-    for (const Named& event : software_events) names.emplace_back(event.names[0]);
-    for (const Named& cache : caches) {
-        for (const Named& operation : cache_operations) {
-            if (!can_happen(cache.code, operation.code)) continue;
-            names.push_back(fmt::format("{}-{}", cache.names[0], operation.names[1]));
-            names.push_back(fmt::format("{}-{}-misses", cache.names[0], operation.names[0]));
-        }
-    }
-    return names;
-}
-
 [[noreturn]] void fail_as_unknown(std::string_view name) {
-    const std::vector<std::string> names = listed_names();
+    const std::vector<std::string> names = event_names();
     const std::string nearest =
         base::suggest(name, std::vector<std::string_view>(names.begin(), names.end()));
     base::fail("there is no event named '{}'.{}", name,
@@ -176,6 +161,21 @@ EventKind parse_event(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::string> event_names() {
+    std::vector<std::string> names;
+    names.reserve(hardware_events.size() + software_events.size());
+    for (const Named& event : hardware_events) names.emplace_back(event.names[0]);
+    for (const Named& event : software_events) names.emplace_back(event.names[0]);
+    for (const Named& cache : caches) {
+        for (const Named& operation : cache_operations) {
+            if (!can_happen(cache.code, operation.code)) continue;
+            names.push_back(fmt::format("{}-{}", cache.names[0], operation.names[1]));
+            names.push_back(fmt::format("{}-{}-misses", cache.names[0], operation.names[0]));
+        }
+    }
+    return names;
+}
 
 std::vector<EventKind> parse_events(std::string_view list) {
     std::vector<EventKind> events;

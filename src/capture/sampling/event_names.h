@@ -18,6 +18,9 @@ struct EventKind {
     bool excludes_kernel = false;
 };
 
+// Without their aliases.
+std::vector<std::string> event_names();
+
 // A list such as "cycles:u,page-faults". Throws base::Error, with the nearest names, for an unknown
 // one.
 std::vector<EventKind> parse_events(std::string_view list);

@@ -1,8 +1,10 @@
 // What Valgrind's options can choose, for `sonde check` and `sonde-valgrind` alike.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "capture/checking/checking.h"
@@ -13,6 +15,8 @@
 namespace sonde::cli {
 
 enum class Tool : uint8_t { memcheck, massif, callgrind, cachegrind, none };
+inline constexpr auto tool_names =
+    std::to_array<std::string_view>({"memcheck", "massif", "callgrind", "cachegrind", "none"});
 
 struct ChildChoices {
     bool follows_exec = false;

@@ -41,23 +41,6 @@ void apply_lacking(Choices& choices, const LackingOption& lacking, const OptionV
     note_unhonoured(choices, option, lacking.reason);
 }
 
-[[noreturn]] void fail_unknown_option(Tool tool, const OptionValue& option) {
-    const std::string word = "--" + option.name + (option.text.empty() ? "" : '=' + option.text);
-    for (const Tool other : {Tool::memcheck, Tool::massif, Tool::callgrind, Tool::cachegrind}) {
-        if (find_option(honoured_options(), option.name, tool_bit(other)) ||
-            find_option(lacking_options(), option.name, tool_bit(other))) {
-            base::fail("Unknown option: {}\nIt is for --tool={}, and the tool is {}.", word,
-                       name_of(other), name_of(tool));
-        }
-    }
-    std::vector<std::string_view> names;
-    for (const ValgrindOption& known : honoured_options()) {
-        if ((known.tools & tool_bit(tool)) != 0) names.push_back(known.name);
-    }
-    const std::string suggestion = base::suggest(option.name, names);
-    base::fail("Unknown option: {}{}", word, suggestion.empty() ? "" : '\n' + suggestion.substr(1));
-}
-
 void settle_xml(Choices& choices, Dialect dialect) {
     if (choices.has_xml == true && !choices.xml) {
         base::fail("--xml=yes needs one of --xml-file, --xml-fd and --xml-socket");
@@ -114,8 +97,29 @@ void apply_option(Choices& choices, const OptionValue& option) {
     } else if (std::ranges::count(error_options, option.name) != 0) {
         if (option.text != "no") note_unhonoured(choices, option, "it is for --tool=memcheck");
     } else {
-        fail_unknown_option(choices.tool, option);
+        fail_unknown_option(choices.tool, "--" + option.name + '=' + option.text, {"tool"});
     }
+}
+
+void fail_unknown_option(Tool tool, const std::string& word, std::vector<std::string_view> others) {
+    std::string_view name = std::string_view(word).substr(0, word.find('='));
+    name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
+    const auto has_it = [&](Tool owner) {
+        return find_option(honoured_options(), name, tool_bit(owner)) ||
+               find_option(lacking_options(), name, tool_bit(owner));
+    };
+    if (has_it(tool) || name == "tool") {
+        base::fail("Unknown option: {}\nIt has the form --{}=VALUE.", word, name);
+    }
+    for (const Tool other : {Tool::memcheck, Tool::massif, Tool::callgrind, Tool::cachegrind}) {
+        if (!has_it(other)) continue;
+        base::fail("Unknown option: {}\nIt is for --tool={}, and the tool is {}.", word,
+                   name_of(other), name_of(tool));
+    }
+    for (const HeadedOption& known : options_of(tool_bit(tool)))
+        others.push_back(known.option->name);
+    const std::string suggestion = base::suggest(name, others, "--");
+    base::fail("Unknown option: {}{}", word, suggestion.empty() ? "" : '\n' + suggestion.substr(1));
 }
 
 void settle(Choices& choices, Dialect dialect) {
@@ -141,9 +145,16 @@ void settle(Choices& choices, Dialect dialect) {
     }
 }
 
-std::string_view name_of(Tool tool) {
-    constexpr std::array names = {"memcheck", "massif", "callgrind", "cachegrind", "none"};
-    return names[static_cast<size_t>(tool)];
+std::string_view name_of(Tool tool) { return tool_names.at(static_cast<size_t>(tool)); }
+
+std::vector<HeadedOption> options_of(Tools wanted) {
+    std::vector<HeadedOption> options;
+    std::string_view heading;
+    for (const ValgrindOption& option : honoured_options()) {
+        if (option.tools == 0) heading = option.help;
+        if ((option.tools & wanted) != 0) options.push_back({heading, &option});
+    }
+    return options;
 }
 
 std::string help_of(const ValgrindOption& option, Dialect dialect) {
@@ -153,9 +164,7 @@ std::string help_of(const ValgrindOption& option, Dialect dialect) {
     if (const size_t bar = usual.find('|'); bar != usual.npos) {
         usual = dialect == Dialect::sonde ? usual.substr(0, bar) : usual.substr(bar + 1);
     }
-    const std::string_view text = option.help.substr(0, brace);
-    return dialect == Dialect::sonde ? fmt::format("{} (default: {})", text, usual)
-                                     : fmt::format("{} [{}]", text, usual);
+    return fmt::format("{} (default: {})", option.help.substr(0, brace), usual);
 }
 
 }  // namespace sonde::cli

@@ -25,12 +25,13 @@ struct ValgrindOption {
     Tools tools = 0;
     std::string_view name;    // Without its dashes.
     std::string_view values;  // For the help.
-    // Empty for one that the help leaves out. "{A|B}" is the default: A in `sonde check`, and B in
-    // `sonde-valgrind`.
+    // "{A|B}" is the default: A in `sonde check`, and B in `sonde-valgrind`.
     std::string_view help;
     void (*apply)(Choices&, const OptionValue&) = nullptr;
+    std::string_view words;  // For the shells, between bars, if `values` does not list them.
 };
 
+// A row for no tools is the heading of those that follow, in its `help`.
 std::span<const ValgrindOption> honoured_options();
 
 struct LackingOption {

@@ -7,6 +7,8 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/spelling.h"
+#include "cli/choice.h"
 
 namespace sonde::cli {
 namespace {
@@ -27,10 +29,7 @@ bool OptionValue::is_yes() const { return one_of({"yes", "no"}) == 0; }
 
 size_t OptionValue::one_of(std::initializer_list<std::string_view> words) const {
     const auto* const found = std::ranges::find(words, text);
-    if (found == words.end()) {
-        const auto* const last = words.end() - 1;
-        fail(fmt::format("{} or {}", fmt::join(words.begin(), last, ", "), *last));
-    }
+    if (found == words.end()) fail(either_of(words), base::suggest(text, words));
     return found - words.begin();
 }
 
@@ -41,7 +40,8 @@ uint8_t OptionValue::set_of(std::initializer_list<std::string_view> words) const
     for (const std::string& item : list()) {
         const auto* const found = std::ranges::find(words, item);
         if (found == words.end()) {
-            fail(fmt::format("all, none, or a list of some of {}", fmt::join(words, ",")));
+            fail(fmt::format("all, none, or a list of some of {}", fmt::join(words, ",")),
+                 base::suggest(item, words));
         }
         bits |= 1U << (found - words.begin());
     }
@@ -87,8 +87,9 @@ std::vector<std::string> OptionValue::list() const {
     return items;
 }
 
-void OptionValue::fail(std::string_view expected) const {
-    base::fail("--{}={}: expected {}", name, text, expected);
+void OptionValue::fail(std::string_view expected, std::string_view suggestion) const {
+    base::fail("--{}={}: expected {}{}{}", name, text, expected, suggestion.empty() ? "" : ".",
+               suggestion);
 }
 
 }  // namespace sonde::cli

@@ -28,7 +28,7 @@ struct OptionValue {
     // The parts between commas, without the empty ones.
     std::vector<std::string> list() const;
 
-    [[noreturn]] void fail(std::string_view expected) const;
+    [[noreturn]] void fail(std::string_view expected, std::string_view suggestion = "") const;
 };
 
 }  // namespace sonde::cli

@@ -1,97 +1,112 @@
-// Fills each command's options. CLI11 is slow to compile, so only this folder includes it.
+// Fills a command's options, and runs it. Only this folder includes CLI11, which compiles slowly.
 #include "cli/flags/command_line.h"
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <memory>
 
 #include "base/error.h"
-#include "cli/check.h"
-#include "cli/count.h"
-#include "cli/doctor.h"
+#include "cli/console.h"
+#include "cli/flags/commands.h"
 #include "cli/flags/config.h"
-#include "cli/flags/reading_flags.h"
-#include "cli/push.h"
-#include "cli/record.h"
-#include "cli/stacks.h"
-#include "cli/stat.h"
+#include "cli/flags/description.h"
+#include "cli/flags/mistakes.h"
 #include "version.h"
 
 namespace sonde::cli {
 namespace {
 
-// Returns the words of the program to run, if the command takes one.
-std::vector<std::string> parse_words(CLI::App& app, std::vector<std::string> words) {
-    const auto named = app.get_subcommands([&](const CLI::App* command) {
-        return !words.empty() && command->get_name() == words.front();
-    });
-    if (named.empty()) {
-        app.parse(std::vector(words.rbegin(), words.rend()));
-        return {};
+struct Runnable {
+    CLI::App* command = nullptr;
+    // Takes the words of the program to run, if the command runs one.
+    std::function<int(std::vector<std::string>)> run;
+};
+
+void add_help_flag(CLI::App& command, const char* heading) {
+    command.add_flag("-h,--help")->description("Show the help")->group(heading);
+}
+
+template <class Options, class Run>
+Runnable define(CLI::App& app, CLI::App* (*add)(CLI::App&, Options&), Run run) {
+    const auto options = std::make_shared<Options>();
+    CLI::App* command = add(app, *options);
+    constexpr bool reads_manual = std::is_invocable_v<Run, Options, Manual>;
+    const char* heading = reads_manual ? "Options" : "Other options";
+    if (!reads_manual) add_config_options(*command, heading);
+    add_help_flag(*command, heading);
+    return {command, [&app, options, run]([[maybe_unused]] std::vector<std::string> program) {
+                if constexpr (requires { options->run; }) options->run.command = std::move(program);
+                if constexpr (requires { options->command; }) options->command.swap(program);
+                if constexpr (reads_manual) {
+                    return run(*options, manual_of(app));
+                } else {
+                    return run(*options);
+                }
+            }};
+}
+
+// In the order of the help.
+std::vector<Runnable> define_commands(CLI::App& app) {
+    app.set_help_flag();  // Not CLI11's.
+    add_help_flag(app, "Options");
+    app.add_flag("--version")->description("Show the version");
+    return {define(app, add_record, record), define(app, add_count, count),
+            define(app, add_check, check),   define(app, add_stacks, stacks),
+            define(app, add_stat, stat),     define(app, add_report, report),
+            define(app, add_view, view),     define(app, add_export, export_profile),
+            define(app, add_diff, diff),     define(app, add_push, push_files),
+            define(app, add_doctor, doctor), define(app, add_completion, completion),
+            define(app, add_help, help)};
+}
+
+// Adds where to look, to an error of usage.
+void with_pointer_to(const std::string& title, const std::function<void()>& step) {
+    try {
+        step();
+    } catch (const std::runtime_error& error) {  // Ours, and CLI11's.
+        base::fail("{}\nSee `{} --help`.", error.what(), title);
     }
-    CLI::App& command = *named.front();
-    add_config_options(command);
-    TypedWords typed = sort_words(command, {words.begin() + 1, words.end()});
+}
+
+bool asks_for_help(const TypedWords& typed) {
+    return std::ranges::any_of(
+        typed.options, [](const TypedOption& each) { return each.option->check_lname("help"); });
+}
+
+int run_command(CLI::App& app, const Runnable& chosen, std::vector<std::string> words) {
+    const CLI::App& command = *chosen.command;
+    TypedWords typed = sort_words(command, std::move(words));
+    if (asks_for_help(typed)) return help({.topic = command.get_name()}, manual_of(app));
+    const std::string title = "sonde " + command.get_name();
+    with_pointer_to(title, [&] { refuse_mistakes(command, typed); });
     apply_config(app, command, typed);
-    words.assign(typed.words.rbegin(), typed.words.rend());
-    words.push_back(command.get_name());
-    app.parse(std::move(words));
+    std::vector<std::string> reversed(typed.words.rbegin(), typed.words.rend());
+    reversed.push_back(command.get_name());
+    with_pointer_to(title, [&] { app.parse(std::move(reversed)); });
     save_config(command, typed);
-    return typed.program;
+    return chosen.run(std::move(typed.program));
 }
 
 }  // namespace
 
 int run(int argc, const char* const* argv) {
-    CLI::App app("Sonde shows where a native program's time and memory go.", "sonde");
-    app.set_version_flag("--version", "sonde " SONDE_VERSION);
+    CLI::App app("Show where a native program's time and memory go", "sonde");
     app.require_subcommand(0, 1);
-    RecordOptions record_options;
-    CountOptions count_options;
-    CheckOptions check_options;
-    StacksOptions stacks_options;
-    StatOptions stat_options;
-    DoctorOptions doctor_options;
-    ReportOptions report_options;
-    ViewCommandOptions view_options;
-    ExportOptions export_options;
-    DiffOptions diff_options;
-    PushCommandOptions push_options;
-    const CLI::App* record_command = add_record(app, record_options);
-    const CLI::App* count_command = add_count(app, count_options);
-    const CLI::App* check_command = add_check(app, check_options);
-    const CLI::App* stacks_command = add_stacks(app, stacks_options);
-    const CLI::App* stat_command = add_stat(app, stat_options);
-    const CLI::App* report_command = add_report(app, report_options);
-    const CLI::App* view_command = add_view(app, view_options);
-    const CLI::App* export_command = add_export(app, export_options);
-    const CLI::App* diff_command = add_diff(app, diff_options);
-    const CLI::App* push_command = add_push(app, push_options);
-    const CLI::App* doctor_command = add_doctor(app, doctor_options);
-
-    try {
-        record_options.command = count_options.command = check_options.command =
-            stacks_options.command = stat_options.command =
-                parse_words(app, {argv + 1, argv + std::max(argc, 1)});
-    } catch (const CLI::Success& request) {
-        return app.exit(request);
-    } catch (const CLI::ParseError& error) {
-        const auto chosen = app.get_subcommands();
-        base::fail("{}\nSee `sonde {}--help`.", error.what(),
-                   chosen.empty() ? "" : chosen.front()->get_name() + " ");
+    const std::vector<Runnable> commands = define_commands(app);
+    if (argc < 2) {
+        print_usage(manual_of(app));
+        return base::status_bad_input;
     }
-
-    if (record_command->parsed()) return record(record_options);
-    if (count_command->parsed()) return count(count_options);
-    if (check_command->parsed()) return check(check_options);
-    if (stacks_command->parsed()) return stacks(stacks_options);
-    if (stat_command->parsed()) return stat(stat_options);
-    if (doctor_command->parsed()) return doctor(doctor_options);
-    if (report_command->parsed()) return report(report_options);
-    if (view_command->parsed()) view(view_options);
-    if (export_command->parsed()) return export_profile(export_options);
-    if (diff_command->parsed()) return diff(diff_options);
-    if (push_command->parsed()) return push_files(push_options);
-    std::cerr << app.help();
-    return base::status_bad_input;
+    std::string name = argv[1];
+    if (name == "--version") {
+        print("sonde " SONDE_VERSION "\n");
+        return 0;
+    }
+    if (name == "-h" || name == "--help") name = "help";
+    const auto chosen = std::ranges::find_if(
+        commands, [&](const Runnable& each) { return each.command->get_name() == name; });
+    if (chosen == commands.end()) with_pointer_to("sonde", [&] { refuse_command(app, name); });
+    return run_command(app, *chosen, {argv + 2, argv + argc});
 }
 
 }  // namespace sonde::cli

@@ -125,7 +125,7 @@ private:
             return;
         }
         const std::string flag = "--" + option->get_lnames().front();
-        if (option->get_items_expected_min() == 0) {
+        if (!takes_value(*option)) {
             if (!node.is_boolean()) fail_at(node, fmt::format("'{}' takes true or false", key));
             const bool is_on = node.as_boolean()->get();
             typed_.options.push_back({option, is_on ? "true" : "false"});
@@ -156,7 +156,7 @@ toml::table table_of(const TypedWords& typed) {
         // A process id is of no use another time.
         if (!is_kept_in_files(*option) || option->check_lname("pid")) continue;
         const std::string& key = option->get_lnames().front();
-        if (option->get_items_expected_min() == 0) {
+        if (!takes_value(*option)) {
             table.insert_or_assign(key, option->as<bool>());
         } else if (const toml::node* earlier = table.get(key); !earlier) {
             table.insert(key, value.value_or(""));
@@ -171,10 +171,13 @@ toml::table table_of(const TypedWords& typed) {
 
 }  // namespace
 
-void add_config_options(CLI::App& command) {
-    command.add_option("--config", "Read options from this TOML file")->type_name("FILE");
+void add_config_options(CLI::App& command, const char* heading) {
+    command.add_option("--config", "Read options from this TOML file")
+        ->type_name("FILE")
+        ->group(heading);
     command.add_option("--save-config", "Add these options to a TOML file, for --config")
-        ->type_name("FILE");
+        ->type_name("FILE")
+        ->group(heading);
 }
 
 void apply_config(const CLI::App& app, const CLI::App& command, TypedWords& typed) {

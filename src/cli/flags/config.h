@@ -6,7 +6,7 @@
 
 namespace sonde::cli {
 
-void add_config_options(CLI::App& command);
+void add_config_options(CLI::App& command, const char* heading);
 
 // Adds the options of the file that --config names, if any. Throws base::Error.
 void apply_config(const CLI::App& app, const CLI::App& command, TypedWords& typed);

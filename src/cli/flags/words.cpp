@@ -3,40 +3,42 @@
 namespace sonde::cli {
 namespace {
 
-bool takes_value(const CLI::Option& option) { return option.get_items_expected_min() > 0; }
+const CLI::Option* long_option_in(const CLI::App& command, const std::string& word) {
+    return word.starts_with("--") ? command.get_option_no_throw(word.substr(0, word.find('=')))
+                                  : nullptr;
+}
 
-// Adds the options of one word, and returns whether the last still wants its value: "-o" and "-qo"
-// do, but not "-oFILE".
-bool read_option_word(const CLI::App& command, const std::string& word,
-                      std::vector<TypedOption>& options) {
+// The options of one word, or none if the command lacks any of them. After "-o" and "-qo" the last
+// still wants its value, but not after "-oFILE".
+std::vector<TypedOption> options_in(const CLI::App& command, const std::string& word) {
     if (word.starts_with("--")) {
+        const CLI::Option* option = long_option_in(command, word);
+        if (!option) return {};
         const size_t equals = word.find('=');
-        const CLI::Option* option = command.get_option_no_throw(word.substr(0, equals));
-        if (!option) return false;
-        options.push_back({option});
-        if (equals != std::string::npos) options.back().value = word.substr(equals + 1);
-        return takes_value(*option) && equals == std::string::npos;
+        if (equals == std::string::npos) return {{option}};
+        return {{option, word.substr(equals + 1)}};
     }
+    // "-heap" lacks a dash, and is not "-h -e ap".
+    if (word.size() > 2 && long_option_in(command, '-' + word)) return {};
+    std::vector<TypedOption> options;
     for (size_t i = 1; i < word.size(); ++i) {
         const CLI::Option* option = command.get_option_no_throw({'-', word[i]});
-        if (!option) continue;
+        if (!option) return {};
         options.push_back({option});
         if (!takes_value(*option)) continue;
-        if (i + 1 == word.size()) return true;
-        options.back().value = word.substr(i + 1);
+        if (i + 1 < word.size()) options.back().value = word.substr(i + 1);
         break;
     }
-    return false;
+    return options;
 }
 
 // The words that CLI11 needs for one that it would misread: a switch without its "yes", or an empty
 // value, for which it would take the next word.
 std::vector<std::string> spell_out(const CLI::App& command, const std::string& word,
                                    std::string_view next) {
-    if (!word.starts_with("--")) return {word};
-    const size_t equals = word.find('=');
-    const CLI::Option* option = command.get_option_no_throw(word.substr(0, equals));
+    const CLI::Option* option = long_option_in(command, word);
     if (!option || !takes_value(*option)) return {word};
+    const size_t equals = word.find('=');
     if (equals == word.size() - 1) return {word.substr(0, equals), ""};
     const bool has_value = equals != word.npos || next == "yes" || next == "no" || next == "all";
     return {is_switch(*option) && !has_value ? word + "=yes" : word};
@@ -44,7 +46,14 @@ std::vector<std::string> spell_out(const CLI::App& command, const std::string& w
 
 }  // namespace
 
+bool takes_value(const CLI::Option& option) { return option.get_items_expected_min() > 0; }
+
 bool is_switch(const CLI::Option& option) { return option.get_type_name().starts_with("yes|no"); }
+
+bool is_repeatable(const CLI::Option& option) {
+    return option.get_trigger_on_parse() || option.get_items_expected_max() > 1 ||
+           option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+}
 
 bool runs_program(const CLI::App& command) {
     return command.get_option_no_throw("command") != nullptr;
@@ -55,7 +64,7 @@ TypedWords sort_words(const CLI::App& command, std::vector<std::string> words) {
     auto word = words.begin();
     const CLI::Option* list = nullptr;  // An option that takes all the words up to the next.
     for (; word != words.end() && *word != "--"; ++word) {
-        if (!word->starts_with('-')) {
+        if (!word->starts_with('-') || *word == "-") {
             if (runs_program(command)) break;
             if (list) typed.options.push_back({list, *word});
             continue;
@@ -63,9 +72,18 @@ TypedWords sort_words(const CLI::App& command, std::vector<std::string> words) {
         list = nullptr;
         const auto spelled = spell_out(command, *word, word + 1 == words.end() ? "" : word[1]);
         word = words.insert(words.erase(word), spelled.begin(), spelled.end());
-        if (!read_option_word(command, *word, typed.options) || word + 1 == words.end()) continue;
-        typed.options.back().value = *++word;
-        if (typed.options.back().option->get_allow_extra_args()) list = typed.options.back().option;
+        const std::vector<TypedOption> options = options_in(command, *word);
+        if (options.empty()) {
+            if (!typed.unknown) typed.unknown = *word;
+            continue;
+        }
+        typed.options.insert(typed.options.end(), options.begin(), options.end());
+        TypedOption& last = typed.options.back();
+        if (!takes_value(*last.option) || last.value || word + 1 == words.end()) continue;
+        // In "-o -- ./app" and "-o --cpu", the value was forgotten.
+        if (word[1] == "--" || long_option_in(command, word[1])) continue;
+        last.value = *++word;
+        if (last.option->get_allow_extra_args()) list = last.option;
     }
     if (!runs_program(command)) word = words.end();
     typed.words.assign(words.begin(), word);

@@ -17,6 +17,7 @@ struct TypedWords {
     std::vector<TypedOption> options;  // Those that the command has, in order.
     std::vector<std::string> words;    // For CLI11: all but the program's.
     std::vector<std::string> program;
+    std::optional<std::string> unknown;  // The first option that the command does not have.
 };
 
 // `words` follow the command's name. Where it runs a program, that starts at the first word that is
@@ -25,6 +26,8 @@ TypedWords sort_words(const CLI::App& command, std::vector<std::string> words);
 
 bool runs_program(const CLI::App& command);
 
+bool takes_value(const CLI::Option& option);
+bool is_repeatable(const CLI::Option& option);
 // Whether it takes yes or no. By itself it means yes.
 bool is_switch(const CLI::Option& option);
 

@@ -1,54 +1,37 @@
 #include "cli/valgrind/help.h"
 
-#include <fmt/core.h>
-
-#include <cctype>
+#include <fmt/format.h>
 
 #include "cli/check/choosing.h"
-#include "render/text.h"
+#include "cli/choice.h"
 #include "version.h"
 
 namespace sonde::cli {
 namespace {
 
-constexpr std::string_view help_start = R"(usage: sonde-valgrind [options] prog-and-args
+std::vector<Flag> common_flags() {
+    const auto flag = [](std::vector<std::string> names, const char* help, Argument value = {}) {
+        const Flag::Form form = value.name.empty() ? Flag::either : Flag::joined;
+        return Flag{std::move(names), std::move(value), help, "Options", form};
+    };
+    return {
+        flag({"--tool"}, "The tool: memcheck (the default), massif, callgrind, cachegrind or none",
+             argument_named("NAME", fmt::to_string(fmt::join(tool_names, "|")))),
+        flag({"-h", "--help"}, "Show the help, with the options of the chosen tool"),
+        flag({"--version"}, "Show the version"),
+        flag({"-q", "--quiet"}, "Print only errors and warnings"),
+        flag({"-v", "--verbose"}, "Undo -q, or else do as -s"),
+        flag({"-s"}, "The same as --show-error-list=yes"),
+        flag({"--command-line-only"}, "Take no options from VALGRIND_OPTS and .valgrindrc",
+             argument_named("yes|no"))};
+}
 
-  Sonde with Valgrind's command line. Defaults are in [ ].
-
-  tool-selection option:
-    --tool=<name>                   memcheck, massif, callgrind, cachegrind or none [memcheck]
-
-  basic user options for all tools:
-    -h --help                       Show this, with the options of the chosen tool
-    --version                       Show the version
-    -q --quiet                      Print only errors and warnings
-    -v --verbose                    Undo -q, or else do as -s
-)";
-
-constexpr std::string_view help_end = R"(
-  Extra options read from ~/.valgrindrc, $VALGRIND_OPTS, ./.valgrindrc
-  Valgrind's other options are accepted, and a warning names each one that has no effect.
-
-  Examples:
-    sonde-valgrind --leak-check=full --error-exitcode=1 ./app
-    sonde-valgrind --tool=massif ./app
-    sonde-valgrind --tool=callgrind --toggle-collect=parse ./app
-)";
-
-std::string help_lines(const ValgrindOption& option) {
-    constexpr size_t column = 36;
-    constexpr size_t width = 100;
-    std::string start = fmt::format("    --{}={} ", option.name, option.values);
-    std::string text;
-    if (start.size() > column) {
-        start.back() = '\n';
-        text = std::exchange(start, "");
+std::string for_which_tools(Tools owners) {
+    Words names;
+    for (size_t i = 0; i < tool_names.size(); ++i) {
+        if ((owners & tool_bit(static_cast<Tool>(i))) != 0) names.push_back(tool_names[i]);
     }
-    for (const std::string& line :
-         render::wrap(help_of(option, Dialect::valgrind), width - column)) {
-        text += fmt::format("{:{}}{}\n", std::exchange(start, ""), column, line);
-    }
-    return text;
+    return owners == tools::all ? "" : fmt::format(". For {}", either_of(names));
 }
 
 }  // namespace
@@ -56,18 +39,23 @@ std::string help_lines(const ValgrindOption& option) {
 // The last version that writes protocol 4 of the XML.
 std::string valgrind_version() { return "valgrind-3.22.0-sonde-" SONDE_VERSION "\n"; }
 
-std::string valgrind_help(Tool tool) {
-    std::string common;
-    std::string own;
-    for (const ValgrindOption& option : honoured_options()) {
-        if (option.help.empty() || (option.tools & tool_bit(tool)) == 0) continue;
-        (option.tools == tools::all ? common : own) += help_lines(option);
+Command valgrind_command(Tools wanted) {
+    Command command{.program = "sonde-valgrind",
+                    .summary = "Run Sonde with Valgrind's command line and output",
+                    .flags = common_flags(),
+                    .operands = argument_named("COMMAND..."),
+                    .operands_help = "The program and its arguments"};
+    for (const auto& [heading, option] : options_of(wanted)) {
+        command.flags.push_back(
+            {.names = {fmt::format("--{}", option->name)},
+             .value = argument_named(option->values, option->words),
+             .help = help_of(*option, Dialect::valgrind) +
+                     (wanted == tools::all ? for_which_tools(option->tools) : ""),
+             .heading = std::string(heading),
+             .form = Flag::joined,
+             .is_repeatable = true});
     }
-    std::string name(name_of(tool));
-    name[0] = static_cast<char>(std::toupper(name[0]));
-    return fmt::format("{}{}{}{}", help_start, common,
-                       own.empty() ? "" : fmt::format("\n  user options for {}:\n{}", name, own),
-                       help_end);
+    return command;
 }
 
 }  // namespace sonde::cli

@@ -2,13 +2,15 @@
 
 #include <string>
 
-#include "cli/check/choices.h"
+#include "cli/check/option_table.h"
+#include "cli/help/manual.h"
 
 namespace sonde::cli {
 
 // It starts as Valgrind's does, with the version whose options and output are followed.
 std::string valgrind_version();
 
-std::string valgrind_help(Tool tool);
+// `sonde-valgrind`, with the options of these tools.
+Command valgrind_command(Tools wanted);
 
 }  // namespace sonde::cli

@@ -1,5 +1,6 @@
 #include "cli/valgrind/invocation.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "cli/check/choosing.h"
 
 namespace sonde::cli {
@@ -67,13 +69,10 @@ Tool chosen_tool(const std::vector<GivenOption>& options) {
     for (const GivenOption& option : options) {
         if (option.word.starts_with(key)) name = std::string_view(option.word).substr(key.size());
     }
-    for (const Tool tool :
-         {Tool::memcheck, Tool::massif, Tool::callgrind, Tool::cachegrind, Tool::none}) {
-        if (name_of(tool) == name) return tool;
-    }
-    base::fail(
-        "there is no tool '{}'. There are: memcheck, massif, callgrind, cachegrind and none.",
-        name);
+    const auto* const found = std::ranges::find(tool_names, name);
+    if (found != tool_names.end()) return static_cast<Tool>(found - tool_names.begin());
+    base::fail("there is no tool '{}'.{}\nThere are: {}.", name, base::suggest(name, tool_names),
+               fmt::join(tool_names, ", "));
 }
 
 // Returns what it adds to the verbosity.
@@ -92,8 +91,8 @@ int take_word(Invocation& invocation, std::string word) {
     } else if (word == "--version") {
         invocation.wants_version = true;
     } else if (!word.starts_with("--") || equals == word.npos) {
-        base::fail("Unknown option: {}{}", word,
-                   word.starts_with("--") ? "\nAn option has the form --NAME=VALUE." : "");
+        fail_unknown_option(invocation.choices.tool, word,
+                            {"tool", "help", "version", "quiet", "verbose"});
     } else if (!word.starts_with("--tool=") && !word.starts_with("--command-line-only=")) {
         apply_option(invocation.choices, {word.substr(2, equals - 2), word.substr(equals + 1)});
     }

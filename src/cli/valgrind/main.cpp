@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/help.h"
 #include "cli/valgrind/help.h"
 #include "cli/valgrind/tools.h"
 
@@ -46,9 +47,12 @@ capture::Outcome run_tool(const Invocation& invocation) {
 }
 
 int answer(const Invocation& invocation) {
-    if (invocation.wants_version || invocation.wants_help) {
-        print(invocation.wants_version ? valgrind_version()
-                                       : valgrind_help(invocation.choices.tool));
+    if (invocation.wants_version) {
+        print(valgrind_version());
+        return 0;
+    }
+    if (invocation.wants_help) {
+        print_help(valgrind_command(tool_bit(invocation.choices.tool)));
         return 0;
     }
     const capture::Outcome outcome = run_tool(invocation);
