@@ -3,6 +3,7 @@ project(sonde VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SONDE_TESTS "Build the tests" OFF)
 option(SONDE_SANITIZE "Build the libraries and unit tests with AddressSanitizer and UBSan" OFF)
+option(SONDE_FUZZ "With SONDE_SANITIZE: optimise, and trace coverage for libFuzzer" OFF)
 option(SONDE_QUICK "Leave the layers that read recordings unoptimised, to build them sooner" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -23,6 +24,11 @@ if(SONDE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=address,undefined $<$<CXX_COMPILER_ID:Clang>:-fuse-ld=lld>)
+endif()
+
+if(SONDE_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 if(SONDE_QUICK)
