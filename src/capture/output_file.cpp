@@ -24,6 +24,15 @@ std::string time_stamp(time_t time) {
     return {text.data(), strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &local)};
 }
 
+// A process can be recorded many times, and the default name must not cost an earlier recording.
+std::string unused_path(const std::string& stem) {
+    std::string path = stem + ".sonde";
+    for (int number = 2; access(path.c_str(), F_OK) == 0; ++number) {
+        path = fmt::format("{}-{}.sonde", stem, number);
+    }
+    return path;
+}
+
 [[noreturn]] void fail_to_write(const std::string& path, std::string_view cause) {
     throw base::Error(fmt::format("cannot write {}: {}. Choose another file with -o.", path, cause),
                       base::status_recording_failed);
@@ -33,7 +42,7 @@ std::string time_stamp(time_t time) {
 
 std::string output_path(std::string_view pattern, std::string_view program, pid_t pid,
                         time_t time) {
-    if (pattern.empty()) pattern = "%n.%p.sonde";
+    if (pattern.empty()) return unused_path(fmt::format("{}.{}", base::file_name(program), pid));
     std::string path;
     for (size_t i = 0; i < pattern.size(); ++i) {
         if (pattern[i] != '%') {

@@ -11,7 +11,8 @@
 
 namespace sonde::capture {
 
-// Expands %p, %n, %t and %%. An empty pattern means NAME.PID.sonde. Throws base::Error.
+// Expands %p, %n, %t and %%. An empty pattern means NAME.PID.sonde or, if that exists,
+// NAME.PID-2.sonde and so on. Throws base::Error.
 std::string output_path(std::string_view pattern, std::string_view program, pid_t pid, time_t time);
 
 // "app.sonde" becomes "app.000007.sonde".

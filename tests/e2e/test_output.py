@@ -15,6 +15,15 @@ class Names(TestCase):
         pid = self.sonde("record", "-q", "sh", "-c", "echo $$").stdout.strip()
         self.assertEqual(os.listdir(self.folder), [f"sh.{pid}.sonde"])
 
+    def test_the_default_name_spares_earlier_recordings(self):
+        pid = self.start_program(*build("idle-pool.c")).pid
+        self.sonde("record", "-q", "--heap", "--duration", "0.1s", "-p", pid)
+        self.sonde("stacks", "-q", "-p", pid)
+        self.sonde("record", "-q", "--cpu", "--duration", "0.1s", "-p", pid)
+        names = [f"idle-pool.{pid}{number}.sonde" for number in ("", "-2", "-3")]
+        self.assertCountEqual(os.listdir(self.folder), names)
+        self.assertEqual([self.read(name).report()["metric"] for name in names], ["peak", "hits", "cpu"])
+
     def test_patterns(self):
         pid = self.sonde("record", "-q", "-o", "%n-%p-%t.sonde", "--", "/bin/sh", "-c", "echo $$").stdout.strip()
         (name,) = os.listdir(self.folder)
