@@ -157,8 +157,13 @@ std::string lines_view(const analysis::Selection& selection, const ViewOptions& 
     LinesPage lines(page, selection, costs.measure);
 
     // The user's lines come first where they tell another story than the hottest do.
+    int64_t listed = costs.measure.total;
+    if (!options.function.empty()) {
+        listed = 0;
+        for (const LineCost& row : listing.own) listed += row.cost.own;
+    }
     const bool has_library_costs = std::ranges::any_of(listing.own, [&](const LineCost& row) {
-        return row.cost.own - row.cost.self > costs.measure.total / 50;
+        return row.cost.own - row.cost.self > listed / 50;
     });
     if (has_library_costs) {
         lines.add_ranking("Your lines, with the library code that they call", listing.own,

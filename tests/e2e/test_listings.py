@@ -148,6 +148,12 @@ class Heap(Listings):
         calls = [(row["target"], row["total"]) for row in function["instructions"] if row["total"]]
         self.assertEqual(calls, [("strdup@plt", 100)])
 
+    def test_a_small_functions_own_lines_are_ranked_too(self):
+        text = ALLOCATES.replace("    copy_names();", '    copy_names(); for (int i = 0; i < 50000; i++) kept = strdup("");')
+        recording = self.record(self.compile("gcc", "-fno-builtin", text=text, name="app.c"), "--heap")
+        view = self.view(recording, "lines", "--function", "copy_names", "--metric", "allocations")
+        self.assertIn("Your lines, with the library code that they call 0.2% 100 app.c:5", view)
+
     def test_a_killed_recorder_leaves_the_hot_code(self):
         text = ALLOCATES.replace("    copy_names();", '    printf("%d\\n", getpid()); fflush(0); copy_names();')
         command = self.compile("gcc", "-include", "stdio.h", text=text, name="app.c")
