@@ -112,6 +112,14 @@ void add_snapshots_stack_size(Page& page, const Selection& selection) {
              format_size(static_cast<int64_t>(highest)) + " at most: --view timeline shows when");
 }
 
+// An allocator keeps the pages of freed blocks. So where destructors have emptied the heap by the
+// time of the split, what was heap shows as overhead, and the allocator is not to blame.
+bool keeps_freed_heap(const Selection& selection, const Residency& residency) {
+    return residency.misses_heap_peak &&
+           selection.peak_of(residency.process).time <= residency.time &&
+           residency.parts[Residency::overhead] > residency.parts[Residency::heap];
+}
+
 }  // namespace
 
 bool has_heap_rows(const profile::Profile& profile) {
@@ -226,7 +234,11 @@ void add_residency_line(Page& page, const Selection& selection, const Residency&
     if (analysis::share(residency.untouched, residency.highest) >= least_share) {
         text += "; " + format_size(residency.untouched) + " more of the heap was never touched";
     }
-    if (residency.misses_heap_peak) text += "; the heap's peak is at another time";
+    if (keeps_freed_heap(selection, residency)) {
+        text += "; the overhead includes what was freed since the heap's peak";
+    } else if (residency.misses_heap_peak) {
+        text += "; the heap's peak is at another time";
+    }
     add_note(page, "Resident", text);
 }
 
@@ -254,8 +266,12 @@ void add_residency_table(Page& page, const Selection& selection, const Residency
     }
     if (residency.misses_heap_peak) {
         const analysis::HeapPeak& peak = selection.peak_of(residency.process);
-        page.paragraph({"  "}, fmt::format("The heap's own peak is at another time: {} after {}.",
-                                           format_size(peak.bytes), format_time(peak.time)));
+        page.paragraph({"  "},
+                       fmt::format("This is not the moment of the heap's own peak, of {}.{}",
+                                   format_size(peak.bytes),
+                                   keeps_freed_heap(selection, residency)
+                                       ? " The overhead includes what was freed since then."
+                                       : ""));
     }
 }
 

@@ -120,6 +120,12 @@ class Resident(TestCase):
         self.assertLess(resident["parts"]["heap"] + resident["parts"]["overhead"], 3 * M)
         self.assertEqual(sum(resident["parts"].values()), resident["highest"])
 
+    def test_a_freed_heap_is_not_blamed_on_the_allocator(self):
+        recording = self.record(build("freed-heap.c"), "--heap")
+        for view in "summary", "timeline":
+            text = " ".join(self.sonde("report", recording.path, "--view", view).stdout.split())
+            self.assertIn("overhead includes what was freed since", text)
+
     def test_workloads_add_up(self):
         with open(self.folder / "words.txt", "w") as words:
             self.execute("python3", WORKLOADS / "words.py", stdout=words)
