@@ -101,6 +101,11 @@ Request read_request(const StacksOptions& options) {
             explain_lone_word(options.command[0]);
         }
     }
+    for (const std::string& file : request.files) {
+        if (!base::open_for_reading(file)) {
+            base::fail("cannot read {}: {}", file, base::describe_errno(errno));
+        }
+    }
     return request;
 }
 

@@ -243,6 +243,7 @@ class Cores(StacksCase):
         (self.folder / library.name).unlink()
         self.assertRegex(self.stacks(core).stderr, "cannot use .*libc.so.6")
         self.assertIn("audit", self.stacks(core, library).stdout)
+        self.assertIn("cannot read ./libc.so.6: No such file", self.stacks(core, "./libc.so.6", status=2).stderr)
 
     @needs_gdb
     def test_a_core_of_another_machine(self):
