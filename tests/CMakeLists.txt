@@ -5,7 +5,8 @@ find_package(GTest REQUIRED)
 # The commands are tested end to end. Unit tests need only these files of theirs, and building the
 # rest, with the server and the terminal view, would be a sixth of the sanitizer build.
 if(SONDE_SANITIZE)
-  set(sources allocator_options.cpp console.cpp input.cpp output_file.cpp)
+  set(sources allocator_options.cpp console.cpp input.cpp input_files.cpp output_file.cpp
+      summing.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
   add_library(sonde_cli_files STATIC ${sources})
   target_include_directories(sonde_cli_files PUBLIC ${PROJECT_BINARY_DIR}/layers/cli)

@@ -40,7 +40,9 @@ HeapTotals sum_heap(const profile::Profile& profile, const Window& window) {
         if (!is_inside || now.bytes > peak.bytes || says_more(now, peak)) peak = now;
     });
     for (const profile::ProcessId id : profile.processes.ids()) {
-        if (end_of(profile, id) < window.from) totals.peaks[id] = {};
+        // A pool's processes were not at their peaks together, and none had the highest.
+        const bool is_pool = profile.processes[id].pooled != 0;
+        if (is_pool || end_of(profile, id) < window.from) totals.peaks[id] = {};
     }
     return totals;
 }

@@ -13,6 +13,8 @@
 #include "base/spelling.h"
 #include "cli/console.h"
 #include "cli/diff_runs.h"
+#include "cli/diff_trials.h"
+#include "cli/input_files.h"
 #include "cli/output_file.h"
 #include "render/diff_views.h"
 #include "render/diff_words.h"
@@ -109,37 +111,6 @@ FilesBySide find_side_files(const FilesBySide& words, const std::string& output)
     }
     if (standard_inputs > 1) base::fail("standard input can be read only once");
     return files;
-}
-
-struct LoadedRuns {
-    std::vector<analysis::Trial> trials;
-    std::string filter;  // In words.
-};
-
-void load_run(LoadedRuns& loaded, Side side, const std::vector<std::string>& files,
-              const InputOptions& options, Needs needs) {
-    Input input = read_input(files, options, Names::demangled, needs);
-    const analysis::Selection selection(input.profile, input.filter);
-    loaded.filter = render::describe_filter(selection);
-    loaded.trials.push_back(analysis::make_trial(side, files.front(), selection, options.metric));
-    analysis::keep_code(loaded.trials.back(), std::move(input.profile));
-}
-
-LoadedRuns load_runs(const FilesBySide& files, const InputOptions& options, Needs needs) {
-    LoadedRuns loaded;
-    for (const Side side : analysis::both_sides) {
-        for (const std::vector<std::string>& run : group_into_runs(files[side])) {
-            try {
-                load_run(loaded, side, run, options, needs);
-            } catch (const base::Error& error) {
-                // Errors of reading name their file. Those of a filter or a metric do not.
-                const std::string_view text = error.what();
-                if (text.starts_with("cannot read")) throw;
-                base::fail("{} ({}): {}", run.front(), side_name(side), text);
-            }
-        }
-    }
-    return loaded;
 }
 
 void refuse_to_judge(const std::vector<profile::Warning>& flaws) {

@@ -12,6 +12,7 @@
 #include "cli/console.h"
 #include "cli/export_formats.h"
 #include "cli/output_file.h"
+#include "render/file_list.h"
 
 namespace sonde::cli {
 namespace {
@@ -86,7 +87,7 @@ void say_what_was_written(const std::string& output, const std::vector<std::stri
                           std::string_view format, const analysis::Measure& measure) {
     print_note(render::printable(fmt::format("Wrote {} from {}: format {}, metric {} ({}{}).",
                                              output == "-" ? "standard output" : output,
-                                             render::format_command(files), format, measure.name,
+                                             render::describe_files(files), format, measure.name,
                                              render::format_value(measure.total, measure),
                                              measure.is_estimate ? ", estimated" : "")) +
                '\n');
@@ -126,8 +127,10 @@ int export_profile(const ExportOptions& options) {
         export_page(options, files);
         return 0;
     }
-    Input input = read_input(files, options.input,
-                             named.kind == Format::data ? Names::demangled : Names::labelled);
+    const InputOptions wanted =
+        input_for_view(options.input, view ? view->name : "", options.words.time_ordered);
+    Input input =
+        read_input(files, wanted, named.kind == Format::data ? Names::demangled : Names::labelled);
     const Format& format = suit_to_source(named, options, input.profile);
     if (format.needs == Needs::stacks) analysis::estimate_stacks(input.profile);
     if (format.name == "callgrind" && input.profile.run.is_counted) find_addresses(input);

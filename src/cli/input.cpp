@@ -1,15 +1,9 @@
 #include "cli/input.h"
 
-#include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
-#include <optional>
-#include <set>
+#include <sstream>
 
 #include "analysis/counts/physical_frames.h"
 #include "analysis/estimated_stacks.h"
@@ -17,38 +11,16 @@
 #include "analysis/reshape.h"
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "cli/console.h"
+#include "cli/input_files.h"
 #include "formats/heap_stacks.h"
-#include "formats/join.h"
 #include "formats/listings.h"
 #include "formats/load.h"
 #include "formats/lsan_suppressions.h"
-#include "formats/merge.h"
 
 namespace sonde::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Page faults are nearly half of the time that a large recording takes to read and sum. So malloc
-// gets one stretch of huge pages, and keeps what is freed. All of this is advice, and may fail.
-void make_room_for(const std::string& path) {
-    std::error_code error;
-    const size_t file_size = fs::file_size(path, error);
-    constexpr size_t smallest_file = size_t{128} << 10;
-    constexpr size_t expansion = 512;  // Tables reserve far more than they touch.
-    constexpr int most = 1 << 30;
-    if (error || !path.ends_with(".sonde") || file_size < smallest_file) return;
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, 2 * (most - 1));
-    const size_t size = std::min<size_t>(file_size * expansion, most);
-    char* room = static_cast<char*>(std::malloc(size));
-    if (!room) return;
-    const size_t before = reinterpret_cast<uintptr_t>(room) % getpagesize();
-    madvise(room - before, size + before, MADV_HUGEPAGE);
-    std::free(room);
-}
 
 formats::Binaries find_binaries(const InputOptions& options) {
     const auto require_folder = [](std::string_view option, const std::string& path) {
@@ -64,47 +36,19 @@ formats::Binaries find_binaries(const InputOptions& options) {
     return binaries;
 }
 
-profile::Profile read_one(const std::string& path, formats::Binaries& binaries, Names names) {
-    make_room_for(path);
-    ProgressLine progress;
-    binaries.debug.progress = [&](std::string_view text) {
-        progress.show(text);
-        return true;
-    };
-    formats::Input input(path, [&](uint64_t done, uint64_t total) {
-        progress.show(
-            fmt::format("Reading {}: {}{}", base::file_name(path),
-                        base::format_bytes(static_cast<double>(done)),
-                        total == 0 ? "" : " of " + base::format_bytes(static_cast<double>(total))));
-    });
-    return formats::parse(input, binaries, /*needs_only_stacks=*/names == Names::mangled);
-}
-
-// Arcs and stacks cannot be summed, so the arcs give way.
-void add_run(profile::Profile& sum, profile::Profile run) {
-    if (sum.import.callers != run.import.callers) {
-        for (profile::Profile* side : {&sum, &run}) {
-            formats::name_frames(*side);
-            analysis::estimate_stacks(*side);
-        }
+// The option that asks about single processes or moments, if one does.
+std::string_view option_against_pooling(const InputOptions& options) {
+    const analysis::Filter& filter = options.filter;
+    if (!filter.from.empty()) return "--from";
+    if (!filter.to.empty()) return "--to";
+    if (!filter.thread.empty()) return "--thread";
+    if (filter.shape.by_thread) return "--by-thread";
+    if (!options.allocators.ignored.empty()) return "--ignore-fn";  // It moves the peaks.
+    std::istringstream processes(filter.process);
+    for (std::string item; std::getline(processes, item, ',');) {
+        if (item.find_first_not_of("0123456789") == item.npos) return "--process with an id";
     }
-    formats::merge(sum, std::move(run));
-}
-
-profile::Profile read_and_sum(const std::vector<std::string>& files, formats::Binaries binaries,
-                              Names names) {
-    std::optional<profile::Profile> sum;
-    const auto add = [&](profile::Profile run) {
-        if (sum) return add_run(*sum, std::move(run));
-        sum = std::move(run);
-    };
-    std::vector<profile::Profile> parts;
-    for (const std::string& file : files) {
-        profile::Profile profile = read_one(file, binaries, names);
-        profile.run.part != 0 ? parts.push_back(std::move(profile)) : add(std::move(profile));
-    }
-    for (profile::Profile& run : formats::join_parts(std::move(parts))) add(std::move(run));
-    return std::move(sum).value();
+    return options.view_against_pooling;
 }
 
 std::vector<std::string> read_patterns(const std::vector<std::string>& paths) {
@@ -121,41 +65,40 @@ std::vector<std::string> read_patterns(const std::vector<std::string>& paths) {
 
 }  // namespace
 
-std::string newest_recording(const std::string& directory) {
-    std::optional<std::pair<fs::file_time_type, fs::path>> newest;
-    std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
-        if (entry.path().extension() != ".sonde" || !entry.is_regular_file(error)) continue;
-        const std::pair candidate(entry.last_write_time(error), entry.path());
-        if (!newest || candidate > *newest) newest = candidate;
-    }
-    if (!newest) {
-        base::fail(
-            "there is no .sonde file in this directory. Name a recording, or make one with "
-            "`sonde record -- COMMAND`.");
-    }
-    return newest->second.lexically_normal();
-}
-
-std::vector<std::string> without_empty_stems(std::vector<std::string> files) {
-    const std::set<std::string> all(files.begin(), files.end());
-    std::erase_if(files, [&](const std::string& path) {
-        std::error_code error;
-        return all.contains(path + "-01") && fs::file_size(path, error) == 0;
-    });
-    return files;
-}
-
 std::vector<std::string> input_files(const InputOptions& options) {
-    return options.files.empty() ? std::vector{newest_recording(".")}
-                                 : without_empty_stems(options.files);
+    return options.files.empty() ? std::vector{newest_recording(".")} : expand_words(options.files);
+}
+
+InputOptions input_for_view(InputOptions options, std::string_view view, bool is_time_ordered) {
+    if (view == "timeline" || view == "growth" || view == "processes" || view == "threads") {
+        options.view_against_pooling = fmt::format("--view {}", view);
+    }
+    if (is_time_ordered) options.view_against_pooling = "--time-ordered";
+    options.lists_code = view == "lines" || view == "asm";
+    return options;
+}
+
+Pooling pooling_of(const InputOptions& options) {
+    const std::string_view obstacle =
+        options.no_pool ? "--no-pool" : option_against_pooling(options);
+    if (obstacle.empty()) return options.pool ? Pooling::always : Pooling::if_many;
+    if (options.pool) {
+        base::fail("--pool keeps neither times nor single processes, so it cannot go with {}",
+                   obstacle);
+    }
+    return Pooling::never;
 }
 
 Input read_unshaped(const std::vector<std::string>& files, const InputOptions& options,
                     Names names) {
     std::vector<std::string> patterns = read_patterns(options.suppression_files);
     const formats::Binaries binaries = find_binaries(options);
-    Input input{read_and_sum(files, binaries, names), options.filter, binaries};
+    const Summing summing{.binaries = binaries,
+                          .pooling = pooling_of(options),
+                          .keeps_builds_apart = options.lists_code,
+                          .skips_bad_files = options.skip_bad,
+                          .needs_only_stacks = names == Names::mangled};
+    Input input{read_and_sum(files, summing), options.filter, binaries};
     profile::Profile& profile = input.profile;
     patterns.insert(patterns.end(), profile.import.suppressions.begin(),
                     profile.import.suppressions.end());

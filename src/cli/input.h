@@ -6,6 +6,7 @@
 
 #include "analysis/filter.h"
 #include "cli/allocator_options.h"
+#include "cli/summing.h"
 #include "formats/import/readers.h"
 #include "profile/profile.h"
 
@@ -23,16 +24,19 @@ struct InputOptions {
     bool pool = false;
     bool no_pool = false;
     bool skip_bad = false;
+    // The command sets these, by what it is to show.
+    std::string view_against_pooling;  // Such as "--view timeline".
+    bool lists_code = false;
 };
-
-// The `.sonde` file in a directory that was written last. Throws base::Error if there is none.
-std::string newest_recording(const std::string& directory);
-
-// Callgrind leaves an empty NAME beside each thread's NAME-01, NAME-02 and so on.
-std::vector<std::string> without_empty_stems(std::vector<std::string> files);
 
 // The files that were named, or else the newest recording in the working directory.
 std::vector<std::string> input_files(const InputOptions& options);
+
+// The options with which to read for a view, which may need more than a pooled sum has.
+InputOptions input_for_view(InputOptions options, std::string_view view, bool is_time_ordered);
+
+// Throws base::Error if the options contradict each other.
+Pooling pooling_of(const InputOptions& options);
 
 // For people, an executable is also labelled with the name that started it. Mangled names
 // are for when only warnings and crashes are shown, so a counted recording then has only its

@@ -61,7 +61,7 @@ int report(const ReportOptions& options) {
     refuse_misplaced(options, view.name);
     const bool lists_code = is_listing(view.name);
     const bool shows_source = lists_code || view.name == "function";
-    InputOptions wanted = options.input;
+    InputOptions wanted = input_for_view(options.input, view.name, options.words.time_ordered);
     // Listings count recursion once as it is, and need each address's inlined functions together.
     if (lists_code) wanted.filter.shape.fold_recursion = false;
     Input input = read_input(view_options.files, wanted, Names::demangled,

@@ -18,6 +18,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/diff_runs.h"
+#include "render/file_list.h"
 #include "render/text.h"
 #include "server/listening.h"
 #include "server/routes.h"
@@ -147,7 +148,7 @@ int view(const ViewCommandOptions& options) {
     end_on_interrupt();
     print(routes.address() + '\n');
     print_note(fmt::format("Showing {} at that address until Ctrl-C.\n",
-                           render::printable(render::format_command(input.files))));
+                           render::printable(render::describe_files(input.files))));
     if (!options.no_open && has_display())
         std::thread(open_browser, routes.ticket_address()).detach();
     listening.listener->serve([&](const auto& request) { return routes.respond(request); });

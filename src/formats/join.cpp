@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "formats/times.h"
 #include "profile/renumber.h"
 #include "profile/validate.h"
 
@@ -25,9 +26,16 @@ void for_each_measurement(Profile& a, Profile& b, auto visit) {
          &Profile::unclosed_descriptors);
 }
 
-class Joiner {
+}  // namespace
+
+class JoinedRun::Joiner {
 public:
+    explicit Joiner(bool sums_over_time) : sums_over_time_(sums_over_time) {}
+
     void add(Profile part) {
+        if (part.run.part == sum_.run.part) {
+            base::fail("part {} of one run was given twice", part.run.part);
+        }
         Ids ids;
         for (const StackId id : part.stacks.ids()) {
             const Stack& row = part.stacks[id];
@@ -54,6 +62,9 @@ public:
             all.insert(all.end(), more.begin(), more.end());
         });
         take_run(std::move(part));
+        if (!sums_over_time_ || !budget_.is_spent(sum_)) return;
+        sum_over_time(sum_);
+        budget_.renew(sum_);
     }
 
     Profile take() && {
@@ -165,6 +176,8 @@ private:
         if (part.frames.size() >= code_.frames.size()) code_ = std::move(part);
     }
 
+    bool sums_over_time_;
+    RowBudget budget_;
     Profile sum_;
     Profile code_;  // The part with the most frames.
     bool has_gap_ = false;
@@ -175,22 +188,11 @@ private:
     absl::flat_hash_map<std::tuple<ThreadId, StackId, uint8_t, Pool>, SiteId> sites_;
 };
 
-}  // namespace
+JoinedRun::JoinedRun(bool sums_over_time) : joiner_(std::make_unique<Joiner>(sums_over_time)) {}
+JoinedRun::~JoinedRun() = default;
 
-std::vector<Profile> join_parts(std::vector<Profile> parts) {
-    const auto place = [](const Profile& part) { return std::pair(part.run.id, part.run.part); };
-    std::ranges::sort(parts, {}, place);
-    if (const auto twin = std::ranges::adjacent_find(parts, {}, place); twin != parts.end()) {
-        base::fail("part {} of one run was given twice", twin->run.part);
-    }
-    std::vector<Profile> runs;
-    for (auto part = parts.begin(); part != parts.end();) {
-        Joiner joiner;
-        for (const uint64_t id = part->run.id; part != parts.end() && part->run.id == id; ++part)
-            joiner.add(std::move(*part));
-        runs.push_back(std::move(joiner).take());
-    }
-    return runs;
-}
+void JoinedRun::add(Profile part) { joiner_->add(std::move(part)); }
+
+Profile JoinedRun::take() && { return std::move(*joiner_).take(); }
 
 }  // namespace sonde::formats

@@ -75,6 +75,12 @@ void measure_errors(profile::Profile& profile) {
 }  // namespace
 
 profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks) {
+    profile::Profile profile = parse_as_written(input, binaries, needs_only_stacks);
+    if (profile.import.format.empty()) name_late(profile, binaries);
+    return profile;
+}
+
+profile::Profile parse_as_written(Input& input, Binaries& binaries, bool needs_only_stacks) {
     constexpr size_t enough_to_tell = 64;
     const std::string_view head = input.peek(enough_to_tell);
     if (head.empty() && !input.was_cut()) base::fail("cannot read {}: it is empty", input.name());
@@ -93,7 +99,6 @@ profile::Profile parse(Input& input, Binaries& binaries, bool needs_only_stacks)
     }
     if (profile.run.is_counted) settle_counts(profile);
     if (profile.run.is_checked) measure_errors(profile);
-    name_late(profile, binaries);
     return profile;
 }
 

@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "formats/times.h"
+#include "profile/renumber.h"
 
 namespace sonde::formats {
 namespace {
@@ -30,68 +32,22 @@ void append(Rows& sum, Rows& rows) {
                std::make_move_iterator(rows.end()));
 }
 
-template <class Id>
-void shift(Id& id, size_t by) {
-    id = static_cast<Id>(base::index(id) + by);
-}
+// The ids of the other profile's rows, once they follow the sum's.
+struct NewIds {
+    const CodeSum::Ids& code;
+    size_t processes = 0;
+    size_t threads = 0;
+    size_t sites = 0;
 
-// Without a build id, two modules of one path may have different code. Call this before `unite`.
-void drop_doubtful_listings(Profile& profile, const Profile& other) {
-    const auto is_doubtful = [&](const auto& row) {
-        const Module& module = profile.modules[row.module];
-        return module.build_id.empty() &&
-               std::ranges::any_of(other.modules, [&](const Module& each) {
-                   return each.build_id.empty() && each.path == module.path;
-               });
-    };
-    std::erase_if(profile.code_blocks, is_doubtful);
-    std::erase_if(profile.source_texts, is_doubtful);
-}
-
-// Frames and stacks are appended as they are: views merge them by function.
-void merge_code(Profile& sum, Profile& other) {
-    drop_doubtful_listings(sum, other);
-    drop_doubtful_listings(other, sum);
-    const auto modules = unite(sum.modules, other.modules, [](const Module& module) {
-        return std::pair(module.kind, module.build_id.empty() ? module.path : module.build_id);
-    });
-    for (const ModuleId id : other.modules.ids()) {
-        Module& module = sum.modules[modules[id]];
-        if (other.modules[id].symbols < module.symbols) module = other.modules[id];
+    template <class Id>
+    static Id shifted(Id id, size_t by) {
+        return static_cast<Id>(base::index(id) + by);
     }
-    const auto files = unite(sum.files, other.files, [](const std::string& path) { return path; });
-    for (Function& function : other.functions) {
-        function.module = modules[function.module];
-        function.file = files[function.file];
-    }
-    const auto functions = unite(sum.functions, other.functions, [](const Function& function) {
-        return std::tuple(function.module, function.file, function.line, function.symbol);
-    });
-    const auto renumber = [&](SourceLine& line) {
-        line.function = functions[line.function];
-        line.file = files[line.file];
-    };
-    for (SourceLine& line : other.lines) renumber(line);
-    for (SourceLine& line : other.span_lines) renumber(line);
-    for (CodeSpan& span : other.code_spans) span.module = modules[span.module];
-    for (CodeRun& run : other.code_runs) run.module = modules[run.module];
-    for (CodeBlock& block : other.code_blocks) {
-        block.module = modules[block.module];
-        for (CodeBlock::Position& position : block.positions) renumber(position.line);
-    }
-    for (SourceText& text : other.source_texts) {
-        text.module = modules[text.module];
-        text.file = files[text.file];
-    }
-    append(sum.code_blocks, other.code_blocks);
-    append(sum.source_texts, other.source_texts);
-    for (Frame& frame : other.frames) {
-        frame.module = modules[frame.module];
-        frame.first_line += static_cast<uint32_t>(sum.lines.size());
-    }
-    append(sum.lines, other.lines);
-    append(sum.frames, other.frames);
-}
+    StackId operator()(StackId id) const { return code.stacks[id]; }
+    ProcessId operator()(ProcessId id) const { return shifted(id, processes); }
+    ThreadId operator()(ThreadId id) const { return shifted(id, threads); }
+    SiteId operator()(SiteId id) const { return shifted(id, sites); }
+};
 
 // Gives a metric more decimal places.
 void rescale(Profile& profile, MetricId id, uint32_t decimals) {
@@ -144,7 +100,11 @@ void merge_import(Import& sum, Import& other) {
     if (sum.clock != other.clock) sum.clock = Clock::none;
     if (sum.callers != other.callers) sum.callers = Callers::estimated;
     sum.shares_by_calls |= other.shares_by_calls;
-    append(sum.suppressions, other.suppressions);
+    for (std::string& pattern : other.suppressions) {
+        if (std::ranges::count(sum.suppressions, pattern) == 0) {
+            sum.suppressions.push_back(std::move(pattern));
+        }
+    }
 }
 
 // The default metric would show only some of the files, and look like all of them.
@@ -165,9 +125,10 @@ void warn_of_unlike_metrics(Profile& sum, const Profile& other) {
     if (std::ranges::count(sum.warnings, warning) == 0) sum.warnings.push_back(warning);
 }
 
+// The other's times follow the sum's already.
 void merge_run(Profile& sum, const Profile& other) {
     Run& run = sum.run;
-    run.duration += other.run.duration;
+    run.duration = other.run.duration;
     run.paused += other.run.paused;
     run.profiler_cpu += other.run.profiler_cpu;
     run.tracks_heap |= other.run.tracks_heap;
@@ -191,151 +152,91 @@ void merge_run(Profile& sum, const Profile& other) {
     }
 }
 
-// Call this before `sum` gets the other's processes and sites.
-void merge_memory(Profile& sum, Profile& other, Time start) {
-    const size_t processes = sum.processes.size();
-    const size_t sites = sum.heap_sites.size();
+void require_like_kinds(const Run& sum, const Run& other) {
+    if (sum.is_counted != other.is_counted) {
+        base::fail(
+            "the files cannot be summed: those of `sonde count` add up only with each other");
+    }
+    if (sum.is_counted && !sum.caches.empty() && !other.caches.empty() &&
+        sum.caches != other.caches) {
+        base::fail("the files cannot be summed: they simulate different caches");
+    }
+    if (sum.is_checked != other.is_checked) {
+        base::fail(
+            "the files cannot be summed: those of `sonde check` add up only with each other");
+    }
+}
+
+void renumber_tasks(const Profile& sum, Profile& other, const CodeSum::Ids& code) {
+    const NewIds ids{code, sum.processes.size(), sum.threads.size(), sum.heap_sites.size()};
+    renumber_measurements(other, ids);
+    for (Process& process : other.processes) {
+        if (process.parent) process.parent = ids(*process.parent);
+    }
+    for (Thread& thread : other.threads) thread.process = ids(thread.process);
+    for (HeapSite& site : other.heap_sites) {
+        site.thread = ids(site.thread);
+        site.stack = ids(site.stack);
+    }
+}
+
+void renumber_costs(const Profile& sum, Profile& other, const CodeSum::Ids& code,
+                    const base::Table<MetricId, MetricId>& metrics) {
+    const auto renumber = [&](auto& row) {
+        if constexpr (requires { row.run; }) {
+            row.run = NewIds::shifted(row.run, sum.code_runs.size());
+        }
+        if constexpr (requires { row.module; }) row.module = code.modules[row.module];
+        if constexpr (requires { row.site; }) row.site = code.frames[row.site];
+        if constexpr (requires { row.caller; }) row.caller = code.frames[row.caller];
+        if constexpr (requires { row.callee; }) row.callee = code.frames[row.callee];
+        if constexpr (requires { row.metric; }) row.metric = metrics[row.metric];
+    };
+    const auto each = [&](auto&... tables) { (std::ranges::for_each(tables, renumber), ...); };
+    each(other.samples, other.arcs, other.executions, other.instruction_events, other.leftover_arcs,
+         other.call_times, other.code_runs, other.code_spans);
+    for (FrameId& frame : other.instruction_frames) {
+        if (frame != no_frame) frame = code.frames[frame];
+    }
+}
+
+void merge_roots(Profile& sum, Profile& other) {
+    if (other.roots.empty()) return;
     const auto roots = unite(sum.roots, other.roots, [](const Root& root) {
         return std::tuple(root.kind, root.name, root.module);
     });
-    const auto move_on = [&](auto& rows) {
-        for (auto& row : rows) {
-            row.time += start;
-            shift(row.process, processes);
-        }
-    };
-    move_on(other.usage);
-    move_on(other.memory_splits);
-    move_on(other.heap_steps);
-    move_on(other.leak_scans);
-    move_on(other.check_totals);
-    move_on(other.unclosed_descriptors);
-    for (HeapRow& row : other.heap_rows) shift(row.site, sites);
-    for (LifetimeRow& row : other.lifetime_rows) shift(row.site, sites);
     for (LeakRow& row : other.leak_rows) {
-        shift(row.site, sites);
-        if (row.holder) shift(*row.holder, sites);
         if (row.root) row.root = roots[*row.root];
     }
-    append(sum.usage, other.usage);
-    append(sum.memory_splits, other.memory_splits);
-    append(sum.heap_steps, other.heap_steps);
-    append(sum.heap_rows, other.heap_rows);
-    append(sum.lifetime_rows, other.lifetime_rows);
-    append(sum.leak_scans, other.leak_scans);
-    append(sum.leak_rows, other.leak_rows);
-    append(sum.check_totals, other.check_totals);
-    append(sum.unclosed_descriptors, other.unclosed_descriptors);
 }
 
-// Call this before `sum` gets the other's threads, and with the number of frames that it had.
-void merge_counts(Profile& sum, Profile& other, Time start, size_t frames,
-                  const base::Table<MetricId, MetricId>& metrics) {
-    const auto move_on = [&](auto& rows, auto& added) {
-        for (auto& row : added) {
-            row.time += start;
-            shift(row.thread, sum.threads.size());
-            if constexpr (requires { row.run; }) shift(row.run, sum.code_runs.size());
-            if constexpr (requires { row.site; }) shift(row.site, frames);
-            if constexpr (requires { row.callee; }) shift(row.callee, frames);
-            if constexpr (requires { row.metric; }) row.metric = metrics[row.metric];
-        }
-        append(rows, added);
-    };
-    move_on(sum.executions, other.executions);
-    move_on(sum.instruction_events, other.instruction_events);
-    move_on(sum.leftover_arcs, other.leftover_arcs);
-    move_on(sum.call_times, other.call_times);
-    for (FrameId& frame : other.instruction_frames) shift(frame, frames);
-    for (Zeroing& row : other.zeroings) {
-        shift(row.process, sum.processes.size());
-        row.from += start;
-        row.to += start;
-    }
-    append(sum.instruction_frames, other.instruction_frames);
-    append(sum.zeroings, other.zeroings);
-    append(sum.instructions, other.instructions);
-    append(sum.code_runs, other.code_runs);
-    append(sum.code_spans, other.code_spans);
-    append(sum.span_lines, other.span_lines);
+void append_measurements(Profile& sum, Profile& other) {
+    const auto each = [&](auto... tables) { (append(sum.*tables, other.*tables), ...); };
+    each(&Profile::processes, &Profile::threads, &Profile::usage, &Profile::memory_splits,
+         &Profile::marks, &Profile::samples, &Profile::arcs, &Profile::errors,
+         &Profile::check_totals, &Profile::unclosed_descriptors);
+    each(&Profile::instructions, &Profile::code_runs, &Profile::executions,
+         &Profile::instruction_events, &Profile::leftover_arcs, &Profile::call_times,
+         &Profile::zeroings, &Profile::code_spans, &Profile::span_lines,
+         &Profile::instruction_frames);
+    each(&Profile::heap_sites, &Profile::heap_steps, &Profile::heap_rows, &Profile::lifetime_rows,
+         &Profile::leak_scans, &Profile::leak_rows);
 }
 
 }  // namespace
 
-void merge(Profile& sum, Profile other) {
-    const Time start = sum.run.duration;
-    const size_t frames = sum.frames.size();
-    const size_t processes = sum.processes.size();
-    const size_t threads = sum.threads.size();
-    const auto shift_stack = [stacks = sum.stacks.size() - 1](StackId& id) {
-        if (id != StackId::empty) shift(id, stacks);
-    };
-    if (sum.run.is_counted != other.run.is_counted) {
-        base::fail(
-            "the files cannot be summed: those of `sonde count` add up only with each other");
-    }
-    if (sum.run.is_counted && !sum.run.caches.empty() && !other.run.caches.empty() &&
-        sum.run.caches != other.run.caches) {
-        base::fail("the files cannot be summed: they simulate different caches");
-    }
-    if (sum.run.is_checked != other.run.is_checked) {
-        base::fail(
-            "the files cannot be summed: those of `sonde check` add up only with each other");
-    }
-    merge_import(sum.import, other.import);
-    warn_of_unlike_metrics(sum, other);
-    const auto metrics = merge_metrics(sum, other);
-    merge_run(sum, other);
-    merge_code(sum, other);
-    for (UnclosedDescriptor& row : other.unclosed_descriptors) shift_stack(row.stack);
-    merge_memory(sum, other, start);
-    merge_counts(sum, other, start, frames, metrics);
-
-    other.stacks.erase(other.stacks.begin());
-    for (Stack& stack : other.stacks) {
-        shift_stack(stack.caller);
-        shift(stack.frame, frames);
-    }
-    for (Process& process : other.processes) {
-        if (process.parent) shift(*process.parent, processes);
-        process.start += start;
-        process.end += start;
-    }
-    for (Thread& thread : other.threads) shift(thread.process, processes);
-    for (Mark& mark : other.marks) {
-        mark.time += start;
-        shift(mark.thread, threads);
-    }
-    for (Sample& sample : other.samples) {
-        sample.time += start;
-        sample.metric = metrics[sample.metric];
-        shift(sample.thread, threads);
-        shift_stack(sample.stack);
-    }
-    for (Arc& arc : other.arcs) {
-        arc.metric = metrics[arc.metric];
-        shift(arc.caller, frames);
-        shift(arc.callee, frames);
-    }
-    for (Error& error : other.errors) {
-        error.time += start;
-        shift(error.thread, threads);
-        shift_stack(error.stack);
-        for (Error::Related& related : error.related) shift_stack(related.stack);
-    }
-    for (HeapSite& site : other.heap_sites) {
-        shift(site.thread, threads);
-        shift_stack(site.stack);
-    }
-
-    append(sum.stacks, other.stacks);
-    append(sum.processes, other.processes);
-    append(sum.threads, other.threads);
-    append(sum.marks, other.marks);
-    append(sum.samples, other.samples);
-    append(sum.arcs, other.arcs);
-    append(sum.errors, other.errors);
-    append(sum.heap_sites, other.heap_sites);
+void Sum::add(Profile other) {
+    require_like_kinds(sum_.run, other.run);
+    merge_import(sum_.import, other.import);
+    warn_of_unlike_metrics(sum_, other);
+    const auto metrics = merge_metrics(sum_, other);
+    restart_at(other, sum_.run.duration);
+    merge_run(sum_, other);
+    const CodeSum::Ids code = code_.add(sum_, other);
+    renumber_tasks(sum_, other, code);
+    renumber_costs(sum_, other, code, metrics);
+    merge_roots(sum_, other);
+    append_measurements(sum_, other);
 }
 
 }  // namespace sonde::formats

@@ -43,14 +43,15 @@ std::string function_change_json(const analysis::Comparison& comparison,
 
 std::string runs_json(const analysis::Comparison& comparison, Side side) {
     const std::span trials(comparison.trials);
-    const size_t old_runs = comparison.runs[Side::before];
-    return json_array(side == Side::before ? trials.first(old_runs) : trials.subspan(old_runs),
+    const size_t old_trials = std::ranges::count(trials, Side::before, &analysis::Trial::side);
+    return json_array(side == Side::before ? trials.first(old_trials) : trials.subspan(old_trials),
                       [](const analysis::Trial& trial) {
                           const analysis::Measure& measure = trial.costs.measure;
-                          return fmt::format(R"({{"file": {}, "total": {}, "complete": {}}})",
-                                             json_string(trial.name),
-                                             format_exact(measure.total, measure.decimals),
-                                             trial.profile.complete);
+                          return fmt::format(
+                              R"({{"file": {}, "runs": {}, "total": {}, "complete": {}}})",
+                              json_string(trial.name), trial.runs,
+                              format_exact(measure.total, measure.decimals),
+                              trial.profile.complete);
                       });
 }
 

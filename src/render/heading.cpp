@@ -12,6 +12,7 @@
 #include "analysis/warnings.h"
 #include "base/text.h"
 #include "render/check/errors_view.h"
+#include "render/file_list.h"
 #include "render/memory_notes.h"
 #include "render/metric_text.h"
 #include "render/moments.h"
@@ -80,13 +81,21 @@ std::string describe_tasks(const analysis::Selection& selection) {
     const profile::Profile& profile = selection.profile();
     std::set<uint32_t> pids;
     std::set<uint32_t> tids;
+    int64_t images = 0;
+    bool is_pooled = false;
     for (const profile::ProcessId id : profile.processes.ids()) {
-        if (selection.tasks().processes[id]) pids.insert(profile.processes[id].pid);
+        if (!selection.tasks().processes[id]) continue;
+        const profile::Process& process = profile.processes[id];
+        pids.insert(process.pid);
+        is_pooled |= process.pooled != 0;
+        if (process.ending != profile::Ending::exec) images += std::max(process.pooled, 1U);
     }
     for (const profile::ThreadId id : profile.threads.ids()) {
         if (selection.tasks().threads[id]) tids.insert(profile.threads[id].tid);
     }
     std::string text = describe_filter(selection);
+    if (is_pooled)
+        return text + (images > 1 ? ", " + base::format_count(images) + " processes" : "");
     if (pids.size() > 1) text += fmt::format(", {} processes", pids.size());
     if (tids.size() > pids.size()) text += fmt::format(", {} threads", tids.size());
     return text;
@@ -123,7 +132,9 @@ std::string describe_signal(int signal) {
 }
 
 std::string describe_process(const profile::Profile& profile, profile::ProcessId process) {
-    return fmt::format("{} ({})", profile.processes[process].name, profile.processes[process].pid);
+    const profile::Process& row = profile.processes[process];
+    if (row.pooled != 0) return fmt::format("{} ({} pooled)", row.name, row.pooled);
+    return fmt::format("{} ({})", row.name, row.pid);
 }
 
 std::string in_process(const profile::Profile& profile, profile::ProcessId process) {
@@ -160,7 +171,7 @@ std::string row_noun(const analysis::Shape& shape) {
 
 Page open_page(const analysis::Selection& selection, const ViewOptions& options, Notes notes) {
     Page page(options.terminal);
-    add_heading(page, selection, format_command(options.files));
+    add_heading(page, selection, describe_files(options.files));
     if (notes >= Notes::errors) add_check_totals(page, selection);
     if (notes >= Notes::leaks) add_leak_totals(page, selection);
     if (notes >= Notes::heap) add_heap_notes(page, selection);

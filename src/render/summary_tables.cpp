@@ -350,13 +350,16 @@ void Sections::add_processes(std::string_view metric, size_t limit) {
         for (size_t i = 0; name == metrics.front() && i < std::min(limit, rows.size()); ++i) {
             if (rows[i].value <= 0) break;
             ranked.push_back(rows[i].process);
-            section.rows.push_back({{std::to_string(profile_.processes[ranked.back()].pid)}});
+            const profile::Process& process = profile_.processes[ranked.back()];
+            section.rows.push_back({{process.pooled != 0 ? fmt::format("{} pooled", process.pooled)
+                                                         : std::to_string(process.pid)}});
         }
         section.columns.push_back({std::string(name), Column::number});
         for (size_t i = 0; i < ranked.size(); ++i) {
             const auto row = std::ranges::find(rows, ranked[i], &analysis::ProcessCost::process);
-            const bool unseen = (name == "peak" || name == "allocations") &&
-                                !profile_.processes[ranked[i]].heap_seen;
+            const profile::Process& process = profile_.processes[ranked[i]];
+            const bool unseen = ((name == "peak" || name == "allocations") && !process.heap_seen) ||
+                                (name == "peak" && process.pooled != 0);
             section.rows[i].push_back({unseen ? "-" : format_value(row->value, costs.measure)});
         }
     }

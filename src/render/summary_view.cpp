@@ -9,6 +9,7 @@
 #include "render/advice_view.h"
 #include "render/check/errors_view.h"
 #include "render/count_text.h"
+#include "render/file_list.h"
 #include "render/heading.h"
 #include "render/machine_use_text.h"
 #include "render/memory_notes.h"
@@ -106,7 +107,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
     const std::string source = format_command(options.files);
     const analysis::Origins origins(selection.profile());
     Page top(options.terminal);
-    add_heading(top, selection, source);
+    add_heading(top, selection, describe_files(options.files));
     add_totals(top, selection);
     const bool leads_with_errors = selection.profile().run.is_checked && options.metric.empty();
     if (leads_with_errors) add_error_table(top, selection, origins);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "render/file_list.h"
 #include "render/text.h"
 #include "server/offline_costs.h"
 #include "server/offline_counts.h"
@@ -129,7 +130,7 @@ std::string offline_page(Session& session, bool has_source) {
             keep_counts(data, "start", select_stacks(session, part).selection(), code);
         }
     }
-    return exported_page(render::format_command(session.opened().shown.files), data.html()).html;
+    return exported_page(render::describe_files(session.opened().shown.files), data.html()).html;
 }
 
 }  // namespace sonde::server

@@ -90,7 +90,7 @@ bool Facts::matters(int64_t value, double least) const {
 }
 
 double Facts::share_of_run(double nanoseconds) const {
-    if (profile.import.clock != profile::Clock::nanoseconds) return 0;
+    if (!usage && profile.import.clock != profile::Clock::nanoseconds) return 0;
     const profile::Time length = length_of(profile, selection.window());
     const auto run =
         usage ? static_cast<double>(usage->user_time) + static_cast<double>(usage->system_time)

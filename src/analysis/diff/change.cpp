@@ -17,27 +17,29 @@ double student_t(size_t freedom) {
 
 }  // namespace
 
-void ChangeTally::add(Side side, double value, double sampling_variance) {
-    Sums& sums = sums_[side];
+// The mean of n runs varies 1/n as much as one run does, so it weighs n times as much.
+void ChangeTally::add(const Trial& trial, double value, double sampling_variance) {
+    Sums& sums = sums_[trial.side];
+    const auto runs = static_cast<double>(trial.runs);
     if (sums.count > 0) {
-        const double deviation = value - sums.sum / sums.count;
-        sums.squared_deviations += deviation * deviation * sums.count / (sums.count + 1);
+        const double deviation = value / runs - sums.sum / sums.count;
+        sums.squared_deviations += deviation * deviation * sums.count * runs / (sums.count + runs);
     }
-    sums.count += 1;
+    sums.count += runs;
     sums.sum += value;
     sums.sampling_variance += sampling_variance;
 }
 
 // Runs that happen to agree do not make sampled costs exact, so the larger of the two noises
 // counts.
-Change ChangeTally::result(const BySide<size_t>& runs) const {
+Change ChangeTally::result(const RunCounts& counts) const {
     BySide<double> means;
     double sampling = 0;
     double squares = 0;
     double weight = 0;
     for (const Side side : both_sides) {
         const Sums& sums = sums_[side];
-        const auto count = static_cast<double>(runs[side]);
+        const auto count = static_cast<double>(counts.runs[side]);
         means[side] = sums.sum / count;
         sampling += sums.sampling_variance / (count * count);
         weight += 1 / count;
@@ -46,7 +48,7 @@ Change ChangeTally::result(const BySide<size_t>& runs) const {
             squares += sums.sum * sums.sum * (count - sums.count) / (count * sums.count);
         }
     }
-    const size_t freedom = runs[Side::before] + runs[Side::after] - 2;
+    const size_t freedom = counts.trials - 2;
     const double spread =
         freedom == 0
             ? 0

@@ -17,11 +17,17 @@ struct Change {
     bool is_noise() const { return noise > 0 && std::abs(growth()) <= noise; }
 };
 
+struct RunCounts {
+    BySide<size_t> runs;
+    size_t trials = 0;  // Of both sides. Fewer than the runs, if some were summed.
+};
+
 // One cost over all runs. A run that lacks it need not be added.
 class ChangeTally {
 public:
-    void add(Side side, double value, double sampling_variance);
-    Change result(const BySide<size_t>& runs) const;
+    // Of all the trial's runs together.
+    void add(const Trial& trial, double value, double sampling_variance);
+    Change result(const RunCounts& counts) const;
 
 private:
     // Welford's sums: squares of large, equal values would cancel to a spread that is not 0.

@@ -120,11 +120,11 @@ base::Table<PathId, PathTallies> tally_paths(const Comparison& comparison,
         auto values = by_node(trial.costs, scale);
         auto variances = by_node(trial.variances, trial.variance_unit * scale * scale);
         for (const PathId id : tallies.ids()) {
-            tallies[id].self.add(trial.side, values[id], variances[id]);
+            tallies[id].self.add(trial, values[id], variances[id]);
         }
         for (uint32_t at = count; at-- > 0;) {
             const PathId id{at};
-            tallies[id].total.add(trial.side, values[id], variances[id]);
+            tallies[id].total.add(trial, values[id], variances[id]);
             values[shown.paths[id].caller] += values[id];
             variances[shown.paths[id].caller] += variances[id];
         }
@@ -148,8 +148,8 @@ std::vector<ChangeNode> in_preorder(const Comparison& comparison, const Function
     base::Table<PathId, uint32_t> next_free(count);
     const auto place = [&](PathId id, uint32_t at) {
         nodes[at] = {paths[id].function, paths[id].depth, at + sizes[id],
-                     tallies[id].self.result(comparison.runs),
-                     tallies[id].total.result(comparison.runs)};
+                     tallies[id].self.result(comparison.counts()),
+                     tallies[id].total.result(comparison.counts())};
         next_free[id] = at + 1;
     };
     place(PathId::empty, 0);

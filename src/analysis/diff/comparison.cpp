@@ -44,7 +44,7 @@ struct ComparisonTallies {
 void tally_trial(const Comparison& comparison, const Trial& trial, ComparisonTallies& tallies) {
     const double scale = comparison.scale_of(trial);
     const auto count = [&](ChangeTally& tally, auto value, double variance) {
-        tally.add(trial.side, static_cast<double>(value) * scale, variance * scale * scale);
+        tally.add(trial, static_cast<double>(value) * scale, variance * scale * scale);
     };
     count(tallies.total, trial.costs.measure.total,
           static_cast<double>(trial.variances.measure.total) * trial.variance_unit);
@@ -85,7 +85,7 @@ Comparison compare(std::vector<Trial> trials, Group group) {
     Comparison result{.trials = std::move(trials)};
     result.measure = result.trials.back().costs.measure;
     for (const Trial& trial : result.trials) {
-        ++result.runs[trial.side];
+        result.runs[trial.side] += trial.runs;
         result.measure.decimals = std::max(result.measure.decimals, trial.costs.measure.decimals);
         result.measure.is_estimate |= trial.costs.measure.is_estimate;
     }
@@ -96,13 +96,13 @@ Comparison compare(std::vector<Trial> trials, Group group) {
     tallies.unpaired.resize(result.pairing.unpaired.size());
     for (const Trial& trial : result.trials) tally_trial(result, trial, tallies);
 
-    result.total = tallies.total.result(result.runs);
+    result.total = tallies.total.result(result.counts());
     for (const ChangeTally& tally : tallies.unpaired) {
-        result.unpaired.push_back(tally.result(result.runs));
+        result.unpaired.push_back(tally.result(result.counts()));
     }
     for (const profile::FunctionId id : tallies.functions.ids()) {
-        const FunctionChange row{id, tallies.functions[id].self.result(result.runs),
-                                 tallies.functions[id].total.result(result.runs)};
+        const FunctionChange row{id, tallies.functions[id].self.result(result.counts()),
+                                 tallies.functions[id].total.result(result.counts())};
         if (row.total.before != 0 || row.total.after != 0 || row.self.growth() != 0) {
             result.functions.push_back(row);
         }

@@ -26,6 +26,7 @@ struct Comparison {
     std::vector<FunctionChange> functions;
     std::vector<Change> unpaired;  // The own cost of each of `Pairing::unpaired`.
 
+    RunCounts counts() const { return {runs, trials.size()}; }
     // What a trial's values are multiplied by, to have the measure's decimals.
     double scale_of(const Trial& trial) const;
 };

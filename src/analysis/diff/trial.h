@@ -29,6 +29,7 @@ struct BySide {
 struct Trial {
     Side side{};
     std::string name;          // Its file, or the first of them.
+    size_t runs = 1;           // Of a side with very many, it is the sum of several.
     profile::Profile profile;  // Its code, arcs and facts, without the samples or the heap's rows.
     std::vector<profile::Warning> warnings;
     std::vector<Measure> measures;

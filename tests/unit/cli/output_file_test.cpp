@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "base/error.h"
-#include "cli/input.h"
+#include "cli/input_files.h"
 
 namespace sonde::cli {
 namespace {

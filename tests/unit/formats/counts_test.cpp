@@ -94,10 +94,10 @@ TEST(SettleCounts, NetsNegativeTimesAndDerivesApplicationTime) {
 TEST(SettleCounts, AreSummedOnlyWithTheirKind) {
     profile::Profile one = three_instructions().profile;
     settle_counts(one);
-    profile::Profile sum = one;
-    merge(sum, one);
-    EXPECT_THAT(lines_of_instructions(sum), ElementsAre(7, 8, 0, 7, 8, 0));
-    EXPECT_THROW(merge(sum, testing::ProfileBuilder().profile), base::Error);
+    Sum sum(one);
+    sum.add(one);
+    EXPECT_THAT(lines_of_instructions(sum.profile()), ElementsAre(7, 8, 0, 7, 8, 0));
+    EXPECT_THROW(sum.add(testing::ProfileBuilder().profile), base::Error);
 }
 
 }  // namespace

@@ -140,6 +140,12 @@ std::map<Place, uint64_t> live_heap_of(const Profile& profile) {
     return live;
 }
 
+Profile join(const std::vector<Profile>& parts, bool sums_over_time = false) {
+    JoinedRun run(sums_over_time);
+    for (const Profile& part : parts) run.add(part);
+    return std::move(run).take();
+}
+
 TEST(Join, RotatedPartsGiveTheUnrotatedRun) {
     for (uint32_t seed = 1; seed <= 30; ++seed) {
         SCOPED_TRACE(seed);
@@ -160,10 +166,10 @@ TEST(Join, RotatedPartsGiveTheUnrotatedRun) {
         }
         const Profile whole = finish(unrotated);
         EXPECT_EQ(live_heap_of(parts.back()), live_heap_of(whole));
-        EXPECT_EQ(live_heap_of(join_parts({parts[1], parts[5]}).at(0)), live_heap_of(whole));
+        EXPECT_EQ(live_heap_of(join({parts[1], parts[5]})), live_heap_of(whole));
+        EXPECT_EQ(live_heap_of(join({parts[0], parts[2], parts[5]}, true)), live_heap_of(whole));
 
-        std::ranges::shuffle(parts, std::mt19937(seed));
-        const Profile joined = join_parts(parts).at(0);
+        const Profile joined = join(parts);
         EXPECT_EQ(samples_of(joined), samples_of(whole));
         EXPECT_EQ(heap_rows_of(joined), heap_rows_of(whole));
         EXPECT_TRUE(joined.processes == whole.processes);

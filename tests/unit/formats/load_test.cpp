@@ -137,8 +137,9 @@ TEST(Merge, UnitesTheSameFunctionsOnly) {
     second.allocate({"main", "other"}, 16);
     second.sample({"main", {"helper", 1, "/src/b.c"}}, 2);
     second.profile.complete = false;
-    profile::Profile& sum = first.profile;
-    merge(sum, second.profile);
+    Sum both(first.profile);
+    both.add(second.profile);
+    const profile::Profile& sum = both.profile();
 
     EXPECT_EQ(sum.functions.size(), 4U);
     EXPECT_EQ(sum.metrics.size(), 1U);
@@ -159,8 +160,9 @@ TEST(Merge, CarriesScansAndSplits) {
     profile::Profile other = builder.profile;
     other.run.tracks_pages = other.run.is_attached = true;
     other.run.heap_sample = 512;
-    profile::Profile& sum = builder.profile;
-    merge(sum, other);
+    Sum both(builder.profile);
+    both.add(other);
+    const profile::Profile& sum = both.profile();
 
     EXPECT_EQ(profile::find_fault(sum), std::nullopt);
     EXPECT_TRUE(sum.run.tracks_pages && sum.run.is_attached && sum.run.heap_sample == 512);
