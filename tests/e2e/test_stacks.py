@@ -25,14 +25,8 @@ class StacksCase(TestCase):
     def stacks(self, *words, sonde=SONDE, **options):
         return self.execute(sonde, "stacks", "-o", "out.sonde", *words, **options)
 
-    def start_ready(self, *command, **options):
-        """Starts a program whose first line says that it is ready."""
-        process = self.start(*command, stdin=subprocess.PIPE, **options)
-        self.next_line(process)
-        return process
-
     def start_asleep(self, *command, **options):
-        process = self.start_ready(*command, **options)
+        process = self.start_program(*command, **options)
         wait_until(lambda: "R" not in statuses(process.pid, "State"), "its threads sleep")
         return process
 
@@ -73,7 +67,7 @@ class Running(StacksCase):
 
     def test_repeats_until_interrupted(self):
         pool = self.start_asleep(*build(POOL))
-        sonde = self.start_ready(SONDE, "stacks", "-o", "out.sonde", "-p", pool.pid, "--interval", "1h")
+        sonde = self.start_program(SONDE, "stacks", "-o", "out.sonde", "-p", pool.pid, "--interval", "1h")
         sonde.send_signal(signal.SIGINT)
         sonde.communicate(timeout=TIMEOUT)
         self.assertEqual(sonde.returncode, 0)
@@ -255,8 +249,8 @@ class Cores(StacksCase):
 
 
 class Breakpoints(StacksCase):
-    def hits(self, place, how, *flags):
-        self.result = self.stacks("--at", place, "--hits", 100_000, *flags, *build(PLACES), how)
+    def hits(self, place, how, *flags, **options):
+        self.result = self.stacks("--at", place, "--hits", 100_000, *flags, *build(PLACES), how, **options)
         return self.read("out.sonde").totals["hits"]
 
     def test_no_hit_is_lost_or_doubled(self):
@@ -268,6 +262,9 @@ class Breakpoints(StacksCase):
         for how, wanted in ("traps", 10), ("handler", 10), ("blocked", 1), ("ignored", 1), ("reset", 2):
             with self.subTest(how):
                 self.assertEqual(self.hits("visit", how), wanted)
+
+    def test_the_programs_own_traps_with_an_old_libc(self):
+        self.assertEqual(self.hits("visit", "ignored", env=self.with_old_libc_name()), 1)
 
     def test_inlined_copies(self):
         for place in "tally", f"{PLACES}:{marked_line(PLACES, 'inlined')}":
@@ -311,7 +308,7 @@ class Breakpoints(StacksCase):
         self.assertIn("Did you mean answer", self.stacks("--at", "anwser", "-p", pool.pid, status=2).stderr)
 
     def test_attaching_again_and_again(self):
-        busy = self.start_ready(*build(PLACES), "forks-forever")
+        busy = self.start_program(*build(PLACES), "forks-forever")
         for _ in range(10):
             self.stacks("--at", "visit", "--hits", 50, "-p", busy.pid)
             self.assertEqual(self.read("out.sonde").totals["hits"], 50)
@@ -324,11 +321,11 @@ class Breakpoints(StacksCase):
         self.assert_answers(pool)
 
     def test_nothing_is_left_behind(self):
-        busy = self.start_ready(*build(PLACES), "forever")
+        busy = self.start_program(*build(PLACES), "forever")
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL:
             with self.subTest(number):
                 words = "stacks", "-o", "out.sonde", "--at", "visit", "--hits", 10**9, "-p", busy.pid
-                sonde = self.start_ready(SONDE, *words)
+                sonde = self.start_program(SONDE, *words)
                 os.killpg(sonde.pid, number)
                 sonde.communicate(timeout=TIMEOUT)
                 self.assertEqual(sonde.returncode, -number if number == signal.SIGKILL else 0)
