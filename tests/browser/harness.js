@@ -6,7 +6,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { after } from "node:test";
@@ -63,6 +63,13 @@ function record(name, ...flags) {
   return join(folder, name);
 }
 
+/** The first and the last part of a run, without those between. */
+function recordOuterParts() {
+  record("part.sonde", "--heap", "--rotate", "0.1s");
+  const parts = readdirSync(folder).filter((name) => name.startsWith("part."));
+  return [parts.sort()[0], parts.at(-1)].map((name) => join(folder, name));
+}
+
 function count(name, ...flags) {
   const source = join(ROOT, "tests/programs/counted-views.c");
   const build = ["-O1", "-g", "-pthread", `-I${join(ROOT, "include")}`, source, "-o", "counted"];
@@ -87,6 +94,8 @@ export const profiles = {
   recording: shared("viewed.sonde", (name) => record(name)),
   /** Another run of it, which also has `wall`, `blocked` and `mapped`. */
   fullRecording: shared("full.sonde", (name) => record(name, "--cpu", "--wall", "--pages")),
+  /** Two paths, which make a run with a gap. */
+  outerParts: shared("parts", recordOuterParts),
   /** tests/programs/counted-views.c, with branches and times. */
   counted: shared("counted.sonde", (name) => count(name, "--branches", "--time")),
   /** The same with nearly all of its contexts as leftover arcs. */

@@ -66,6 +66,8 @@ test("a recording's answers are the server's under any filter", () =>
 test("so are those of waiting and of mapped pages", () =>
   compareSources(12, profiles.fullRecording()));
 
+test("so are those of a run with missing parts", () => compareSources(4, ...profiles.outerParts()));
+
 test("so are those under filters on stacks, with suppressions", async () => {
   const suppressions = scratchFile("known.supp", "leak:lose_list\n");
   const recording = profiles.recording();

@@ -13,7 +13,7 @@ import { useKeys } from "./keys.ts";
 import { useLatest } from "./use_latest.ts";
 import type { FrameProps } from "./view_props.ts";
 
-export const estimatedTrees: Warning = {
+const estimatedTrees: Warning = {
   id: "estimated-trees",
   text: "This file has only callers and callees, so its trees and flame graphs are estimates",
   remedy: "They share a function's cost among its callers in proportion. Self costs are exact",

@@ -1,11 +1,12 @@
 import type { About, Query, Shape } from "../data/answers.ts";
+import { patternOptions, switchOptions } from "../data/words.ts";
 import { describeMoment } from "../timeline/moments.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { copyText } from "../ui/toast.tsx";
 import { tip } from "../ui/tooltip.tsx";
 import { useKeys } from "./keys.ts";
-import { patternOptions, plainQuery, plainShape, switchOptions } from "./state.ts";
+import { plainQuery, plainShape } from "./state.ts";
 import type { FrameProps } from "./view_props.ts";
 
 interface Chip {

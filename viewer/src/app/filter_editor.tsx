@@ -1,5 +1,6 @@
 import { useId, useState } from "preact/hooks";
 import type { Functions, Query, Shape } from "../data/answers.ts";
+import { patternOptions, switchOptions } from "../data/words.ts";
 import { Segmented } from "../ui/controls.tsx";
 import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
 import { fileName } from "../ui/format.ts";
@@ -7,7 +8,7 @@ import { Icon } from "../ui/icon.tsx";
 import { copyText } from "../ui/toast.tsx";
 import { Superseded } from "./connection.ts";
 import { withoutFilters } from "./filter_chips.tsx";
-import { groups, patternOptions, switchOptions } from "./state.ts";
+import { groups } from "./state.ts";
 import type { FrameProps } from "./view_props.ts";
 
 const mostSuggestions = 30;

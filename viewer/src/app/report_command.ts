@@ -1,8 +1,9 @@
 // The command that prints in a terminal what the page shows.
 
 import type { About, Query } from "../data/answers.ts";
+import { patternOptions, switchOptions, wordOptions } from "../data/words.ts";
 import { formatCommand } from "../ui/format.ts";
-import { patternOptions, type State, switchOptions, wordOptions } from "./state.ts";
+import type { State } from "./state.ts";
 
 function option(name: string, value: string): string[] {
   return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];

@@ -1,6 +1,7 @@
 // Everything that the user has chosen, and its spelling in the address's hash.
 
 import type { About, Query, Shape } from "../data/answers.ts";
+import { patternOptions, switchOptions, wordOptions } from "../data/words.ts";
 
 export const viewIds = [
   "errors",
@@ -58,13 +59,6 @@ export const plainQuery: Query = {
 };
 
 export const groups = ["function", "line", "file", "module"] as const;
-export const wordOptions = ["metric", "process", "thread", "from", "to"] as const;
-export const patternOptions = ["focus", "prune", "hide", "module"] as const;
-export const switchOptions = [
-  ["ownCode", "own-code"],
-  ["foldRecursion", "fold-recursion"],
-  ["byThread", "by-thread"],
-] as const;
 
 /** For plain data. The order of keys does not count. */
 export function isSame<T>(a: T, b: T): boolean {

@@ -2,6 +2,7 @@
 import type { About, Query, Shape } from "./answers.ts";
 import { decode } from "./decode.ts";
 import { LostServer, OldVersion, type Source } from "./source.ts";
+import { patternOptions, switchOptions, wordOptions } from "./words.ts";
 
 type Words = [name: string, value: string][];
 
@@ -11,19 +12,18 @@ const URI_TOO_LONG = 414;
 
 function shapeWords(shape: Shape): Words {
   const words: Words = [];
-  for (const name of ["module", "focus", "prune", "hide"] as const) {
+  for (const name of patternOptions) {
     for (const pattern of shape[name]) words.push([name, pattern]);
   }
-  if (shape.ownCode) words.push(["own-code", "1"]);
-  if (shape.foldRecursion) words.push(["fold-recursion", "1"]);
-  if (shape.byThread) words.push(["by-thread", "1"]);
+  for (const [field, name] of switchOptions) {
+    if (shape[field]) words.push([name, "1"]);
+  }
   if (shape.group !== "function") words.push(["group", shape.group]);
   return words;
 }
 
 function queryWords(query: Query): Words {
-  const names = ["metric", "process", "thread", "from", "to"] as const;
-  const words: Words = names.filter((name) => query[name]).map((name) => [name, query[name]]);
+  const words: Words = wordOptions.filter((name) => query[name]).map((name) => [name, query[name]]);
   return [...words, ...shapeWords(query.shape)];
 }
 

@@ -58,8 +58,8 @@ export async function lifetimes(
   const { cells, sites } = selected.heap;
   const inside = (column: Float64Array) => selected.sum(column, (step) => selected.isInside(step));
   const columns = [
-    inside(cells.allocations),
-    inside(cells.allocated),
+    selected.values("allocations"),
+    selected.values("allocated"),
     selected.sum(cells.kept, (step) => selected.lasts(step), POOLS.peak),
     ...classes.map(({ freed }) => inside(freed)),
   ];

@@ -1,5 +1,6 @@
 // A query's words as threads and times, by the rules of src/analysis/filter.cpp and window.cpp.
 import type { About, Query } from "../data/answers.ts";
+import { parseMoment, wildcards } from "../data/words.ts";
 
 export interface Filter {
   /** By `About.processes` and `About.threads`. */
@@ -11,36 +12,13 @@ export interface Filter {
 }
 
 const MOST_LISTED = 12;
-const TIME_UNITS = new Map(
-  Object.entries({
-    "": 1e9,
-    ns: 1,
-    us: 1e3,
-    ms: 1e6,
-    s: 1e9,
-    m: 6e10,
-    min: 6e10,
-    h: 36e11,
-    d: 864e11,
-  }),
-);
+
+export function hasTime({ from, to }: Filter, time: number): boolean {
+  return from < time && time <= to;
+}
 
 export function keepsAll(query: Query): boolean {
   return !(query.process || query.thread || query.from || query.to);
-}
-
-function wildcards(pattern: string): RegExp | null {
-  const source = pattern.replace(/\\.|\[[!^]?.[^\]]*\]|./gs, (part) => {
-    if (part === "*") return ".*";
-    if (part === "?") return ".";
-    if (part.length > 2) return part.replace(/^\[!/, "[^");
-    return part.slice(-1).replace(/\W/, "\\$&");
-  });
-  try {
-    return new RegExp(`^${source}$`, "s");
-  } catch {
-    return null;
-  }
 }
 
 function list(items: string[]): string {
@@ -66,16 +44,6 @@ function match(kind: string, words: string, tasks: ([id: number, name: string] |
   if (unknown === undefined) return kept;
   const known = tasks.flatMap((task) => (task ? [`${task[0]} (${task[1]})`] : []));
   throw new Error(`no ${kind} matches '${unknown || words}'. There are: ${list(known)}.`);
-}
-
-function parseMoment(clock: About["clock"], text: string): number {
-  if (clock === "ns") {
-    const [, number, unit] = /^(\d+\.?\d*|\.\d+) ?([a-z]*)$/i.exec(text) ?? [];
-    return Math.round(Number(number) * (TIME_UNITS.get(unit?.toLowerCase()) ?? Number.NaN));
-  }
-  const bare = text.replace(clock === "bytes" ? /B$/ : /i$/, "");
-  const [, number, prefix] = /^([\d.]+(?:e[-+]?\d+)?)([kMGT]?)$/.exec(bare) ?? [];
-  return Math.round(Number(number) * 1000 ** (prefix ? "kMGT".indexOf(prefix) + 1 : 0));
 }
 
 function findMoment(about: About, marks: About["marks"], option: string, text: string): number {

@@ -1,7 +1,7 @@
 // The heap under a filter, by the rules of src/analysis/heap.cpp, scans.cpp and selection.cpp.
 import type { About } from "../data/answers.ts";
 import { type Heap, LEAK_KINDS, POOLS, type Run } from "./costs.ts";
-import type { Filter } from "./filter.ts";
+import { type Filter, hasTime } from "./filter.ts";
 
 interface Peak {
   bytes: number;
@@ -39,8 +39,7 @@ export class HeapSelection {
   }
 
   isInside(step: number): boolean {
-    const time = this.heap.steps.time[step];
-    return this.filter.from < time && time <= this.filter.to;
+    return hasTime(this.filter, this.heap.steps.time[step]);
   }
 
   /** Whether what a step allocated can be live at the window's end. */

@@ -1,6 +1,7 @@
 // The first page under a filter, as src/server/overview.cpp answers it.
 import type { Overview } from "../data/answers.ts";
 import { NONE } from "../trees/sums.ts";
+import { hasTime } from "./filter.ts";
 import { comparePlaces, ranked, Tally, topOrigins } from "./origins.ts";
 import { type Merged, type Paths, sumByFunction } from "./paths.ts";
 import type { Costs, Selection } from "./selection.ts";
@@ -104,7 +105,7 @@ export async function overview(
   name: string,
 ): Promise<Overview> {
   const { about, run, stacks } = selection.data;
-  const { threads, from, to } = selection.filter;
+  const { filter } = selection;
   const costs = await selection.costs(name);
   const metrics = await selection.metrics();
   return {
@@ -115,7 +116,7 @@ export async function overview(
     isAdviceUnfiltered: true,
     faults: whole.faults.filter((_, i) => {
       const { thread, time } = run.faults[i];
-      return threads[thread] && from < time && time <= to;
+      return filter.threads[thread] && hasTime(filter, time);
     }),
     hottest: hottest(stacks, paths.merge(costs), functionCount, costs),
     ownLines: topOrigins(stacks, costs, MOST_ROWS).costs,

@@ -1,38 +1,14 @@
 // Between times and the words that `--from` and `--to` take.
 
 import type { About, Query } from "../data/answers.ts";
+import { parseMoment } from "../data/words.ts";
 import { formatTime } from "../ui/format.ts";
 
 export type End = "from" | "to";
 export type Range = Record<End, number>;
 
-const durations = new Map(
-  Object.entries({
-    "": 1e9,
-    ns: 1,
-    us: 1e3,
-    ms: 1e6,
-    s: 1e9,
-    m: 6e10,
-    min: 6e10,
-    h: 36e11,
-    d: 864e11,
-  }),
-);
-
-function parseNumber(clock: About["clock"], word: string): number | null {
-  if (clock === "ns") {
-    const [, number, unit] = /^([\d.]+) ?([a-z]*)$/.exec(word.toLowerCase()) ?? [];
-    const time = Number(number) * (durations.get(unit) ?? Number.NaN);
-    return Number.isNaN(time) ? null : Math.round(time);
-  }
-  const [, number, prefix] = /^([\d.e+]+)([kMGT]?)[Bi]?$/.exec(word) ?? [];
-  const time = Number(number) * 1000 ** (prefix ? "kMGT".indexOf(prefix) + 1 : 0);
-  return Number.isNaN(time) ? null : time;
-}
-
 /** Of several marks of one name, `from` takes the first and `to` the last. */
-export function findMark(about: About, word: string, end: End): About["marks"][0] | undefined {
+function findMark(about: About, word: string, end: End): About["marks"][0] | undefined {
   const named = (name: string) =>
     about.marks.filter((mark) => mark.name === name).sort((a, b) => a.time - b.time);
   const [, name, number] = /^(.*)#(\d+)$/.exec(word) ?? [];
@@ -45,8 +21,8 @@ export function toRange(about: About, query: Query): Range {
     const word = query[end];
     if (word === "") return otherwise;
     const named = word === "start" ? about.begin : word === "end" ? about.end : null;
-    const time = findMark(about, word, end)?.time ?? named ?? parseNumber(about.clock, word);
-    return Math.max(about.begin, Math.min(about.end, time ?? otherwise));
+    const time = findMark(about, word, end)?.time ?? named ?? parseMoment(about.clock, word);
+    return Number.isNaN(time) ? otherwise : Math.max(about.begin, Math.min(about.end, time));
   };
   return { from: timeOf("from", about.begin), to: timeOf("to", about.end) };
 }
@@ -61,8 +37,8 @@ export function toWord(clock: About["clock"], time: number, precision = 1): stri
 
 /** For people: a long number is rounded, and anything else stays as it was typed. */
 export function describeMoment(about: About, word: string): string {
-  const time = word.length > 9 ? parseNumber(about.clock, word) : null;
-  return time === null ? word : formatTime(time, about.clock);
+  const time = parseMoment(about.clock, word);
+  return word.length <= 9 || Number.isNaN(time) ? word : formatTime(time, about.clock);
 }
 
 /**

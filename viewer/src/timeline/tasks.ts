@@ -2,6 +2,7 @@
 // A filter names an id, so the images that `exec` gave one process count as one.
 
 import type { About, Activity, Query } from "../data/answers.ts";
+import { wildcards } from "../data/words.ts";
 
 type Costs = Activity["threads"];
 
@@ -76,22 +77,10 @@ export function toRows(processes: Task[], find: string): Task[] {
   });
 }
 
-function globExpression(pattern: string): RegExp | null {
-  const source = pattern.replace(/\[!?[^\]]+\]|[^\w ]/g, (piece) => {
-    if (piece.length > 1) return piece.replace("[!", "[^");
-    return piece === "*" ? ".*" : piece === "?" ? "." : `\\${piece}`;
-  });
-  try {
-    return new RegExp(`^${source}$`);
-  } catch {
-    return null;
-  }
-}
-
 function toTest(words: string): (id: number, name: string) => boolean {
   if (words === "") return () => true;
   const exact = new Set([words, ...words.split(",")]);
-  const globs = [...exact].filter((word) => /[*?[]/.test(word)).map(globExpression);
+  const globs = [...exact].filter((word) => /[*?[\\]/.test(word)).map(wildcards);
   return (id, name) =>
     exact.has(String(id)) || exact.has(name) || globs.some((glob) => glob?.test(name));
 }

@@ -2,9 +2,9 @@
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { About } from "../data/answers.ts";
+import { prepareCanvas } from "../ui/canvas.ts";
 import { type Theme, useTheme } from "../ui/theme.ts";
 import { timeTicks } from "../ui/ticks.ts";
-import { prepareCanvas } from "../ui/use_size.ts";
 
 type Draw = (context: CanvasRenderingContext2D, theme: Theme) => void;
 

@@ -1,11 +1,22 @@
-// The choice to merge a tree around one function, which the address keeps as `around`.
+// The choices of a tree's form, and of one function to merge it around, which is kept as `around`.
 import { findFunction, functionKey } from "../app/function_key.ts";
 import type { ViewProps } from "../app/view_props.ts";
+import { Segmented } from "../ui/controls.tsx";
 import type { MenuItem } from "../ui/menu.tsx";
 import { tip } from "../ui/tooltip.tsx";
 
 /** Clears what names a place in one form of a tree. */
-export const NO_PLACE = { zoom: "", span: "", row: "" };
+const NO_PLACE = { zoom: "", span: "", row: "" };
+
+/** The choice among a view's forms, which the address keeps as `form`. */
+export function FormChoice(props: {
+  view: ViewProps;
+  forms: readonly (readonly [value: string, label: string])[];
+  value: string;
+}) {
+  const onChange = (form: string) => props.view.go({ own: { ...NO_PLACE, form } });
+  return <Segmented label="Form" choices={props.forms} value={props.value} onChange={onChange} />;
+}
 
 export function aroundOf(view: ViewProps): number | null {
   return findFunction(view.functions, view.own.around ?? "");

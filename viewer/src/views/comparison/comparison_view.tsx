@@ -1,8 +1,8 @@
 import { Answered, useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { Comparison } from "../../data/answers.ts";
-import { NO_PLACE } from "../../trees/around.tsx";
-import { Empty, Prose, Segmented } from "../../ui/controls.tsx";
+import { FormChoice } from "../../trees/around.tsx";
+import { Empty, Prose } from "../../ui/controls.tsx";
 import { fileName, formatCommand, toSentence } from "../../ui/format.ts";
 import { tip } from "../../ui/tooltip.tsx";
 import { ChangeText } from "./change.tsx";
@@ -57,14 +57,7 @@ function Changes(props: { view: ViewProps; comparison: Comparison }) {
   const { comparison } = props;
   const view = pairedView(props.view, comparison.functions);
   const form = forms.find(([id]) => id === view.own.form)?.[0] ?? "";
-  const controls = (
-    <Segmented
-      label="Form"
-      choices={forms}
-      value={form}
-      onChange={(form) => view.go({ own: { ...NO_PLACE, form } })}
-    />
-  );
+  const controls = <FormChoice view={view} forms={forms} value={form} />;
   return (
     <div class="fill">
       <Totals view={view} comparison={comparison} />

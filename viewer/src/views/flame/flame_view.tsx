@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
-import { AroundButton, aroundItems, aroundOf, NO_PLACE } from "../../trees/around.tsx";
+import { AroundButton, aroundItems, aroundOf, FormChoice } from "../../trees/around.tsx";
 import { UnderToolbar } from "../../trees/parts.tsx";
-import { Empty, Segmented } from "../../ui/controls.tsx";
+import { Empty } from "../../ui/controls.tsx";
 import { FlameGraph, OrderedFlame } from "./flame_graph.tsx";
 
 const forms = [
@@ -49,14 +49,7 @@ function Ordered({ view, formChoice }: Props) {
 
 export function FlameView(view: ViewProps) {
   const form = forms.find(([id]) => id === view.own.form)?.[0] ?? "";
-  const formChoice = (
-    <Segmented
-      label="Form"
-      choices={forms}
-      value={form}
-      onChange={(form) => view.go({ own: { ...NO_PLACE, form } })}
-    />
-  );
+  const formChoice = <FormChoice view={view} forms={forms} value={form} />;
   if (form !== "time") return <Merged view={view} formChoice={formChoice} />;
   if (!view.about.lacks.order) return <Ordered view={view} formChoice={formChoice} />;
   return (

@@ -1,6 +1,6 @@
 import type { Ruler } from "../../trees/fit_name.ts";
+import { prepareCanvas } from "../../ui/canvas.ts";
 import type { Theme } from "../../ui/theme.ts";
-import { prepareCanvas } from "../../ui/use_size.ts";
 import type { Frame, Layout, Span } from "./layout.ts";
 import { Strips } from "./strips.ts";
 

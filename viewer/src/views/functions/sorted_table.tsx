@@ -86,7 +86,6 @@ export function SortedTable(props: {
   functionOf: Uint32Array;
   columns: Column[];
   usualSort: string;
-  classOf?(row: number): string;
 }) {
   const { view, functionOf, columns } = props;
   const sort = view.own.sort ?? props.usualSort;
@@ -160,7 +159,7 @@ export function SortedTable(props: {
       // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: its list has the keys.
       <div
         key={at}
-        class={`row table-row ${props.classOf?.(rows[at]) ?? ""}`}
+        class="row table-row"
         style={style}
         role="option"
         aria-selected={at === cursor}

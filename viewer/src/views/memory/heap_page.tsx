@@ -5,7 +5,7 @@ import { Answered, useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
 import type { HeapChart, Tree } from "../../data/answers.ts";
 import { toWord } from "../../timeline/moments.ts";
-import { NO_PLACE } from "../../trees/around.tsx";
+import { FormChoice } from "../../trees/around.tsx";
 import { Empty, Segmented } from "../../ui/controls.tsx";
 import { rowClass } from "../../ui/cost_lines.tsx";
 import { formatPlaceBeside, formatTime, formatValue } from "../../ui/format.ts";
@@ -100,14 +100,7 @@ function MomentTree({ view, chart, at }: Props) {
   const moment = chart.moment[at];
   const reply = useAnswer(view, (source, query) => source.heapAt(query, moment), [moment]);
   const form = forms.find(([id]) => id === view.own.form)?.[0] ?? "";
-  const controls = (
-    <Segmented
-      label="Form"
-      choices={forms}
-      value={form}
-      onChange={(form) => view.go({ own: { ...NO_PLACE, form } })}
-    />
-  );
+  const controls = <FormChoice view={view} forms={forms} value={form} />;
   return (
     <Answered reply={reply}>
       {(tree, view) =>

@@ -1,8 +1,7 @@
 import { useAnswer } from "../../app/use_answer.tsx";
 import type { ViewProps } from "../../app/view_props.ts";
-import { AroundButton, aroundItems, aroundOf, NO_PLACE } from "../../trees/around.tsx";
+import { AroundButton, aroundItems, aroundOf, FormChoice } from "../../trees/around.tsx";
 import { UnderToolbar } from "../../trees/parts.tsx";
-import { Segmented } from "../../ui/controls.tsx";
 import { TreeTable } from "./tree_table.tsx";
 
 const forms = [
@@ -15,12 +14,7 @@ export function TreeView(view: ViewProps) {
   const inverted = view.own.form === "inverted";
   const controls = (
     <>
-      <Segmented
-        label="Form"
-        choices={forms}
-        value={inverted ? "inverted" : ""}
-        onChange={(form) => view.go({ own: { ...NO_PLACE, form } })}
-      />
+      <FormChoice view={view} forms={forms} value={inverted ? "inverted" : ""} />
       <AroundButton view={view} />
     </>
   );
