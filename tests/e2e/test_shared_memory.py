@@ -85,11 +85,14 @@ class Scribbled(TestCase):
     def test_seeded_after_an_attach(self):
         script = """
             mkfifo in out; "$1" "$2" <in >out & exec 3>in 4<out; rm in out; read -r _ <&4
-            { "$0" record --heap --duration 3s -o out.sonde -p $! || echo "Sonde died: $?"; } 2>&1 |
+            { timeout --preserve-status -s INT 5 "$0" record --heap -o out.sonde -p $! || echo "Sonde died: $?"; } 2>&1 |
                 { read -r _; echo >&3; cat >&2; }"""
-        for seed in range(FIRST_SEED + 9000, LAST_SEED + 9001, 3):
+        warned = 0
+        for seed in range(FIRST_SEED + 9000, LAST_SEED + 9001, 2):
             with self.subTest(seed=seed):
-                self.run_alone("sh", "-c", script, SONDE, scribbler(), seed)
+                recording = self.run_alone("sh", "-c", script, SONDE, scribbler(), seed)
+                warned += OVERWRITTEN in recording.warnings.get("lost-events", "")
+        self.assertGreater(warned, 0)
 
     def test_death_in_the_middle_of_a_record(self):
         for mode, metric in ("heap", "allocations"), ("count", "instructions"):

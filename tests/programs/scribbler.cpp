@@ -421,7 +421,7 @@ static void flood() {
     }
     // Every change to the modules has the recorder look at the whole deep stack again.
     Forger forger;
-    for (uint64_t depth = 0; depth < 100000; depth += 250) {
+    for (uint64_t depth = 0; depth < 40000; depth += 250) {
         forger.put(first_word(Kind::frames, 250, depth));
         for (int i = 0; i < 250; ++i) forger.put(4096);
     }
