@@ -178,7 +178,7 @@ TEST(Merge, RefusesUnlikeUnits) {
     builder.sample({"main"}, 1);
     profile::Profile other = builder.profile;
     other.metrics.front().unit = "cycles";
-    EXPECT_THROW(merge(builder.profile, other), base::Error);
+    EXPECT_THROW(Sum(builder.profile).add(other), base::Error);
 }
 
 }  // namespace
