@@ -127,8 +127,9 @@ int export_profile(const ExportOptions& options) {
         export_page(options, files);
         return 0;
     }
-    const InputOptions wanted =
+    InputOptions wanted =
         input_for_view(options.input, view ? view->name : "", options.words.time_ordered);
+    if (named.name == "massif") wanted.view_against_pooling = "--format massif";
     Input input =
         read_input(files, wanted, named.kind == Format::data ? Names::demangled : Names::labelled);
     const Format& format = suit_to_source(named, options, input.profile);

@@ -140,6 +140,11 @@ void write_lacks(Reply& reply, const Profile& profile) {
     }
     const bool has_heap = std::ranges::any_of(profile.processes, &profile::Process::heap_seen);
     if (!has_heap) reply.field("heap", lack_of_heap(profile));
+    if (has_heap && profile.import.clock == profile::Clock::none) {
+        reply.field("heap",
+                    "This sum has no times, and --no-pool keeps those of recordings. The metric "
+                    "`peak` has the heap at its highest.");
+    }
     if (has_heap && !profile.import.has_only_snapshots) return;
     for (const char* view : {"sizes", "lifetimes", "leaks"}) {
         reply.field(view, has_heap ? "Massif keeps only snapshots of the live bytes. "

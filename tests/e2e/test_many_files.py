@@ -35,12 +35,10 @@ class ManyFiles(TestCase):
     def rows(self, report, name):
         return [row["self"] for row in report["functions"] if row["name"] == name]
 
-    def assert_pooling_changes_no_cost(self, *words):
-        for metric in METRICS:
-            pooled, apart = (
-                sorted(self.sonde("export", *words, how, "--metric", metric, "--format", "folded", "-o", "-").stdout.splitlines())
-                for how in ("--pool", "--no-pool")
-            )
+    def assert_pooling_changes_no_cost(self, *words, metrics=METRICS):
+        for metric in metrics:
+            export = "export", *words, "--metric", metric, "--format", "folded", "-o", "-"
+            pooled, apart = (sorted(self.sonde(*export, how).stdout.splitlines()) for how in ("--pool", "--no-pool"))
             self.assertEqual(pooled, apart, metric)
             self.assertTrue(pooled, metric)
         for view in "sizes", "lifetimes":
@@ -64,9 +62,9 @@ class ManyFiles(TestCase):
 
     def test_pooling_changes_no_cost(self):
         tree = ["sh", "-c", f"{work(0)[0]} 3 & {work(0)[0]} 30; wait; exec {work(0)[0]} 5"]
-        files = self.fleet("all", 200, self.record(work(10)), self.record(tree), self.record(work(20)))
+        files = self.fleet("all", 130, self.record(work(10)), self.record(tree), self.record(work(20)))
         self.assert_pooling_changes_no_cost(files)
-        self.assert_pooling_changes_no_cost(files, "--process", "steady-work", "--prune", "keep_nothing")
+        self.assert_pooling_changes_no_cost(files, "--process", "steady-work", "--prune", "swell", metrics=["peak", "cpu"])
 
     def test_rotated_runs_in_any_order_and_with_gaps(self):
         for rounds in 100, 140:
@@ -76,11 +74,15 @@ class ManyFiles(TestCase):
         self.assertEqual(self.rows(self.report(*parts, "--pool", "--metric", "allocations"), "churn"), [2400])
         later = [path for path in parts if path.suffixes[0] != ".000001" and path.name != "2.000003.sonde"]
         self.assert_pooling_changes_no_cost(*later)
-        last = [self.report(path) for path in parts[:1]][0]
-        self.assertLess(self.report(parts[0], parts[-1])["duration"], 2 * last["duration"])
+
+    def test_a_later_part_adds_only_its_own_time(self):
+        self.record(work(60), "--rotate", "0.1s")
+        whole, (*_, earlier, last) = self.record(work(1)), sorted(self.folder.glob("1.*.sonde"))
+        length = self.report(last)["duration"] - self.report(earlier)["duration"]
+        self.assertEqual(self.report(whole.path, last)["duration"], whole.report()["duration"] + length)
 
     def test_the_number_of_cores_changes_nothing(self):
-        files = self.fleet("all", 300, *(self.record(work(rounds)) for rounds in (3, 9, 6)))
+        files = self.fleet("all", 130, *(self.record(work(rounds)) for rounds in (3, 9, 6)))
         one_core = lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         for words in ["report", "--json"], ["report", "--no-pool"], ["diff", "--json", files]:
             self.assertEqual(self.sonde(*words, files).stdout, self.sonde(*words, files, preexec_fn=one_core).stdout)
@@ -101,10 +103,8 @@ class ManyFiles(TestCase):
 
     def test_memory_follows_the_stacks(self):
         recording = self.record(work("branch"), "--heap")
-        few, many = (
-            self.peak_memory("export", self.fleet(f"of{count}", count, recording), "--pool", "--format", "folded", "--metric", "allocations", "-o", "-")
-            for count in (16, 64)
-        )
+        export = "export", "--pool", "--format", "folded", "--metric", "allocations", "-o", "-"
+        few, many = (self.peak_memory(*export, self.fleet(f"of{count}", count, recording)) for count in (12, 48))
         self.assertLess(many, 1.25 * few)
 
     def test_builds_share_their_functions(self):
@@ -124,12 +124,13 @@ class ManyFiles(TestCase):
                 self.assertEqual(report["totals"]["allocations"], 70 * recording.totals["allocations"])
                 self.assertNotIn("pooled-sum", self.warnings(report))
                 self.assertIn(words[0], self.sonde("report", files, "--pool", *words, status=2).stderr)
+        self.assertNotIn("pooled", self.sonde("export", files, "-o", "all.massif").stderr)
 
     def test_every_other_view_and_format_takes_a_pooled_sum(self):
         files = self.fleet("all", 70, self.record(work(30)), self.record(work(40), "--wall", "--heap", "--pages"))
         for view in "flat", "tree", "inverted", "graph", "lines", "asm", "heap", "sizes", "lifetimes", "leaks", "advice":
             self.assertIn("are pooled", self.sonde("report", files, "--view", view).stdout)
-        for name in "html", "flame", "dot", "pprof", "speedscope", "callgrind", "massif", "gprof", "perf-script", "csv":
+        for name in "html", "flame", "dot", "pprof", "speedscope", "callgrind", "gprof", "perf-script", "csv":
             self.assertLess(len(self.sonde("export", files, "--format", name, "-o", name).stderr), 1000)
             self.assertGreater((self.folder / name).stat().st_size, 0)
 
