@@ -76,7 +76,7 @@ std::optional<Answer> Sender::send_waiting() {
     std::erase_if(internal_errors_, [&](const auto& entry) {
         return !std::ranges::binary_search(names, entry.first);
     });
-    std::ranges::stable_partition(names, [&](const std::string& name) {
+    std::stable_partition(names.begin(), names.end(), [&](const std::string& name) {
         const auto errors = internal_errors_.find(name);
         return errors == internal_errors_.end() || errors->second < suspect_errors;
     });
