@@ -1,11 +1,14 @@
 #include "analysis/selection.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "analysis/arithmetic.h"
 #include "analysis/counts/count_costs.h"
 #include "base/error.h"
+#include "base/spelling.h"
 
 namespace sonde::analysis {
 namespace {
@@ -334,11 +337,14 @@ std::string_view Selection::remedy_for_missing(std::string_view metric) const {
 }
 
 void Selection::fail_unknown(std::string_view metric) const {
-    std::string names;
-    for (const Measure& measure : measures_) names += (names.empty() ? "" : ", ") + measure.name;
+    std::vector<std::string_view> names;
+    names.reserve(measures_.size());
+    for (const Measure& measure : measures_) names.emplace_back(measure.name);
+    const std::string_view remedy = remedy_for_missing(metric);
     base::fail("the {} has no metric '{}'. It has: {}.{}",
                profile_.import.format.empty() ? "recording" : "file", metric,
-               names.empty() ? "none" : names, remedy_for_missing(metric));
+               names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
+               remedy.empty() ? base::suggest(metric, names) : remedy);
 }
 
 }  // namespace sonde::analysis

@@ -14,6 +14,7 @@ using Words = std::vector<std::string_view>;
 template <class Table>
 Words names_in(const Table& table) {
     Words names;
+    names.reserve(table.size());
     for (const auto& row : table) names.emplace_back(row.name);
     return names;
 }

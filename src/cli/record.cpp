@@ -1,6 +1,5 @@
 #include "cli/record.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -23,12 +22,7 @@ void choose_events(const RecordOptions& options, capture::Options& result) {
     if (!options.sampler.empty())
         result.sampler =
             options.sampler == "perf" ? capture::Sampler::perf : capture::Sampler::timer;
-    for (const std::string& list : options.events) {
-        for (capture::EventKind& event : capture::parse_events(list)) {
-            if (std::ranges::count(result.events, event.name, &capture::EventKind::name) == 0)
-                result.events.push_back(std::move(event));
-        }
-    }
+    result.events = parse_event_lists(options.events);
     if (!result.events.empty() && result.sampler == capture::Sampler::timer) {
         base::fail("-e needs perf events, which --sampler timer does without");
     }

@@ -1,8 +1,11 @@
 #include "cli/run_options.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/quantity.h"
 #include "capture/record.h"
+#include "capture/sampling/event_names.h"
 #include "cli/console.h"
 #include "version.h"
 
@@ -23,6 +26,17 @@ capture::Options how_to_run(const RunOptions& options) {
         if (is_vital || !quiet) print_error(line);
     };
     return result;
+}
+
+std::vector<capture::EventKind> parse_event_lists(const std::vector<std::string>& lists) {
+    std::vector<capture::EventKind> events;
+    for (const std::string& list : lists) {
+        for (capture::EventKind& event : capture::parse_events(list)) {
+            if (std::ranges::count(events, event.name, &capture::EventKind::name) == 0)
+                events.push_back(std::move(event));
+        }
+    }
+    return events;
 }
 
 uint64_t parse_code_cache(const std::string& text) {

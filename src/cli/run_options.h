@@ -6,8 +6,9 @@
 #include <vector>
 
 namespace sonde::capture {
+struct EventKind;
 struct Options;
-}
+}  // namespace sonde::capture
 
 namespace sonde::cli {
 
@@ -25,6 +26,9 @@ struct RunOptions {
 
 // Throws base::Error for a bad duration.
 capture::Options how_to_run(const RunOptions& options);
+
+// The values of -e, with each event once. Throws base::Error.
+std::vector<capture::EventKind> parse_event_lists(const std::vector<std::string>& lists);
 
 // The value of --code-cache, or 0 for an empty text. Throws base::Error.
 uint64_t parse_code_cache(const std::string& text);

@@ -64,16 +64,11 @@ std::optional<profile::Time> parse_time(std::string_view option, const std::stri
 }
 
 Request read_request(const StacksOptions& options) {
-    if (options.command.empty() == (options.pid == 0)) {
+    if (options.run.command.empty() == (options.run.pid == 0)) {
         base::fail(
             "give one of -p PID, a core file, or a command (sonde stacks --after 30s -- ./app)");
     }
-    Request request{.target = {.command = options.command,
-                               .pid = options.pid,
-                               .output = options.output,
-                               .duration = parse_time("--duration", options.duration),
-                               .no_wait = options.no_wait,
-                               .version = options.version},
+    Request request{.target = how_to_run(options.run),
                     .after = parse_time("--after", options.after),
                     .interval = parse_time("--interval", options.interval),
                     .count = static_cast<uint64_t>(options.count),
@@ -84,21 +79,22 @@ Request read_request(const StacksOptions& options) {
     if (request.count != 0 && !request.interval) request.interval = capture::second;
     const bool has_moment = request.after || request.interval || !request.at.empty();
     if (request.target.duration && !has_moment) base::fail("--duration needs --at or --interval");
-    capture::output_path(options.output, {}, 0,
-                         0);  // Rejects a bad pattern before anything starts.
-    if (options.pid == 0 && capture::stacks::is_core_file(options.command[0])) {
+    // Rejects a bad pattern before anything starts.
+    capture::output_path(options.run.output, {}, 0, 0);
+    if (options.run.pid == 0 && capture::stacks::is_core_file(options.run.command[0])) {
         if (has_moment) {
             base::fail("{} is a core file: --at, --after and --interval need a running program",
-                       options.command[0]);
+                       options.run.command[0]);
         }
-        request.core = options.command[0];
-        request.files.assign(options.command.begin() + 1, options.command.end());
-    } else if (options.pid == 0 && !has_moment) {
-        if (options.command.size() == 2 && capture::stacks::is_core_file(options.command[1])) {
-            request.core = options.command[1];  // In gdb's order.
-            request.files = {options.command[0]};
+        request.core = options.run.command[0];
+        request.files.assign(options.run.command.begin() + 1, options.run.command.end());
+    } else if (options.run.pid == 0 && !has_moment) {
+        if (options.run.command.size() == 2 &&
+            capture::stacks::is_core_file(options.run.command[1])) {
+            request.core = options.run.command[1];  // In gdb's order.
+            request.files = {options.run.command[0]};
         } else {
-            explain_lone_word(options.command[0]);
+            explain_lone_word(options.run.command[0]);
         }
     }
     for (const std::string& file : request.files) {
@@ -137,15 +133,12 @@ void show_on(const Screen& screen, Request& request) {
 
 int stacks(const StacksOptions& options) {
     Request request = read_request(options);
-    const Screen screen(options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
+    const Screen screen(options.run.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
     show_on(screen, request);
     bool has_stacks = !request.at.empty();
     request.show = [&, show = request.show](auto dumps, auto when) {
         has_stacks = true;
         show(dumps, when);
-    };
-    request.target.say = [quiet = options.quiet](std::string_view line, bool is_vital) {
-        if (is_vital || !quiet) print_error(line);
     };
     const capture::Outcome outcome = !request.core.empty() ? look_at_core(request)
                                      : !request.at.empty() ? watch(request)

@@ -37,14 +37,7 @@ std::vector<capture::EventKind> chosen_events(const StatOptions& options) {
     std::vector<std::string> lists = options.events;
     if (lists.empty()) lists.emplace_back(default_events);
     if (options.detailed) lists.emplace_back(detailed_events);
-    std::vector<capture::EventKind> events;
-    for (const std::string& list : lists) {
-        for (capture::EventKind& event : capture::parse_events(list)) {
-            if (std::ranges::count(events, event.name, &capture::EventKind::name) == 0)
-                events.push_back(std::move(event));
-        }
-    }
-    return events;
+    return parse_event_lists(lists);
 }
 
 const char* absence_of(capture::EventCount::State state) {

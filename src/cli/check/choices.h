@@ -9,7 +9,7 @@
 
 #include "capture/checking/checking.h"
 #include "capture/counting/counted_run.h"
-#include "cli/check/log.h"
+#include "cli/check/destination.h"
 #include "render/check/options.h"
 
 namespace sonde::cli {

@@ -1,38 +1,16 @@
-// Where text or XML goes while a program runs: a descriptor, a listener, a file, or a file for each
-// process. The program inherits none of them but the standard streams.
+// Writes to a destination while a program runs. The program inherits none of them but the standard
+// streams.
 #pragma once
 
 #include <chrono>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 
 #include "base/descriptor.h"
-#include "cli/check/file_pattern.h"
-#include "cli/check/option_value.h"
+#include "cli/check/destination.h"
 
 namespace sonde::cli {
-
-struct Destination {
-    // These throw base::Error for a value of the wrong form.
-    static Destination descriptor(const OptionValue& value);
-    static Destination file(const OptionValue& value);
-    static Destination socket(const OptionValue& value);
-
-    struct Listener {
-        uint32_t address = 0;  // In the network's byte order.
-        uint16_t port = 0;
-    };
-
-    std::string option;  // As it was given, for messages.
-    int number = 2;      // Unless there is one of the next two. -1 drops the text.
-    std::optional<FilePattern> pattern;
-    std::optional<Listener> listener;
-
-    bool is_standard_error() const { return number == 2 && !pattern && !listener; }
-    bool is_per_process() const { return pattern && pattern->is_per_process(); }
-};
 
 // For any thread.
 class Log {

@@ -6,6 +6,7 @@
 
 #include "capture/checking/checked_run.h"
 #include "cli/check/choosing.h"
+#include "cli/check/log.h"
 #include "render/check/live_text.h"
 #include "render/check/live_xml.h"
 

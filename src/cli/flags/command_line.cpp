@@ -36,7 +36,6 @@ Runnable define(CLI::App& app, CLI::App* (*add)(CLI::App&, Options&), Run run) {
     add_help_flag(*command, heading);
     return {command, [&app, options, run]([[maybe_unused]] std::vector<std::string> program) {
                 if constexpr (requires { options->run; }) options->run.command = std::move(program);
-                if constexpr (requires { options->command; }) options->command.swap(program);
                 if constexpr (reads_manual) {
                     return run(*options, manual_of(app));
                 } else {

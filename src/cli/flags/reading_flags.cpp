@@ -174,7 +174,7 @@ CLI::App* add_view(CLI::App& app, ViewCommandOptions& options) {
 
 CLI::App* add_export(CLI::App& app, ExportOptions& options) {
     CLI::App* command = app.add_subcommand(
-        "export", "Write a flame graph, the viewer as one page, or another tool's file");
+        "export", "Write a flame graph, the viewer's page, or another tool's file");
     const Flags add{*command};
     ViewWords& words = options.words;
     add.text("-o,--output", "OUT", options.output, "The file to write, or - for standard output");

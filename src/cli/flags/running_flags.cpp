@@ -1,7 +1,6 @@
 // The flags of the commands that run a program or attach to one. Those of `check` have their own
 // file.
 #include "cli/flags/commands.h"
-#include "version.h"
 
 namespace sonde::cli {
 
@@ -76,16 +75,15 @@ CLI::App* add_count(CLI::App& app, CountOptions& options) {
 }
 
 CLI::App* add_stacks(CLI::App& app, StacksOptions& options) {
-    options.version = SONDE_VERSION;
     CLI::App& command = *app.add_subcommand(
-        "stacks", "Print every thread's stack and any deadlock, or who reaches a place");
+        "stacks", "Print every thread's stack and any deadlock, or a place's callers");
     command
         .add_option("command",
                     "The program and its arguments. Or a core file, and then any of its files that "
                     "have moved")
         ->type_name("COMMAND...|CORE");
     const Flags what{command, "What to look at"};
-    what.number("-p,--pid", "PID", options.pid, "A running process, which is left running");
+    what.number("-p,--pid", "PID", options.run.pid, "A running process, which is left running");
     what.text("--sysroot", "DIR", options.sysroot, "Look for a core's files under this folder");
     const Flags when{command, "When to look"};
     CLI::Option* after =
@@ -101,15 +99,14 @@ CLI::App* add_stacks(CLI::App& app, StacksOptions& options) {
     when.number("--hits", "N", options.hits,
                 "With --at, remove the breakpoints after this many hits (default: 1000)")
         ->needs(at);
-    when.text("--duration", "TIME", options.duration,
+    when.text("--duration", "TIME", options.run.duration,
               "With --at or --interval, stop after this long. A command is then sent SIGTERM")
         ->excludes(after);
-    when.flag("--no-wait", options.no_wait,
+    when.flag("--no-wait", options.run.no_wait,
               "Stop when the command ends, even if its children go on");
     const Flags output{command, "Output"};
-    output.text("-o,--output", "FILE", options.output,
-                "The recording to write (default: %n.%p.sonde)");
-    output.flag("-q,--quiet", options.quiet, "Print the stacks and warnings, and no more");
+    add_recording_name(output, options.run);
+    output.flag("-q,--quiet", options.run.quiet, "Print the stacks and warnings, and no more");
     return &command;
 }
 

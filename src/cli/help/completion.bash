@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion of sonde and sonde-valgrind for bash 4.2 and later, from `sonde completion bash`.
+# Completion of sonde and sonde-valgrind for bash, from `sonde completion bash`.
 # With the bash-completion package, the profiled program's own arguments are completed too.
 
 # Sets the caller's `operands` to "KIND WORD...", and each of its `options` to "FORM KIND WORD...".

@@ -1,4 +1,4 @@
-# Completion of sonde and sonde-valgrind for fish 3.1 and later, from `sonde completion fish`.
+# Completion of sonde and sonde-valgrind for fish, from `sonde completion fish`.
 # For each command, the tables set __PAGE_takes to the kind of its operands, and __PAGE_valued to
 # its flags that take the next word.
 
@@ -72,11 +72,8 @@ function __sonde_argument -a kind
         case folder
             __fish_complete_directories "$value" ''
         case process
-            for file in /proc/*/comm
-                set -l pid (string match -r -- '\d+' $file)
-                and read -l name 2>/dev/null <$file
-                and printf '%s\t%s\n' $pid $name
-            end
+            # A process can end at any moment, and only grep can keep quiet about that.
+            grep -Hs '' /proc/*/comm | string replace -rf '^/proc/(\d+)/comm:' '$1'\t
         case 'program*'
             set -l line (__sonde_read_line)
             set -e line[1..2]

@@ -107,7 +107,7 @@ std::vector<Guide> make_guides() { return {
                "`sonde-valgrind`.",
                of_signals, of_time},
      .examples = {{"sonde check -- ./app", "Errors and leaks"},
-                  {"sonde check --track-origins -- ./app", "Whence uninitialised values"},
+                  {"sonde check --track-origins -- ./app", "Trace uninitialised values"},
                   {"sonde check --undef-value-errors=no -- ./app", "Faster, without those"},
                   {"sonde check --stop-on-error -- ./app", "See the first error in gdb"},
                   {"sonde check --gen-suppressions -- ./app", "Print suppressions"},
@@ -121,7 +121,9 @@ std::vector<Guide> make_guides() { return {
     {.title = "sonde stacks",
      .heading = running,
      .usages = {with_process, "[OPTIONS] CORE [FILE...]",
-                "(--after TIME | --interval TIME | --at PLACE) [--] COMMAND..."},
+                "--after TIME [OPTIONS] [--] COMMAND...",
+                "--interval TIME [OPTIONS] [--] COMMAND...",
+                "--at PLACE [OPTIONS] [--] COMMAND..."},
      .about = {"Prints where every thread of a process or a core file is, with its arguments, and "
                "names any deadlock. With --at, it counts the stacks that reach a place.",
                "The stacks go to standard output. Each form also writes a recording with the "

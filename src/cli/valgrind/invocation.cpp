@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "cli/check/choosing.h"

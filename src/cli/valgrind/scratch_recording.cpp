@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <map>
 
 #include "base/error.h"
 
@@ -24,19 +23,5 @@ ScratchRecording::ScratchRecording() {
 }
 
 std::string ScratchRecording::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
-
-std::vector<RecordedProcess> recorded_processes(const profile::Profile& profile) {
-    std::vector<RecordedProcess> processes;
-    std::map<uint32_t, size_t> places;
-    for (const profile::Process& image : profile.processes) {
-        const auto [place, is_new] = places.try_emplace(image.pid, processes.size());
-        if (is_new) processes.emplace_back();
-        processes[place->second] = {.pid = image.pid,
-                                    .command = image.command,
-                                    .is_fork = is_new && image.parent,
-                                    .has_escaped = image.ending == profile::Ending::exec};
-    }
-    return processes;
-}
 
 }  // namespace sonde::cli

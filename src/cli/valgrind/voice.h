@@ -4,6 +4,7 @@
 #include <span>
 
 #include "capture/options.h"
+#include "cli/check/log.h"
 #include "cli/valgrind/invocation.h"
 
 namespace sonde::cli {
