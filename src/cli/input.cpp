@@ -12,6 +12,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "cli/input_files.h"
+#include "formats/bounds.h"
 #include "formats/heap_stacks.h"
 #include "formats/listings.h"
 #include "formats/load.h"
@@ -100,6 +101,9 @@ Input read_unshaped(const std::vector<std::string>& files, const InputOptions& o
                           .needs_only_stacks = names == Names::mangled};
     Input input{read_and_sum(files, summing), options.filter, binaries};
     profile::Profile& profile = input.profile;
+    if (const auto excess = files.size() > 1 ? formats::drop_excesses(profile) : std::nullopt) {
+        base::fail("cannot sum the files: {}", *excess);
+    }
     patterns.insert(patterns.end(), profile.import.suppressions.begin(),
                     profile.import.suppressions.end());
     formats::name_frames(profile);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/bounds.h"
 #include "formats/counts.h"
 #include "formats/import/detect.h"
 #include "formats/late_names.h"
@@ -62,6 +63,17 @@ void find_missing_files(profile::Profile& profile) {
     }
 }
 
+// A program that overwrites what it shares with the recorder must not make the rest unreadable.
+void leave_out_excesses(profile::Profile& profile, const std::string& name) {
+    const auto excess = drop_excesses(profile);
+    if (!excess) return;
+    profile.complete = false;
+    profile.warnings.push_back(
+        {"damaged-recording",
+         fmt::format("{} has numbers that no run can have: {}.", name, *excess),
+         "They count as 0, so some figures are wrong. Record again."});
+}
+
 // The metric `errors` lets every view of costs show where they are.
 void measure_errors(profile::Profile& profile) {
     const profile::MetricId metric = profile.metrics.add({.name = "errors", .unit = "count"});
@@ -86,14 +98,15 @@ profile::Profile parse_as_written(Input& input, Binaries& binaries, bool needs_o
     if (head.empty() && !input.was_cut()) base::fail("cannot read {}: it is empty", input.name());
     if (!store::is_recording(head)) {
         profile::Profile profile = import_file(input, binaries);
-        if (const auto fault = profile::find_fault(profile)) {
-            base::fail("cannot read {}: {}", input.name(), *fault);
-        }
+        auto fault = profile::find_fault(profile);
+        if (!fault) fault = drop_excesses(profile);
+        if (fault) base::fail("cannot read {}: {}", input.name(), *fault);
         return profile;
     }
     profile::Profile profile =
         store::read_recording(input.read_all(), input.name(),
                               needs_only_stacks ? store::Tables::only_stacks : store::Tables::all);
+    leave_out_excesses(profile, input.name());
     for (profile::Metric& metric : profile.metrics) {
         metric.is_sampled = !profile.run.is_counted && metric.name != "hits";
     }

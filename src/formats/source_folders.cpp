@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "symbols/line_table.h"
+#include "symbols/paths.h"
 
 namespace sonde::formats {
 namespace {

@@ -1,6 +1,5 @@
 #include "symbols/debug_files.h"
 
-#include <fcntl.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "symbols/debug_section.h"
 #include "symbols/debuginfod.h"
 #include "symbols/dynamic_tables.h"
+#include "symbols/named_file.h"
 
 namespace sonde::symbols {
 namespace {
@@ -116,8 +116,7 @@ SupplementLink read_supplement_link(const ElfImage& image) {
 }  // namespace
 
 std::shared_ptr<const ElfImage> open_image(const std::string& path) {
-    // The path comes from a file, and could be that of a pipe.
-    base::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    base::Descriptor file = open_named_file(path);
     if (!file) return nullptr;
     try {
         return std::make_shared<ElfImage>(std::move(file));

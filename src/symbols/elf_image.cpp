@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "symbols/build_id.h"
 
 namespace sonde::symbols {
 namespace {
@@ -92,24 +93,10 @@ void ElfImage::read_sections() {
 }
 
 void ElfImage::read_build_id(Region notes, uint64_t alignment) {
-    notes.address = 0;
-    ByteReader reader(notes);
-    const auto skip_padding = [&] { reader.take(-reader.address() % (alignment == 8 ? 8 : 4)); };
-    while (build_id_.empty() && !reader.at_end()) {
-        const auto name_size = reader.read<uint32_t>();
-        const auto size = reader.read<uint32_t>();
-        const auto type = reader.read<uint32_t>();
-        const Region name = reader.take(name_size);
-        skip_padding();
-        const Region value = reader.take(size);
-        skip_padding();
-        constexpr size_t longest_id = 256;
-        if (type == NT_GNU_BUILD_ID && string_at(name, 0) == "GNU" && size <= longest_id) {
-            build_id_in_file_ = value;
-            build_id_bytes_ = as_text(value);
-            build_id_ = base::to_hex(build_id_bytes_);
-        }
-    }
+    if (!build_id_.empty()) return;
+    build_id_in_file_ = find_build_id(notes, alignment);
+    build_id_bytes_ = as_text(build_id_in_file_);
+    build_id_ = base::to_hex(build_id_bytes_);
 }
 
 bool ElfImage::has_changed() const {

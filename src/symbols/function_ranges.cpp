@@ -184,9 +184,9 @@ private:
                 continue;
             const uint64_t size =
                 (section.sh_entsize != 0 ? section.sh_entsize : section.sh_addralign) == 8 ? 8 : 16;
-            const uint64_t end = section.sh_addr + image.contents(section).size;
-            for (uint64_t start = section.sh_addr; start < end; start += size) {
-                claims_.push_back({.range = {start, std::min(start + size, end)}, .is_stub = true});
+            for (Region rest = image.contents(section); rest.size != 0; rest = slice(rest, size)) {
+                const uint64_t end = rest.address + std::min(size, rest.size);
+                claims_.push_back({.range = {rest.address, end}, .is_stub = true});
             }
         }
     }

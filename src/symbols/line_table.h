@@ -7,9 +7,6 @@
 
 namespace sonde::symbols {
 
-// Joins `path` to `directory` unless it is absolute, and removes "." and ".." by their text alone.
-std::string join_path(std::string_view directory, std::string_view path);
-
 // A unit's source files, and the line of each of its addresses.
 class LineTable {
 public:

@@ -12,6 +12,7 @@
 #include "symbols/dwarf_values.h"
 #include "symbols/instructions.h"
 #include "symbols/module_tables.h"
+#include "symbols/paths.h"
 
 namespace sonde::symbols {
 namespace {

@@ -1,6 +1,5 @@
 #include "symbols/module_search.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
@@ -10,13 +9,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/debug_files.h"
+#include "symbols/named_file.h"
 
 namespace sonde::symbols {
 namespace {
 
 FoundModule open_module_as(const std::string& location, const std::string& path) {
-    // The path comes from a file, and could be that of a pipe.
-    base::Descriptor file(::open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    base::Descriptor file = open_named_file(location);
     if (!file) {
         return {.problem = errno == ENOENT ? "it is missing" : base::describe_errno(errno)};
     }

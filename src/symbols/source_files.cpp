@@ -1,10 +1,10 @@
 #include "symbols/source_files.h"
 
-#include <fcntl.h>
 #include <md5.h>
 #include <sys/stat.h>
 
 #include "symbols/module_tables.h"
+#include "symbols/named_file.h"
 
 namespace sonde::symbols {
 namespace {
@@ -22,14 +22,13 @@ std::string md5_of(std::string_view text) {
     return digest;
 }
 
-// Debug information can name anything, and merely opening a device or a pipe has effects.
 std::optional<std::string> read_regular(const std::string& path, struct stat& status) {
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > largest_source) {
+    const base::Descriptor file = open_named_file(path);
+    if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size == 0 || status.st_size > largest_source) {
         return std::nullopt;
     }
-    const base::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    auto text = file ? base::read_all(file.get()) : std::nullopt;
+    auto text = base::read_all(file.get());
     // Again, so that the time covers a write during the read.
     return text && fstat(file.get(), &status) == 0 ? text : std::nullopt;
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/debug_files.h"
-#include "symbols/line_table.h"
+#include "symbols/paths.h"
 
 namespace sonde::symbols {
 namespace {

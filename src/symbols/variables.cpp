@@ -47,16 +47,10 @@ Variables::Variables(std::shared_ptr<const ElfFile> module) : module_(std::move(
     });
 }
 
-std::string_view Variables::name_at(uint64_t address) const {
+Variables::Variable Variables::find(uint64_t address) const {
     const auto next = std::ranges::upper_bound(
         variables_, address, {}, [](const Variable& variable) { return variable.extent.start; });
-    return next != variables_.begin() && next[-1].extent.contains(address) ? next[-1].name : "";
-}
-
-uint64_t Variables::start_at(uint64_t address) const {
-    const auto next = std::ranges::upper_bound(
-        variables_, address, {}, [](const Variable& variable) { return variable.extent.start; });
-    return next[-1].extent.start;
+    return next != variables_.begin() && next[-1].extent.contains(address) ? next[-1] : Variable();
 }
 
 }  // namespace sonde::symbols

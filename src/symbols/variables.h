@@ -26,15 +26,17 @@ public:
     explicit Variables(std::shared_ptr<const ElfFile> module);
 
     // The mangled name of the variable that covers a link-time address, or nothing.
-    std::string_view name_at(uint64_t address) const;
-    // Where that variable starts. It must have a name.
-    uint64_t start_at(uint64_t address) const;
+    std::string_view name_at(uint64_t address) const { return find(address).name; }
+    // Where that variable starts. 0 if there is none.
+    uint64_t start_at(uint64_t address) const { return find(address).extent.start; }
 
 private:
     struct Variable {
         Extent extent;
         std::string_view name;
     };
+
+    Variable find(uint64_t address) const;
 
     std::shared_ptr<const ElfFile> module_;
     std::shared_ptr<const ElfImage> debug_file_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "formats/import/limits.h"
 
 namespace sonde::formats {
 
@@ -84,11 +86,19 @@ ThreadId Builder::thread(uint32_t pid, uint32_t tid, std::string_view name) {
     return entry->second = profile_.threads.add({process->second, tid, std::string(name)});
 }
 
+MetricId Builder::add_metric(Metric metric) {
+    if (profile_.metrics.size() >= most_metrics) {
+        throw OverLimit(fmt::format("it has more than the limit of {} metrics",
+                                    base::format_count(most_metrics)));
+    }
+    return profile_.metrics.add(std::move(metric));
+}
+
 MetricId Builder::metric(std::string_view name, std::string_view unit, bool is_sampled) {
     for (const MetricId id : profile_.metrics.ids()) {
         if (profile_.metrics[id].name == name) return id;
     }
-    return profile_.metrics.add(
+    return add_metric(
         {.name = std::string(name), .unit = std::string(unit), .is_sampled = is_sampled});
 }
 

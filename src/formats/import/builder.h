@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,12 @@
 #include "profile/profile.h"
 
 namespace sonde::formats {
+
+// Thrown where the file's name is not known. The text is a clause.
+class OverLimit : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
 
 class Builder {
 public:
@@ -38,7 +45,8 @@ public:
 
     // Ids are 0 where the source has none. A process takes the name of its main or first thread.
     profile::ThreadId thread(uint32_t pid = 0, uint32_t tid = 0, std::string_view name = {});
-    // The first is the default.
+    // The first is the default. `metric` gives one name one id. Both throw OverLimit.
+    profile::MetricId add_metric(profile::Metric metric);
     profile::MetricId metric(std::string_view name, std::string_view unit, bool is_sampled = false);
 
     // The same id is kept once.

@@ -19,6 +19,7 @@
 #include "formats/import/callgrind_functions.h"
 #include "formats/import/callgrind_numbers.h"
 #include "formats/import/readers.h"
+#include "formats/import/scan.h"
 #include "formats/import/source_dates.h"
 
 namespace sonde::formats::callgrind {
@@ -77,11 +78,11 @@ private:
 
     // What stands above the header or below the totals may be a shell's.
     void read_line(std::string_view line) {
-        skip_gaps(line);
+        scan::skip_blanks(line);
         if (line.empty() || line[0] == '#') return;
         const char first = line[0];
         const bool is_outside = events_.columns() == 0 || has_ended_;
-        if (is_decimal_digit(first) || first == '+' || first == '-' || first == '*') {
+        if (scan::is_digit(first) || first == '+' || first == '-' || first == '*') {
             if (function_ || !is_outside) read_costs(line);
             return;
         }
@@ -90,7 +91,7 @@ private:
         if (size > 0 && size < line.size() && (line[size] == '=' || line[size] == ':')) {
             const std::string_view key = line.substr(0, size);
             std::string_view value = line.substr(size + 1);
-            skip_gaps(value);
+            scan::skip_blanks(value);
             if (call_) lines_.fail("the cost line that must follow 'calls=' is missing");
             if (line[size] == ':') return read_header(key, value);
             if (read_specification(key, value)) return;
@@ -133,26 +134,19 @@ private:
     }
 
     void read_description(std::string_view text) {
-        const std::string_view type = text.substr(0, text.find(':'));
-        std::string_view value = text.substr(std::min(type.size() + 1, text.size()));
-        skip_gaps(value);
+        const std::string_view type = scan::take_until(text, ':');
+        const std::string_view value = scan::trim(text);
         if (type == "Creator" && value.starts_with("sonde")) writer_ = GrindWriter::sonde;
         if (type == "Event") events_.define(value);
         if (type == "Calls" && value.starts_with("not counted")) counts_calls_ = false;
         if (!type.ends_with(" cache") || value.empty() || events_.columns() != 0) return;
         std::string& caches = builder_.profile().run.caches;
-        caches +=
-            fmt::format("{}{}: {}", caches.empty() ? "" : "; ", type.substr(0, type.find(' ')),
-                        value.substr(0, value.find_last_not_of(" \t") + 1));
+        caches += fmt::format("{}{}: {}", caches.empty() ? "" : "; ",
+                              type.substr(0, type.find(' ')), value);
     }
 
     void read_command(std::string_view text) {
-        std::vector<std::string>& words = commands_[pid_];
-        words.clear();
-        for (auto word = take_callgrind_word(text); !word.empty();
-             word = take_callgrind_word(text)) {
-            words.emplace_back(word);
-        }
+        const std::vector<std::string>& words = commands_[pid_] = scan::split_words(text);
         if (builder_.profile().run.command.empty()) builder_.profile().run.command = words;
     }
 
@@ -203,7 +197,7 @@ private:
             return make(text);
         }
         rest.remove_prefix(1);
-        skip_gaps(rest);
+        scan::skip_blanks(rest);
         if (!rest.empty()) return aliases[number] = make(rest);
         const auto found = aliases.find(number);
         if (found != aliases.end()) return found->second;

@@ -7,9 +7,13 @@
 namespace sonde::formats {
 namespace {
 
-// Sums wrap, as the analysis's do.
+// A sum that overflows stays at the largest value, for which loading refuses the file.
 void add_to_row(int64_t* row, std::span<const int64_t> costs) {
-    for (size_t i = 0; i < costs.size(); ++i) __builtin_add_overflow(row[i], costs[i], &row[i]);
+    for (size_t i = 0; i < costs.size(); ++i) {
+        if (row[i] == INT64_MAX || __builtin_add_overflow(row[i], costs[i], &row[i])) {
+            row[i] = INT64_MAX;
+        }
+    }
 }
 
 // Each place has one frame and one stack, made together.

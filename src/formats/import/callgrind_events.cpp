@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+
+#include "formats/import/scan.h"
 
 namespace sonde::formats {
 namespace {
@@ -11,13 +14,11 @@ namespace {
 std::vector<std::pair<std::string, uint64_t>> parse_event_terms(std::string_view formula) {
     std::vector<std::pair<std::string, uint64_t>> terms;
     while (!formula.empty()) {
-        std::string_view term = formula.substr(0, formula.find('+'));
-        formula.remove_prefix(std::min(term.size() + 1, formula.size()));
-        term.remove_prefix(std::min(term.find_first_not_of(" \t"), term.size()));
+        std::string_view term = scan::trim(scan::take_until(formula, '+'));
         uint64_t factor = 1;
         term.remove_prefix(std::from_chars(term.begin(), term.end(), factor).ptr - term.begin());
         term.remove_prefix(std::min(term.find_first_not_of(" \t*"), term.size()));
-        terms.emplace_back(take_callgrind_word(term), factor);
+        terms.emplace_back(scan::take_word(term), factor);
     }
     return terms;
 }
@@ -35,7 +36,7 @@ profile::MetricId add_sondes_metric(std::string_view long_name, Builder& builder
     const std::string_view name = long_name.substr(0, long_name.rfind(" ("));
     uint32_t decimals = 0;
     if (unit.starts_with("1e-")) {
-        const std::string_view scale = take_callgrind_word(unit).substr(3);
+        const std::string_view scale = scan::take_word(unit).substr(3);
         std::from_chars(scale.begin(), scale.end(), decimals);
         unit.remove_prefix(std::min<size_t>(1, unit.size()));
     }
@@ -46,18 +47,11 @@ profile::MetricId add_sondes_metric(std::string_view long_name, Builder& builder
 
 }  // namespace
 
-std::string_view take_callgrind_word(std::string_view& text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-    text.remove_prefix(word.size());
-    return word;
-}
-
 void CallgrindEvents::define(std::string_view text) {
     const size_t colon = std::min(text.find(':'), text.size());
     const size_t equals = std::min(text.find('='), colon);
     std::string_view before = text.substr(0, equals);
-    const std::string name(take_callgrind_word(before));
+    const std::string name(scan::take_word(before));
     if (name.empty() || order_.size() >= most_callgrind_events) return;
     if (!definitions_.contains(name)) order_.push_back(name);
     Definition& definition = definitions_[name];
@@ -89,12 +83,12 @@ profile::MetricId CallgrindEvents::add_metric(const std::string& name, Builder& 
 void CallgrindEvents::choose(std::string_view text, Builder& builder, bool is_sondes) {
     std::vector<std::string> names;
     while (names.size() <= most_callgrind_events) {
-        const std::string_view word = take_callgrind_word(text);
+        const std::string_view word = scan::take_word(text);
         if (word.empty()) break;
         names.emplace_back(word);
     }
     columns_ = names.size();
-    factors_.assign(columns_, std::vector<uint64_t>(columns_));
+    factors_.assign(columns_, std::vector<long double>(columns_));
     for (size_t column = 0; column < columns_; ++column) factors_[column][column] = 1;
     for (const std::string& name : order_) {
         const auto& terms = definitions_[name].terms;
@@ -104,9 +98,9 @@ void CallgrindEvents::choose(std::string_view text, Builder& builder, bool is_so
         const auto is_known = [&](const auto& term) { return place_of(term.first) < names.size(); };
         if (terms.empty() || place_of(name) < names.size()) continue;
         if (!std::ranges::all_of(terms, is_known)) continue;
-        std::vector<uint64_t> factors(columns_);
+        std::vector<long double> factors(columns_);
         for (const auto& [event, factor] : terms) {
-            const std::vector<uint64_t>& parts = factors_[place_of(event)];
+            const std::vector<long double>& parts = factors_[place_of(event)];
             for (size_t i = 0; i < columns_; ++i) factors[i] += factor * parts[i];
         }
         factors_.push_back(std::move(factors));
@@ -124,11 +118,9 @@ void CallgrindEvents::choose(std::string_view text, Builder& builder, bool is_so
 }
 
 int64_t CallgrindEvents::computed(size_t metric, std::span<const int64_t> row) const {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < columns_; ++i) {
-        sum += factors_[metric][i] * static_cast<uint64_t>(row[i]);
-    }
-    return static_cast<int64_t>(sum);
+    long double sum = 0;
+    for (size_t i = 0; i < columns_; ++i) sum += factors_[metric][i] * row[i];
+    return std::abs(sum) < 0x1p63L ? static_cast<int64_t>(sum) : INT64_MAX;
 }
 
 }  // namespace sonde::formats

@@ -12,9 +12,6 @@
 
 namespace sonde::formats {
 
-// Takes the next word off a text. Empty at its end.
-std::string_view take_callgrind_word(std::string_view& text);
-
 class CallgrindEvents {
 public:
     // An `event:` line: "Ir : Instructions", or "Misses = I1mr + 10 ILmr".
@@ -25,6 +22,7 @@ public:
     size_t columns() const { return columns_; }
     // The columns' metrics, and then those that are computed from them.
     const std::vector<profile::MetricId>& metrics() const { return metrics_; }
+    // INT64_MAX if it does not fit.
     int64_t value(size_t metric, std::span<const int64_t> row) const {
         return metric < columns_ ? row[metric] : computed(metric, row);
     }
@@ -42,7 +40,7 @@ private:
     std::vector<std::string> order_;  // Of the definitions.
     size_t columns_ = 0;
     std::vector<profile::MetricId> metrics_;
-    std::vector<std::vector<uint64_t>> factors_;  // For each metric, of each column.
+    std::vector<std::vector<long double>> factors_;  // For each metric, of each column.
 };
 
 // What no real file comes near.

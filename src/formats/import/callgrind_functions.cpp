@@ -6,14 +6,11 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "formats/import/scan.h"
 #include "symbols/symbol_table.h"
 
 namespace sonde::formats {
 namespace {
-
-bool is_all_digits(std::string_view text) {
-    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
 
 // Where Valgrind's own additions begin: f'2 for recursion, and f'g'h for --separate-callers. Rust's
 // lifetimes have a quote too, but never at the end of a word.
@@ -21,7 +18,7 @@ size_t find_context(std::string_view name) {
     for (size_t at = name.find('\'', 1); at != std::string_view::npos;
          at = name.find('\'', at + 1)) {
         if (std::string_view("<&( ,").find(name[at - 1]) == std::string_view::npos ||
-            is_all_digits(name.substr(at + 1, 1))) {
+            scan::is_digits(name.substr(at + 1, 1))) {
             return at;
         }
     }
@@ -105,7 +102,7 @@ CallgrindName split_callgrind_name(std::string_view name, bool is_valgrinds) {
     const size_t context =
         is_valgrinds ? find_context(name) : std::min(name.rfind('\''), name.size());
     const std::string_view added = name.substr(std::min(context + 1, name.size()));
-    const bool is_reentry = context != 0 && is_all_digits(added.substr(0, added.find('\'')));
+    const bool is_reentry = context != 0 && scan::is_digits(added.substr(0, added.find('\'')));
     if (is_valgrinds || is_reentry) name = name.substr(0, context);
     if (!is_valgrinds) return {name, is_reentry};
     const bool is_demangled = name.find_first_of(" (:") != std::string_view::npos;

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "formats/import/callgrind_events.h"
+#include "formats/import/scan.h"
 
 namespace sonde::formats::callgrind {
 
@@ -17,7 +17,7 @@ void CallgrindNumbers::fail_at(std::string_view expected, std::string_view text)
 void CallgrindNumbers::read_position_kinds(std::string_view text) {
     position_count_ = 0;
     line_position_.reset();
-    for (auto word = take_callgrind_word(text); !word.empty(); word = take_callgrind_word(text)) {
+    for (auto word = scan::take_word(text); !word.empty(); word = scan::take_word(text)) {
         if (position_count_ == position_.size()) lines_.fail("there are too many positions");
         if (word == "line") line_position_ = position_count_;
         ++position_count_;
@@ -29,18 +29,19 @@ void CallgrindNumbers::read_position_kinds(std::string_view text) {
 uint32_t CallgrindNumbers::take_position(std::string_view& text, Position& position,
                                          bool is_whole) const {
     for (size_t i = 0; i < position_count_; ++i) {
-        skip_gaps(text);
+        scan::skip_blanks(text);
         if (text.empty() && !is_whole) return 0;
         const std::string_view start = text;
         const char sign = text.empty() ? ' ' : text[0];
         if (sign == '+' || sign == '-' || sign == '*') text.remove_prefix(1);
         uint64_t number = 0;
-        if ((sign != '*' && !take_unsigned(text, number)) || (!text.empty() && !is_gap(text[0]))) {
+        if ((sign != '*' && !take_unsigned(text, number)) ||
+            (!text.empty() && !scan::is_blank(text[0]))) {
             fail_at("a position", start);
         }
-        position[i] = is_decimal_digit(sign) ? number
-                      : sign == '-'          ? position[i] - number
-                                             : position[i] + number;
+        position[i] = scan::is_digit(sign) ? number
+                      : sign == '-'        ? position[i] - number
+                                           : position[i] + number;
     }
     const uint64_t line = line_position_ ? position[*line_position_] : 0;
     return line <= INT32_MAX ? static_cast<uint32_t>(line) : 0;
@@ -52,8 +53,9 @@ int64_t CallgrindNumbers::take_cost(std::string_view& text) {
     const bool is_negative = rest.starts_with('-');
     if (is_negative) rest.remove_prefix(1);
     uint64_t number = 0;
-    if (!take_unsigned(rest, number) || number > INT64_MAX || (!rest.empty() && !is_gap(rest[0]))) {
-        return read_odd_cost(take_callgrind_word(text));
+    if (!take_unsigned(rest, number) || number > INT64_MAX ||
+        (!rest.empty() && !scan::is_blank(rest[0]))) {
+        return read_odd_cost(scan::take_word(text));
     }
     text = rest;
     return is_negative ? -static_cast<int64_t>(number) : static_cast<int64_t>(number);
@@ -77,7 +79,7 @@ int64_t CallgrindNumbers::read_odd_cost(std::string_view word) {
 
 std::span<const int64_t> CallgrindNumbers::take_costs(std::string_view text) {
     size_t count = 0;
-    for (skip_gaps(text); !text.empty(); skip_gaps(text)) {
+    for (scan::skip_blanks(text); !text.empty(); scan::skip_blanks(text)) {
         const int64_t cost = take_cost(text);
         if (count < row_.size()) {
             row_[count++] = cost;

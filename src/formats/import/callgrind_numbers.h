@@ -14,13 +14,6 @@
 
 namespace sonde::formats::callgrind {
 
-inline bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
-inline bool is_gap(char letter) { return letter == ' ' || letter == '\t'; }
-
-inline void skip_gaps(std::string_view& text) {
-    while (!text.empty() && is_gap(text.front())) text.remove_prefix(1);
-}
-
 // Decimal or hexadecimal. The text is left as it was if it starts with no number that fits.
 inline bool take_unsigned(std::string_view& text, uint64_t& number) {
     const bool is_hex = text.size() > 2 && text[1] == 'x' && text[0] == '0';

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/import/builder.h"
 #include "formats/late_names.h"
 
 namespace sonde::formats {
@@ -69,7 +70,12 @@ std::optional<profile::Profile> import_known(Input& input, Binaries& binaries) {
 }  // namespace
 
 profile::Profile import_file(Input& input, Binaries& binaries) {
-    std::optional<profile::Profile> profile = import_known(input, binaries);
+    std::optional<profile::Profile> profile;
+    try {
+        profile = import_known(input, binaries);
+    } catch (const OverLimit& limit) {
+        base::fail("cannot read {}: {}", input.name(), limit.what());
+    }
     if (!profile && input.was_cut()) {
         base::fail("cannot read {}: its compressed data is cut short, too early to tell its format",
                    input.name());

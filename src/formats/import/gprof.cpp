@@ -14,6 +14,7 @@
 #include "formats/import/builder.h"
 #include "formats/import/gprof_rows.h"
 #include "formats/import/readers.h"
+#include "formats/import/scan.h"
 
 namespace sonde::formats {
 namespace {
@@ -330,8 +331,7 @@ private:
 bool is_gprof(std::string_view head) {
     bool has_percent_heading = false;
     while (!head.empty()) {
-        const std::string_view line = head.substr(0, head.find('\n'));
-        head.remove_prefix(std::min(line.size() + 1, head.size()));
+        const std::string_view line = scan::take_until(head, '\n');
         const std::vector<std::string_view> words = first_words(line);
         if (words.empty()) continue;
         if (line.starts_with("Flat profile:") || line.starts_with("call graph profile:") ||

@@ -10,6 +10,7 @@
 #include "formats/import/heap/names.h"
 #include "formats/import/readers.h"
 #include "formats/import/scan.h"
+#include "formats/import/source_dates.h"
 
 namespace sonde::formats {
 namespace {
@@ -120,7 +121,7 @@ private:
             case 'v':
                 return read_version(fields);
             case 'X':
-                run.command = split_command(fields.rest());
+                run.command = scan::split_words(fields.rest());
                 return;
             case 'I':
                 page_size_ = fields.number();
@@ -295,8 +296,7 @@ private:
 bool is_heaptrack(std::string_view head) {
     bool follows_opening = false;
     while (!head.empty()) {
-        const std::string_view line = head.substr(0, head.find('\n'));
-        head.remove_prefix(std::min(line.size() + 1, head.size()));
+        const std::string_view line = scan::take_until(head, '\n');
         const bool has_letter = line.size() > 2 && line[1] == ' ';
         if (follows_opening && line == "A") return true;
         if (follows_opening && has_letter && std::string_view("XxIsm").find(line[0]) != line.npos) {

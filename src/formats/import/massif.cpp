@@ -66,11 +66,7 @@ private:
         if (!next_line()) throw Cut();
     }
 
-    bool take(std::string_view start) {
-        if (!line_.starts_with(start)) return false;
-        line_.remove_prefix(start.size());
-        return true;
-    }
+    bool take(std::string_view start) { return scan::take_prefix(line_, start); }
 
     uint64_t take_number(uint64_t most) {
         uint64_t value = 0;
@@ -97,7 +93,7 @@ private:
                     "pages-as-heap",
                     "Massif ran with --pages-as-heap, so the heap here is all mapped memory.");
             }
-            if (take("cmd: ")) profile.run.command = split_command(line_);
+            if (take("cmd: ")) profile.run.command = scan::split_words(line_);
         }
         if (line_ == "ms") {
             time_scale_ = 1'000'000;

@@ -1,11 +1,9 @@
 #include "formats/import/native_code.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "formats/frame_namer.h"
-#include "symbols/mapped_file.h"
 
 namespace sonde::formats {
 namespace {
@@ -73,12 +71,6 @@ void NativeCode::name_frames() {
                                   list_some_modules(unchecked_)),
                       std::string(remedy));
     }
-}
-
-int64_t written_unix_ns(const std::string& path) {
-    struct stat status {};
-    const bool is_regular = ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-    return is_regular ? symbols::unix_ns(status.st_mtim) : 0;
 }
 
 }  // namespace sonde::formats

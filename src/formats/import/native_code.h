@@ -40,7 +40,4 @@ private:
     std::vector<std::string> unchecked_;
 };
 
-// When a regular file was last written, or 0.
-int64_t written_unix_ns(const std::string& path);
-
 }  // namespace sonde::formats

@@ -182,7 +182,7 @@ private:
         if (const size_t dashes = value.find(" -- "); dashes != value.npos) {
             value.remove_prefix(dashes + 4);
         }
-        while (!value.empty()) run.command.emplace_back(scan::take_word(value));
+        run.command = scan::split_words(value);
     }
 
     void warn_of_losses() {
@@ -261,8 +261,7 @@ private:
         // Such as cycles:u beside cycles:k.
         if (names_.contains(name) && !event.empty()) name = event;
         if (!names_.insert(name).second) name += has_period ? "-periods" : "-samples";
-        return builder_.profile().metrics.add(
-            {.name = name, .unit = unit, .is_sampled = !is_exact});
+        return builder_.add_metric({.name = name, .unit = unit, .is_sampled = !is_exact});
     }
 
     void start_times_at_zero() {

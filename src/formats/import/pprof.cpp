@@ -185,7 +185,7 @@ private:
             const bool is_sampled = count_column_ && is_among(names[i], {"cpu", "samples"});
             if (names[i].empty()) names[i] = "value";
             if (!taken.insert(names[i]).second) names[i] += fmt::format("-{}", i + 1);
-            columns_[i] = {builder_.profile().metrics.add(
+            columns_[i] = {builder_.add_metric(
                                {.name = names[i], .unit = unit.name, .is_sampled = is_sampled}),
                            unit.factor};
         };

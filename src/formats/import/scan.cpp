@@ -25,6 +25,12 @@ std::string_view take_last_word(std::string_view& text) {
     return {start, end};
 }
 
+std::vector<std::string> split_words(std::string_view text) {
+    std::vector<std::string> words;
+    for (std::string_view word; !(word = take_word(text)).empty();) words.emplace_back(word);
+    return words;
+}
+
 std::optional<long double> to_number(std::string_view text) {
     if (const auto integer = to_integer<int64_t>(text)) return static_cast<long double>(*integer);
     if (text.find_first_not_of("0123456789.eE+-") != text.npos) return std::nullopt;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sonde::formats::scan {
 
@@ -28,8 +29,12 @@ inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != text.npos;
 }
 
-inline std::string_view trim(std::string_view text) {
+inline void skip_blanks(std::string_view& text) {
     while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+}
+
+inline std::string_view trim(std::string_view text) {
+    skip_blanks(text);
     while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
     return text;
 }
@@ -56,6 +61,8 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 // Words are parted by blanks. The blanks beyond the word stay. Empty where there is none.
 std::string_view take_word(std::string_view& text);
 std::string_view take_last_word(std::string_view& text);
+// As of a command, which no tool quotes.
+std::vector<std::string> split_words(std::string_view text);
 
 // Nothing unless all of the text is a number that fits.
 template <class Integer>

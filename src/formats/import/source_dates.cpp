@@ -1,12 +1,19 @@
 #include "formats/import/source_dates.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "formats/import/native_code.h"
+#include "symbols/mapped_file.h"
 
 namespace sonde::formats {
+
+int64_t written_unix_ns(const std::string& path) {
+    struct stat status {};
+    const bool is_regular = ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    return is_regular ? symbols::unix_ns(status.st_mtim) : 0;
+}
 
 void date_sources(profile::Profile& profile, const std::string& path) {
     const int64_t written = written_unix_ns(path);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "formats/bounds.h"
 #include "formats/import/scan.h"
 
 namespace sonde::formats {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr auto tally_scales =
     std::to_array<long double>({1, 1e1L, 1e2L, 1e3L, 1e4L, 1e5L, 1e6L, 1e7L, 1e8L, 1e9L});
-constexpr long double largest_tally = 9.2e18L;
 
 struct UnitSpellings {
     std::string_view words;
@@ -69,12 +69,12 @@ Unit find_unit(std::string_view spelling) {
 bool Tally::add(profile::Sample sample, long double value) {
     if (!magnitudes_.has(sample.metric)) magnitudes_.resize(profile_.metrics.size());
     const long double magnitude = magnitudes_[sample.metric] += std::abs(value);
-    if (!(magnitude <= largest_tally)) return false;
+    if (!(magnitude <= largest_total)) return false;
 
     const profile::Metric& metric = profile_.metrics[sample.metric];
     const auto has_room = [&](uint32_t decimals) {
         return decimals < tally_scales.size() &&
-               magnitude * tally_scales[decimals] <= largest_tally;
+               magnitude * tally_scales[decimals] <= largest_total;
     };
     uint32_t decimals = metric.decimals;
     while (!is_nearly_whole(value * tally_scales[decimals]) && has_room(decimals + 1) &&

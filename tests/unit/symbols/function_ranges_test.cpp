@@ -50,6 +50,21 @@ TEST_F(Ranges, HaveTheBordersOfTheNames) {
     EXPECT_GT(stubs, 0);
 }
 
+TEST_F(Ranges, EndWhereAStubSectionReachesTheTopOfMemory) {
+    run("g++ -O2 app.cpp -o app");
+    const auto file = open();
+    const Elf64_Shdr* stubs = file->image().find_section(".plt");
+    const uint64_t address = UINT64_MAX - stubs->sh_size + 8;
+    const uint64_t header =
+        file->image().header().e_shoff + (stubs - file->image().sections().data()) * sizeof *stubs;
+    const uint64_t size = stubs->sh_size - 8;
+    std::string bytes = read("app");
+    std::memcpy(&bytes[header + offsetof(Elf64_Shdr, sh_addr)], &address, sizeof address);
+    std::memcpy(&bytes[header + offsetof(Elf64_Shdr, sh_size)], &size, sizeof size);
+    write("damaged", bytes);
+    EXPECT_EQ(FunctionRanges(open("damaged")).find(offset_of("main"))->entry, offset_of("main"));
+}
+
 TEST_F(Ranges, AreFoundByTheNamesThatPeopleType) {
     run("g++ -O2 app.cpp -o app && strip app -o stripped");
     const FunctionRanges ranges(open());

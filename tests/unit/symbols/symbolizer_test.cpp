@@ -1,6 +1,6 @@
 #include <dlfcn.h>
 
-#include "symbols/line_table.h"
+#include "symbols/paths.h"
 #include "symbols/symbol_table.h"
 #include "unit/symbols/workshop.h"
 

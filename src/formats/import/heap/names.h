@@ -1,9 +1,7 @@
 // The names of functions and of the process, which Heaptrack and Massif give in the same way.
 #pragma once
 
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "profile/profile.h"
 
@@ -11,9 +9,6 @@ namespace sonde::formats {
 
 // Without what marks a compiler's clone or glibc's internal alias, as in a recording.
 std::string_view as_sonde_names_it(std::string_view name);
-
-// The words are not quoted, so each space ends one.
-std::vector<std::string> split_command(std::string_view text);
 
 // Names the profile's one process and thread after its command, and says that its heap was seen.
 void describe_heap_process(profile::Profile& profile);

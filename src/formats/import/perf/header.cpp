@@ -164,10 +164,14 @@ DataSection read_file_header(Region file, const std::string& name, Header& heade
     if (!start->attributes.is_within(file)) {
         fail_at(name, start->attributes.offset, "its events lie beyond the end of the file");
     }
+    uint64_t id_bytes = 0;  // Lists that overlap could each ask for a pass over the file.
     for (ByteReader reader(start->attributes.of(file));
          reader.rest().size >= start->attributes_size;) {
         const Region attributes = reader.take(start->attributes_size - sizeof(FileSection));
-        add_event(header, attributes, reader.read<FileSection>().of(file));
+        const Region ids = reader.read<FileSection>().of(file);
+        id_bytes += ids.size;
+        if (id_bytes > file.size) fail_at(name, attributes.address, "its events' ids overlap");
+        add_event(header, attributes, ids);
     }
     const FileSection& data = start->data;
     if (data.offset < sizeof(FileHeader) || data.offset > file.size) {

@@ -9,23 +9,14 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "formats/frame_namer.h"
-#include "symbols/elf_image.h"
+#include "symbols/build_id.h"
 
 namespace sonde::formats::perf {
 namespace {
 
 std::string running_kernels_id() {
     const std::string notes = base::read_file("/sys/kernel/notes").value_or("");
-    const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
-    for (symbols::ByteReader reader(symbols::as_region(notes)); !reader.at_end();) {
-        const auto note = reader.read<Elf64_Nhdr>();
-        const std::string_view owner = padded_text(reader.take(padded(note.n_namesz)));
-        const std::string_view value = symbols::as_text(reader.take(padded(note.n_descsz)));
-        if (owner == "GNU" && note.n_type == NT_GNU_BUILD_ID) {
-            return base::to_hex(value.substr(0, note.n_descsz));
-        }
-    }
-    return "";
+    return base::to_hex(symbols::as_text(symbols::find_build_id(symbols::as_region(notes))));
 }
 
 // perf's copy comes first: it is quicker to read, but can be from another boot.

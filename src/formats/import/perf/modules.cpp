@@ -1,6 +1,5 @@
 #include "formats/import/perf/modules.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -13,15 +12,15 @@
 #include "symbols/address_map.h"
 #include "symbols/elf_image.h"
 #include "symbols/jit_map.h"
+#include "symbols/named_file.h"
 
 namespace sonde::formats::perf {
 namespace {
 
 using profile::ModuleKind;
 
-// A path that a file gave can be that of a pipe or a device.
 base::Descriptor open_regular_file(const std::string& path, struct stat& status) {
-    base::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    base::Descriptor file = symbols::open_named_file(path);
     if (file && (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))) file.close();
     return file;
 }

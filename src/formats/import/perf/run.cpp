@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/import/source_dates.h"
 
 namespace sonde::formats::perf {
 namespace {
@@ -201,7 +202,7 @@ void Run::add_metrics() {
         std::string name = is_ambiguous ? name_of_event(event) : names[i];
         if (const int count = ++taken[name]; count > 1) name += fmt::format("#{}", count);
         const bool is_sampled = event.attributes.freq != 0 || event.attributes.sample_period > 1;
-        metrics[i] = profile.metrics.add(
+        metrics[i] = builder_.add_metric(
             {.name = name, .unit = is_time ? "ns" : "count", .is_sampled = is_sampled});
         if (name == "cpu") {
             profile.run.frequency =
