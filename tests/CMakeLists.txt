@@ -2,11 +2,11 @@ find_package(GTest REQUIRED)
 
 # PROCESSORS counts half cores here: see scripts/test.
 
-# The commands are tested end to end. Unit tests need only these files of theirs, and building the
-# rest, with the server and the terminal view, would be a sixth of the sanitizer build.
+# The commands are tested end to end. Unit tests and fuzzers need only these files of theirs, and
+# building the rest, with the terminal view, would lengthen the sanitizer build.
 if(SONDE_SANITIZE)
-  set(sources allocator_options.cpp console.cpp input.cpp input_files.cpp output_file.cpp
-      summing.cpp)
+  set(sources allocator_options.cpp choice.cpp console.cpp export_formats.cpp graphviz.cpp
+      input.cpp input_files.cpp listings.cpp output_file.cpp summing.cpp view_options.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
   add_library(sonde_cli_files STATIC ${sources})
   target_include_directories(sonde_cli_files PUBLIC ${PROJECT_BINARY_DIR}/layers/cli)
@@ -39,6 +39,8 @@ foreach(layer ${layers})
     set_tests_properties(unit/${layer} PROPERTIES PROCESSORS 2)
   endif()
 endforeach()
+
+add_subdirectory(fuzz)
 
 # Each tests/e2e/test_NAME.py is the test e2e/NAME. A sanitizer's runtime cannot be preloaded into
 # other programs, so they need the ordinary build.
