@@ -1,10 +1,12 @@
 #include "capture/modules.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 
@@ -24,7 +26,14 @@ constexpr uint64_t largest_memory_image = uint64_t{2} << 30;
 
 // Lays a module's loaded segments out as its file had them.
 std::string copy_from_memory(pid_t pid, const std::vector<MapEntry>& maps, const MapEntry& part) {
+    // The address is the target's word, and could be that of gigabytes of something else.
+    const auto is_elf_header = [&](const MapEntry& entry) {
+        if (entry.inode != part.inode || entry.offset != 0) return false;
+        const auto start = read_value<std::array<char, SELFMAG>>(pid, entry.start);
+        return start && std::string_view(start->data(), start->size()) == ELFMAG;
+    };
     std::string image;
+    if (part.inode == 0 || std::ranges::none_of(maps, is_elf_header)) return image;
     for (const MapEntry& entry : maps) {
         const uint64_t end = entry.offset + (entry.end - entry.start);
         if (entry.inode != part.inode || entry.path != part.path || !entry.is_readable ||

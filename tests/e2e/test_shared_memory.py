@@ -152,6 +152,11 @@ class Scribbled(TestCase):
             with self.subTest(mode):
                 self.assert_warns(self.scribble(mode, "untouched"))
 
+    def test_a_gigabyte_of_zeros_is_not_copied_as_a_module(self):
+        for mode in "heap", "count":
+            with self.subTest(mode):
+                self.assertEqual(self.scribble(mode, "module").result.stdout, "done\n")
+
     def test_a_flood_of_costly_messages(self):
         for mode in "heap", "count":
             with self.subTest(mode):

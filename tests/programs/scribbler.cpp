@@ -333,23 +333,26 @@ static void resize_the_file() {
 
 // Each of these would leave a thread waiting for ever, or end the recording without a word.
 static void overwrite_one_word(int which) {
-    if (is_translated) {
-        wait_until_read();
+    while (is_translated && !(translation().recorder & FUTEX_OWNER_DIED)) {
         if (which == 0) translation().recorder = FUTEX_OWNER_DIED;
-        if (which == 1) image().written -= 64;
+        if (which == 1) image().written -= 1 << 20;
         if (which == 2) translation().images[0] = AreaState::free;
         if (which == 3) translation().threads_used = 0;
         if (which == 4) translation().translator_path[0] = 'x';
-        if (which == 5) image().read += 1 << 30;
-    } else {
-        if (which == 0) control().recorder = FUTEX_OWNER_DIED;
-        if (which == 1) control().holds_reallocs = true;
-        if (which == 2) control().is_paused = true;
-        if (which == 3) control().slots[0].presence.__data.__lock |= FUTEX_OWNER_DIED;
-        if (which == 4) control().preload.agent_path[0] = 'x';
-        if (which == 5) control().slots[0].tail = 0;
+        if (which == 5) image().read += 1 << 20;
+        usleep(10000);
     }
-    usleep(50000);
+    if (is_translated) return;
+    Slot &own = control().slots[0];
+    while (own.tail != own.head) usleep(1000);
+    if (which == 0) control().recorder = FUTEX_OWNER_DIED;
+    if (which == 1) control().holds_reallocs = true;
+    if (which == 2) control().is_paused = true;
+    if (which == 3) own.presence.__data.__lock |= FUTEX_OWNER_DIED;
+    if (which == 4) control().preload.agent_path[0] = 'x';
+    if (which == 5) own.tail = 0;
+    while (which == 3 && own.state != SlotState::free) usleep(1000);
+    allocate(100000);  // More than a ring holds.
 }
 
 static void name_a_stranger(int32_t pid) {
@@ -414,6 +417,17 @@ static void claim_untouched_memory() {
     exit(0);
 }
 
+static void claim_a_module() {
+    const auto zeros = reinterpret_cast<uint64_t>(mmap(nullptr, 1 << 30, PROT_READ, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    if (is_translated) {
+        send(MessageKind::code, CodeMessage{zeros, zeros + 4096, 0, 1, getpid()});
+        return wait_until_read();
+    }
+    Forger forger;
+    forger.put(Kind::load, ModuleRecord{zeros, zeros + 4096});
+    forger.publish();
+}
+
 static void flood() {
     if (is_translated) {
         send(MessageKind::code, CodeMessage{4096, 8192, 0, 1, getpid()}, sizeof(CodeMessage), 20000);
@@ -448,9 +462,10 @@ int main(int count, char **words) {
     else if (is("resize")) resize_the_file();
     else if (is("word")) overwrite_one_word(number);
     else if (is("stranger")) name_a_stranger(number);
-    else if (is("vast-block")) claim_blocks(4096, (uint64_t{1} << 47) - 8192, 1);
+    else if (is("vast-block")) claim_blocks(4096, (uint64_t{1} << 48) - 8192, 1);
     else if (is("piled-blocks")) pile_up_blocks();
     else if (is("untouched")) claim_untouched_memory();
+    else if (is("module")) claim_a_module();
     else if (is("flood")) flood();
     else if (!is("nothing")) scribble_by_seed(strtoull(words[1], nullptr, 10));
     work();
