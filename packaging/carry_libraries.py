@@ -62,8 +62,17 @@ def without_prefix(contents: bytes, prefix: bytes) -> bytes:
     return re.sub(re.escape(prefix) + rb"[^\0]*\0+", rewrite, contents)
 
 
+def with_hosts_terminfo(contents: bytes) -> bytes:
+    """conda-forge's ncurses looks for "screen" in the folder 73, and distributions keep it in s."""
+    by_number, by_letter = b"%02x/%s\0", b"%c/%s\0\0\0"
+    if contents.count(by_number) != 1:
+        sys.exit("ncurses no longer names the files of terminfo as expected")
+    return contents.replace(by_number, by_letter)
+
+
 def copy_library(source: Path, copy: Path, conda: Path) -> None:
-    copy.write_bytes(without_prefix(source.read_bytes(), bytes(conda)))
+    contents = without_prefix(source.read_bytes(), bytes(conda))
+    copy.write_bytes(with_hosts_terminfo(contents) if "tinfo" in copy.name else contents)
     subprocess.run([conda / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", copy], check=True)
     subprocess.run([conda / "bin/patchelf", "--set-soname", copy.name, copy], check=True)
 

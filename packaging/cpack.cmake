@@ -14,6 +14,8 @@ set(CPACK_SONDE_STRIP ${CMAKE_STRIP})
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/strip.cmake)
 
 if(SONDE_PORTABLE)
+  # The build runs the program, to write its man pages. Installing removes the run path.
+  set_target_properties(sonde PROPERTIES BUILD_RPATH ${SONDE_PORTABLE}/conda/lib)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME sonde-${PROJECT_VERSION}-linux-x86_64)
   set(CPACK_SONDE_PORTABLE ${SONDE_PORTABLE})

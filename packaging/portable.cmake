@@ -28,5 +28,5 @@ string(JOIN " " CMAKE_CXX_FLAGS_INIT -w
 # The compiler's own specs would give every file a run path, the agent too.
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT
-      "\"-specs=${SONDE_PORTABLE}/gcc.specs\" \"-Wl,-rpath-link,${conda}/lib\"")
+      "\"-specs=${SONDE_PORTABLE}/gcc.specs\" \"-Wl,--as-needed,-rpath-link,${conda}/lib\"")
 endforeach()
