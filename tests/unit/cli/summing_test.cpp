@@ -23,6 +23,10 @@ Profile random_run(std::mt19937& random) {
         return testing::Calls{"main", {std::string(1, "fgh"[below(3)]), 1 + below(2)}};
     };
     testing::ProfileBuilder builder;
+    // The builder numbers frames as they come, and all runs are to be of one program.
+    for (const char* name : {"f", "g", "h"}) {
+        for (const uint32_t line : {1U, 2U}) builder.stack({"main", {name, line}});
+    }
     for (uint32_t count = below(4); count > 0; --count) {
         builder.start_process(200 + count, below(2) == 0 ? "app" : "helper");
         std::vector<std::pair<profile::SiteId, uint64_t>> live;
