@@ -132,6 +132,12 @@ class Selection(CountCase):
         self.assertEqual(recording.cost("instructions", "main"), 0)
         self.assertEqual(recording.totals["calls"], 1 + 50 + 3)
 
+    def test_it_says_why_nothing_was_counted(self):
+        program = build("count/shapes.c")
+        self.assertIn("sonde_count_start()", self.count(program, "--instr-atstart=no").result.stderr)
+        self.assertIn("No function that --only names was called", self.count(program, "--only", "abort").result.stderr)
+        self.assertNotIn("nothing was counted", self.count(program).result.stderr)
+
     def test_only_says_when_no_function_has_the_name(self):
         recording = self.count(build("count/throws.cpp"), "--only", "inlined", "--only", "middle")
         self.assertIn("--only inlined", recording.result.stderr)

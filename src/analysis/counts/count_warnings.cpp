@@ -29,6 +29,17 @@ void check_budget(const profile::Profile& profile, std::vector<profile::Warning>
          "Functions, lines and calls are still exact. --only counts a part of the program."});
 }
 
+// An earlier warning, as of a name that no function has, gives the cause better.
+void check_emptiness(const profile::Profile& profile, std::vector<profile::Warning>& warnings) {
+    if (std::ranges::any_of(profile.samples, &profile::Sample::value) || !warnings.empty()) return;
+    warnings.push_back(
+        {"nothing-counted", "nothing was counted.",
+         profile.run.only.empty()
+             ? "With --instr-atstart no or --collect-atstart no, the program must start the "
+               "counting itself: see sonde_count_start() and sonde_count_toggle() in sonde.h."
+             : "No function that --only names was called while counting was on."});
+}
+
 std::vector<Time> collection_times(const profile::Profile& profile) {
     std::vector<Time> times;
     for (const profile::Sample& sample : profile.samples) {
@@ -84,6 +95,7 @@ double share_of_other_contexts(const profile::Profile& profile) {
 
 void check_counts(const Selection& selection, std::vector<profile::Warning>& warnings) {
     if (!selection.profile().run.is_counted) return;
+    check_emptiness(selection.profile(), warnings);
     check_budget(selection.profile(), warnings);
     check_window(selection, warnings);
 }
