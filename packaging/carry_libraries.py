@@ -103,6 +103,7 @@ def copy_licences(libraries: set[Path], conda: Path, folder: Path) -> None:
         if not texts.is_dir():
             sys.exit(f"the licence of {package['name']} is not in {texts}")
         shutil.copytree(texts, folder / package["name"], copy_function=shutil.copyfile)
+        subprocess.run(["chmod", "--recursive", "u=rwX,go=rX,g-s", folder / package["name"]], check=True)
     (folder / "conda-forge.txt").write_text("".join(rows))
     for name in COMMON_LICENCES:
         shutil.copyfile(Path("/usr/share/common-licenses", name), folder / f"{name}.txt")
