@@ -19,6 +19,7 @@ struct Module {
     std::atomic<wire::SlotState> state;
     std::atomic<bool> is_announced;
     AddressRange range;
+    AddressRange own_range;  // Kept, since `segments` is unmapped before an unloading is seen.
     uint64_t bias;
     const char* path;  // The loader's own string.
     std::span<const Elf64_Phdr> segments;
@@ -68,7 +69,7 @@ AddressRange segment_at(uint64_t address, uint64_t bias, std::span<const Elf64_P
 }
 
 // The loader's ends with its code, so that no two overlap.
-AddressRange own_range(const Module& module) {
+AddressRange own_range_of(const Module& module) {
     const AddressRange code = segment_at(_r_debug.r_brk, module.bias, module.segments);
     if (code.size == 0) return module.range;
     return {module.range.start, code.start + code.size - module.range.start};
@@ -87,6 +88,7 @@ void add_module(uint64_t bias, const char* path, std::span<const Elf64_Phdr> seg
         module.bias = bias;
         module.path = path;
         module.segments = segments;
+        module.own_range = own_range_of(module);
         wire::raise_to(modules_used, index + 1);
         module.state.store(wire::SlotState::active);
         return;
@@ -191,7 +193,7 @@ unwind::Region find_note(const Module& module, std::string_view wanted_owner, ui
 }
 
 wire::ModuleRecord record_of(const Module& module) {
-    const AddressRange range = own_range(module);
+    const AddressRange range = module.own_range;
     return {.start = range.start, .end = range.start + range.size, .bias = module.bias};
 }
 
@@ -229,7 +231,7 @@ void start_modules() {
 
 AddressRange module_range(uint64_t address) {
     const Module* module = module_at(address);
-    return module != nullptr ? own_range(*module) : AddressRange{};
+    return module != nullptr ? module->own_range : AddressRange{};
 }
 
 unwind::Region note_of_module(uint64_t address, std::string_view owner, uint32_t type) {
