@@ -19,6 +19,17 @@ Words names_in(const Table& table) {
     return names;
 }
 
+// For a table of formats: "flame (.svg), graph-svg".
+template <class Table>
+std::string with_endings(const Table& formats) {
+    std::string text;
+    for (const auto& format : formats) {
+        text.append(text.empty() ? "" : ", ").append(format.name);
+        if (!format.ending.empty()) text.append(" (").append(format.ending).append(")");
+    }
+    return text;
+}
+
 // "a, b or c".
 std::string either_of(std::span<const std::string_view> words);
 

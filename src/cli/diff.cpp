@@ -4,72 +4,25 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <csignal>
 
 #include "base/error.h"
-#include "base/spelling.h"
 #include "cli/console.h"
+#include "cli/diff_output.h"
 #include "cli/diff_runs.h"
 #include "cli/diff_trials.h"
 #include "cli/input_files.h"
 #include "cli/output_file.h"
 #include "render/diff_views.h"
-#include "render/diff_words.h"
 #include "render/heading.h"
 
 namespace sonde::cli {
 namespace {
 
-using analysis::BySide;
 using analysis::Side;
-using FilesBySide = BySide<std::vector<std::string>>;
 
 constexpr int status_limit_exceeded = 1;
-
-struct DiffFormat {
-    std::string_view name;
-    std::string_view ending;
-    void (*write)(const render::DiffReport&, const render::Sink&);  // Null for the page.
-    Needs needs = Needs::costs;
-};
-
-constexpr auto diff_formats = std::to_array<DiffFormat>({
-    {"text", ".txt", render::write_diff_text},
-    {"json", ".json", render::write_diff_json},
-    {"markdown", ".md", render::write_diff_markdown},
-    {"csv", ".csv", render::write_diff_csv},
-    {"folded", ".folded", render::write_diff_folded, Needs::stacks},
-    {"flame", ".svg", render::write_diff_flame, Needs::stacks},
-    {"html", ".html", nullptr},
-});
-
-const DiffFormat& choose_diff_format(const DiffOptions& options) {
-    const bool is_to_file = !options.output.empty() && options.output != "-";
-    if (options.json && !is_to_file && !options.format.empty() && options.format != "json") {
-        base::fail("--json and --format {} cannot both go to standard output: give -o FILE",
-                   options.format);
-    }
-    std::string known;
-    for (const DiffFormat& format : diff_formats) {
-        if (options.format.empty() ? options.output.ends_with(format.ending)
-                                   : options.format == format.name) {
-            return format;
-        }
-        known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", format.name, format.ending);
-    }
-    if (!options.format.empty()) {
-        base::fail("a comparison has no format '{}'.{}\nThere are: {}.", options.format,
-                   base::suggest(options.format, diff_format_names()), known);
-    }
-    if (is_to_file && !options.json) {
-        base::fail("the name '{}' does not tell the format. Give --format: {}.", options.output,
-                   known);
-    }
-    return diff_formats[options.json ? 1 : 0];
-}
 
 // As a fraction.
 std::optional<double> parse_growth_limit(const std::string& word) {
@@ -123,68 +76,7 @@ void refuse_to_judge(const std::vector<profile::Warning>& flaws) {
                first.remedy.empty() ? "" : " ", first.remedy);
 }
 
-// What a file, or output for programs, would keep from whoever reads the log.
-void print_diff_notes(const render::DiffReport& report, const DiffOptions& options,
-                      const DiffFormat& format) {
-    render::Page notes(terminal_of(STDERR_FILENO));
-    notes.warnings(report.warnings);
-    if (!options.output.empty() && options.output != "-") {
-        notes.paragraph({}, fmt::format("Wrote {}, format {}. {}.", options.output, format.name,
-                                        render::describe_total_change(report)));
-    }
-    if (report.gate) {
-        notes.paragraph({report.gate->has_passed ? "Passed: " : "Failed: "},
-                        render::describe_verdict(report));
-    }
-    print_note(notes.text());
-}
-
-// The viewer reads the files for itself, since it shows every metric.
-void write_diff_page(const FilesBySide& files, DiffOptions options) {
-    options.input.files = files[Side::after];
-    options.html.viewer.baseline = files[Side::before];
-    server::Session session(open_for_viewer(options.input, options.html.viewer));
-    write_html(session, options.html, options.output.empty() ? "-" : options.output);
-}
-
-void check_diff_page(const FilesBySide& files) {
-    for (const Side side : analysis::both_sides) {
-        if (std::ranges::count(files[side], "-") == 0) continue;
-        base::fail(
-            "a comparison as a page cannot come from standard input. Name the file, or use "
-            "`sonde export NEW --baseline OLD`.");
-    }
-    const size_t before = group_into_runs(files[Side::before]).size();
-    const size_t after = group_into_runs(files[Side::after]).size();
-    if (before == after) return;
-    base::fail(
-        "a page shows each side's sum, so it needs equally many runs on both, not {} and {}. The "
-        "other formats compare any numbers of runs.",
-        before, after);
-}
-
-void write_diff(render::DiffReport report, const FilesBySide& files, const DiffOptions& options,
-                const DiffFormat& format) {
-    const bool is_to_file = !options.output.empty() && options.output != "-";
-    if (!is_to_file && format.name == "text") {
-        report.options.terminal = terminal_of(STDOUT_FILENO);
-        return format.write(report, print_paged);
-    }
-    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
-    if (format.write) {
-        OutputFile output(is_to_file ? options.output : "-");
-        format.write(report, [&](std::string_view piece) { output.write(piece); });
-        output.commit();
-    } else {
-        write_diff_page(files, options);
-    }
-    if (options.json && format.name != "json") render::write_diff_json(report, print);
-    if (is_to_file || format.name != "json") print_diff_notes(report, options, format);
-}
-
 }  // namespace
-
-Words diff_format_names() { return names_in(diff_formats); }
 
 int diff(const DiffOptions& options) {
     const DiffFormat& format = choose_diff_format(options);

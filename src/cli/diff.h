@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "cli/choice.h"
 #include "cli/export_html.h"
 #include "cli/input.h"
 #include "cli/view_options.h"
@@ -21,8 +20,6 @@ struct DiffOptions {
     bool json = false;
     HtmlOptions html;
 };
-
-Words diff_format_names();
 
 int diff(const DiffOptions& options);
 

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <filesystem>
 
 #include "analysis/estimated_stacks.h"
@@ -150,7 +149,7 @@ int export_profile(const ExportOptions& options) {
     if (metric.empty()) metric = selection.measures().front().name;
     const analysis::Measure& measure = selection.measure(metric);
 
-    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
+    outlive_size_limit();
     OutputFile output(options.output);
     if (format.write) {
         format.write(selection, view_options, [&](std::string_view piece) { output.write(piece); });

@@ -59,14 +59,7 @@ constexpr auto export_formats = std::to_array<Format>({
 
 Words format_names() { return names_in(export_formats); }
 
-std::string list_formats() {
-    std::string known;
-    for (const Format& format : export_formats) {
-        known += fmt::format("{}{}", known.empty() ? "" : ", ", format.name);
-        if (!format.ending.empty()) known += fmt::format(" ({})", format.ending);
-    }
-    return known;
-}
+std::string list_formats() { return with_endings(export_formats); }
 
 const Format& find_format(std::string_view name) {
     for (const Format& format : export_formats) {

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
-
 #include "base/error.h"
 #include "cli/console.h"
 #include "cli/output_file.h"
@@ -22,7 +20,7 @@ void HtmlOptions::refuse_for(std::string_view format) const {
 }
 
 void write_html(server::Session& session, const HtmlOptions& options, const std::string& path) {
-    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, like a full disk.
+    outlive_size_limit();
     OutputFile output(path);
     output.write(server::offline_page(session, /*has_source=*/!options.no_source));
     output.commit();

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/input.h"
-#include "cli/view.h"
+#include "cli/viewer_input.h"
 #include "server/session.h"
 
 namespace sonde::cli {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -62,6 +63,8 @@ void OutputFile::commit() {
 void OutputFile::fail() const {
     base::fail("cannot write {}: {}", name_, base::describe_errno(errno));
 }
+
+void outlive_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }
 
 void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
     for (const std::string& file : inputs) {

@@ -29,6 +29,10 @@ private:
     base::Descriptor file_;
 };
 
+// A limit on file size then fails a write, like a full disk. A program that is started later would
+// inherit this.
+void outlive_size_limit();
+
 // Throws base::Error if the output is one of the files that are read.
 void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output);
 

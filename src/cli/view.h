@@ -1,22 +1,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "cli/input.h"
-#include "server/opened.h"
+#include "cli/viewer_input.h"
 
 namespace sonde::cli {
-
-// What `view` and the HTML export share.
-struct ViewerOptions {
-    std::vector<std::string> baseline;
-    std::vector<std::string> source_map;
-    std::vector<std::string> source_directories;
-};
-
-// Reads the files and the baseline. Throws base::Error.
-server::Opened open_for_viewer(const InputOptions& input, const ViewerOptions& viewer);
 
 struct ViewCommandOptions {
     InputOptions input;

@@ -1,5 +1,6 @@
 // The flags of the commands that read recordings.
 #include "base/error.h"
+#include "cli/diff_output.h"
 #include "cli/export_formats.h"
 #include "cli/flags/commands.h"
 

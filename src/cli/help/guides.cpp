@@ -61,8 +61,8 @@ std::vector<Guide> make_guides() { return {
     {.title = "sonde record",
      .heading = running,
      .usages = {with_program, with_process},
-     .about = {"Records the CPU time and the heap of a program, with its threads and children. It "
-               "writes one file, and ends with a summary on standard error.",
+     .about = {("Records the CPU time and the heap of a program, with its threads and children. "
+                "It writes one file, and ends with a summary on standard error."),
                "CPU samples come from perf events or, where those are refused, from timers. Every "
                "allocation is tracked with its stack, and the heap is scanned for leaks at exit. "
                "The file holds names and source, so it opens on another machine. Only its owner "
