@@ -73,6 +73,7 @@ SourceLine line_in_twin(const Profile& profile, const SourceLine& line, Function
 Warning describe_builds(const std::map<std::string_view, std::set<ModuleId>>& builds) {
     constexpr size_t most_named = 3;
     std::vector<std::string> parts;
+    parts.reserve(builds.size());
     for (const auto& [family, modules] : builds) {
         parts.push_back(fmt::format("{} builds of {}", modules.size(), family));
     }

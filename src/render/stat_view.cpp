@@ -40,7 +40,7 @@ std::pair<std::string, std::string> derived_text(const StatRow& row) {
     return {fmt::format("{:.3f}", value), prefix + unit};
 }
 
-std::string source_text(const StatRow& row, const StatReport& report) {
+std::string counter_text(const StatRow& row, const StatReport& report) {
     if (row.is_from_accounts) return report.pid != 0 ? "(from /proc)" : "(from rusage)";
     if (row.running_share >= 1) return "";
     return fmt::format("(counted {:.1f}% of the time)", std::min(100 * row.running_share, 99.9));
@@ -57,7 +57,7 @@ Row stat_cells(const StatRow& row, const StatReport& report) {
             {has_spread ? fmt::format("+-{:.2f}%", 100 * row.error / row.mean) : ""},
             {derived},
             {unit},
-            {source_text(row, report), Style::faint}};
+            {counter_text(row, report), Style::faint}};
 }
 
 // Without an exponent, and a whole number without a point.

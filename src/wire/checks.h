@@ -204,8 +204,8 @@ struct HeapEventMessage {
 
 struct ImageChecks {
     uint32_t hook_count;  // Part of the answer to a CodeMessage, like the pieces.
-    // Also part of it. Code of the C library or the loader, whose scans of text may read a little
-    // past a block with vector instructions. Functions that are hooks do not need this.
+    // Also part of it. Code of the C library, the loader or a stripped static program, whose scans
+    // of text may read a little past a block with vectors. Hooks do not need this.
     uint32_t may_scan_past_blocks;
     std::array<Hook, most_hooks> hooks;
     std::atomic<uint64_t> unlisted_errors;  // Those for which there was no number left.
