@@ -36,6 +36,7 @@ constexpr Explained own_failure = {"125", "Sonde failed."};
 constexpr Explained cannot_run = {"126", "The command cannot be run."};
 constexpr Explained not_found = {"127", "The command was not found."};
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): paragraphs take several lines.
 // clang-format off
 std::vector<Guide> make_guides() { return {
     {.title = "sonde",
@@ -61,8 +62,8 @@ std::vector<Guide> make_guides() { return {
     {.title = "sonde record",
      .heading = running,
      .usages = {with_program, with_process},
-     .about = {("Records the CPU time and the heap of a program, with its threads and children. "
-                "It writes one file, and ends with a summary on standard error."),
+     .about = {"Records the CPU time and the heap of a program, with its threads and children. It "
+               "writes one file, and ends with a summary on standard error.",
                "CPU samples come from perf events or, where those are refused, from timers. Every "
                "allocation is tracked with its stack, and the heap is scanned for leaks at exit. "
                "The file holds names and source, so it opens on another machine. Only its owner "
@@ -297,6 +298,7 @@ std::vector<Guide> make_guides() { return {
      .see_also = {"sonde-check", "sonde-count", "valgrind"}},
 }; }
 // clang-format on
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 
