@@ -43,7 +43,7 @@ NOINLINE void pass_strings() {
     static const std::string path(100, 'x');
     for (int i = 0; i < 2000; ++i) {
         sink += mended ? by_reference(path) : by_value(path);  // <- temporaries
-        work(50);
+        work(10);
     }
 }
 
