@@ -11,7 +11,7 @@ const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 for (const mode of MODES) {
   test(`the memory pages have the report's figures (${mode})`, async (t) => {
     const file = profiles.recording();
-    const { totals } = report(file);
+    const { totals, duration } = report(file);
     const page = await open(t, mode, file, { hash: "#view=memory", colorScheme: "dark" });
     const atPeak = new RegExp(`^${spell(totals.peak, "bytes")} at .*, the peak$`);
 
@@ -21,14 +21,18 @@ for (const mode of MODES) {
     await eventually(topRow(page), /2\.00 MB.*app::spike/s);
 
     await chartOf(page).press("End");
-    const last = report(file, "--view", "timeline").timeline.snapshots.at(-1);
+    const { timeline } = report(file, "--view", "timeline");
+    const last = timeline.snapshots.at(-1);
     await eventually(momentOf(page), new RegExp(`^${spell(last.useful, "bytes")} at `));
     await eventually(async () => (await topRow(page)()).includes("app::spike"), false);
     await button(page, "Peak").click();
     await eventually(momentOf(page), atPeak);
     await chartOf(page).click({ position: { x: 200, y: 80 } });
     await eventually(momentOf(page), /^[\d.]+ kB at [\d.]+ m?s$/);
-    await drag(page, page.locator(".u-over"), 0.1, 0.5);
+    // A stall after the spike can put it anywhere in the run.
+    const spike = timeline.peak.time / duration;
+    assert.ok(spike > 0 && spike <= 1, `the spike is at ${spike} of the run`);
+    await drag(page, page.locator(".u-over"), 0.1 * spike, 0.5 * spike);
     await eventually(async () => (await chips(page)).length, 2);
     await eventually(
       async () => (await texts(page.locator(".memory-legend"))).join().includes("spike"),
