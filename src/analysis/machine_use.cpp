@@ -60,4 +60,16 @@ std::vector<Usage> machine_use(const Selection& selection, size_t count) {
     return stretches;
 }
 
+std::vector<Usage> machine_use_over_time(const Selection& selection) {
+    if (!selection.profile().import.format.empty()) return {};
+    // The kernel counts CPU time in hundredths of a second.
+    constexpr profile::Time shortest_stretch = 200'000'000;
+    const profile::Time length = length_of(selection.profile(), selection.window());
+    return machine_use(selection, std::clamp<profile::Time>(length / shortest_stretch, 1, 20));
+}
+
+bool has_only_machine_use(const Selection& selection) {
+    return !selection.find("peak") && !selection.profile().usage.empty();
+}
+
 }  // namespace sonde::analysis

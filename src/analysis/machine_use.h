@@ -12,4 +12,11 @@ namespace sonde::analysis {
 // Each has its end, and the increase in each total. Its resident sizes are the sums at that end.
 std::vector<profile::Usage> machine_use(const Selection& selection, size_t count);
 
+// The same in up to 20 stretches, as many as the counts' precision allows. An imported file has
+// none.
+std::vector<profile::Usage> machine_use_over_time(const Selection& selection);
+
+// Whether these counts are all that a timeline can show, since the heap was not recorded.
+bool has_only_machine_use(const Selection& selection);
+
 }  // namespace sonde::analysis

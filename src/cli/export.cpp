@@ -138,7 +138,7 @@ int export_profile(const ExportOptions& options) {
 
     print_warnings(selection, files.front());
     std::string& metric = view_options.metric;
-    if (metric.empty() && view) metric = view->default_metric;
+    if (view) metric = view->choose_metric(selection, metric);
     if (format.name == "sarif") {
         view_options.source_root = find_source_root();
         if (metric.empty())
@@ -146,8 +146,9 @@ int export_profile(const ExportOptions& options) {
                      : selection.find("definite") ? "definite"
                                                   : "";
     }
-    if (metric.empty()) metric = selection.measures().front().name;
-    const analysis::Measure& measure = selection.measure(metric);
+    if (metric.empty() && !view) metric = selection.measures().front().name;
+    const analysis::Measure& measure =
+        selection.measure(metric.empty() ? selection.measures().front().name : metric);
 
     outlive_size_limit();
     OutputFile output(options.output);

@@ -15,8 +15,7 @@ namespace {
 std::string json_of(const View& view, const analysis::Selection& selection,
                     const render::ViewOptions& options) {
     const std::string keys = view.json ? view.json(selection, options) : "";
-    const analysis::Costs costs =
-        selection.costs(options.metric.empty() ? view.default_metric : options.metric);
+    const analysis::Costs costs = selection.costs(view.choose_metric(selection, options.metric));
     if (!view.tree) return render::json_report(selection, costs, {}, keys);
     analysis::TreeOptions tree = *view.tree;
     tree.threshold = options.threshold.value_or(0);

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "analysis/machine_use.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "render/advice_view.h"
@@ -79,6 +80,12 @@ Enumeration parse_word(std::string_view option, const std::string& text, const W
 }
 
 }  // namespace
+
+std::string View::choose_metric(const analysis::Selection& selection,
+                                const std::string& asked) const {
+    const bool needs_none = name == "timeline" && analysis::has_only_machine_use(selection);
+    return !asked.empty() || needs_none ? asked : std::string(default_metric);
+}
 
 Words view_names() { return names_in(views); }
 

@@ -21,6 +21,9 @@ struct View {
     Render csv = nullptr;                       // Null if it is no table.
     std::string_view default_metric;            // Empty for the recording's.
     std::optional<analysis::TreeOptions> tree;  // The tree that it adds to the JSON.
+
+    // Empty for the recording's default.
+    std::string choose_metric(const analysis::Selection& selection, const std::string& asked) const;
 };
 
 Words view_names();

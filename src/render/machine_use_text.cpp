@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/machine_use.h"
 #include "base/text.h"
 #include "render/text.h"
@@ -35,13 +33,8 @@ void add_machine_use_line(Page& page, const analysis::Selection& selection) {
 }
 
 void add_machine_use_table(Page& page, const analysis::Selection& selection) {
-    if (!selection.profile().import.format.empty()) return;
-    // The kernel counts CPU time in hundredths of a second.
-    constexpr profile::Time shortest_stretch = 200'000'000;
-    const profile::Time length = analysis::length_of(selection.profile(), selection.window());
     std::vector<Row> rows;
-    for (const profile::Usage& use : analysis::machine_use(
-             selection, std::clamp<profile::Time>(length / shortest_stretch, 1, 20))) {
+    for (const profile::Usage& use : analysis::machine_use_over_time(selection)) {
         rows.push_back({{duration(use.time)},
                         {duration(use.user_time)},
                         {duration(use.system_time)},

@@ -4,6 +4,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/imported_heap.h"
+#include "analysis/machine_use.h"
 #include "base/text.h"
 #include "render/chart.h"
 #include "render/heading.h"
@@ -94,7 +95,7 @@ void add_snapshots(Page& page, const profile::Profile& profile, const Timeline& 
 }  // namespace
 
 std::string timeline_view(const analysis::Selection& selection, const ViewOptions& options) {
-    if (options.metric.empty() && !selection.find("peak") && !selection.profile().usage.empty()) {
+    if (options.metric.empty() && analysis::has_only_machine_use(selection)) {
         Page page = open_page(selection, options, Notes::none);
         add_machine_use_table(page, selection);
         return page.text();
@@ -117,7 +118,7 @@ std::string timeline_view(const analysis::Selection& selection, const ViewOption
     add_tree(page, selection, timeline, chosen, options);
     page.gap();
     add_snapshots(page, profile, timeline, chosen);
-    if (!is_imported) add_machine_use_table(page, selection);
+    add_machine_use_table(page, selection);
     return page.text();
 }
 

@@ -10,6 +10,7 @@
 #include "analysis/histograms.h"
 #include "analysis/imported_heap.h"
 #include "analysis/leaks.h"
+#include "analysis/machine_use.h"
 #include "render/json.h"
 #include "render/json_parts.h"
 #include "render/text.h"
@@ -110,9 +111,16 @@ std::string view_key(std::string_view name, std::string_view keys) {
     return json_key(name, fmt::format("{{{}\n  }}", keys.substr(keys.empty() ? 0 : 1)));
 }
 
-}  // namespace
+std::string usage_json(const profile::Usage& use) {
+    return fmt::format(
+        R"({{"time": {}, "user": {}, "system": {}, "resident": {}, "minor_faults": {}, )"
+        R"("major_faults": {}, "waits": {}, "preemptions": {}, "read": {}, "written": {}}})",
+        use.time, use.user_time, use.system_time, use.resident_anonymous + use.resident_files,
+        use.minor_faults, use.major_faults, use.voluntary_switches, use.involuntary_switches,
+        use.bytes_read, use.bytes_written);
+}
 
-std::string timeline_json(const Selection& selection, const ViewOptions& options) {
+std::string heap_timeline_json(const Selection& selection, const ViewOptions& options) {
     const Profile& profile = selection.profile();
     const auto timeline = analysis::timeline(selection, options.metric, options.timeline);
     const size_t chosen = analysis::find_point(selection, timeline, options.at);
@@ -154,6 +162,15 @@ std::string timeline_json(const Selection& selection, const ViewOptions& options
             json_key("marks", json_array(timeline.marks, mark, 2), 2) +
             json_key("snapshots", json_array(timeline.snapshots, point, 2), 2) +
             json_key("tree", json_array(std::span(nodes).subspan(1), node, 2), 2));
+}
+
+}  // namespace
+
+std::string timeline_json(const Selection& selection, const ViewOptions& options) {
+    const bool has_heap = !options.metric.empty() || !analysis::has_only_machine_use(selection);
+    return (has_heap ? heap_timeline_json(selection, options) : json_key("timeline", "null")) +
+           json_key("machine_use",
+                    json_array(analysis::machine_use_over_time(selection), usage_json));
 }
 
 std::string sizes_json(const Selection& selection, const ViewOptions& options) {

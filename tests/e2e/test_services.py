@@ -1,5 +1,6 @@
 """Long-running programs: --delay, pausing, --rotate, --keep, and each process's use of the machine."""
 
+import csv
 import json
 import signal
 import subprocess
@@ -111,6 +112,17 @@ class MachineUse(TestCase):
         self.assertRegex(self.sonde("report", recording.path).stdout, r"System.*50(\.0)? MB")
         timeline = self.sonde("report", "--view", "timeline", recording.path).stdout
         self.assertRegex(timeline, r"Use of the machine\n.*user +system +resident +faults")
+
+    def test_timeline_as_data(self):
+        command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1MB", "count=50"]
+        for mode in "--heap", "--cpu":
+            path = self.record(command, mode).path
+            report = json.loads(self.sonde("report", "--view", "timeline", "--json", path).stdout)
+            self.assertEqual(report["timeline"] is None, mode == "--cpu")
+            self.assertAlmostEqual(sum(row["written"] for row in report["machine_use"]), 50e6, delta=1e4)
+        sheet = self.sonde("export", "--view", "timeline", "--format", "csv", "-o", "-", path).stdout
+        rows = csv.DictReader(sheet.splitlines())
+        self.assertEqual([int(row["written"]) for row in rows], [row["written"] for row in report["machine_use"]])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include "analysis/functions.h"
 #include "analysis/histograms.h"
 #include "analysis/imported_heap.h"
+#include "analysis/machine_use.h"
 #include "base/text.h"
 #include "render/text.h"
 
@@ -35,6 +36,22 @@ private:
     std::string text_;
     std::string_view ending_;
 };
+
+std::string machine_use_csv(const Selection& selection) {
+    Sheet sheet(
+        "time_ms,user_ms,system_ms,resident,minor_faults,major_faults,waits,preemptions,read,"
+        "written",
+        false);
+    const auto in_ms = [](int64_t time) { return format_exact(time, 6); };
+    for (const profile::Usage& use : analysis::machine_use_over_time(selection)) {
+        sheet.add(fmt::format("{},{},{},{},{},{},{},{},{},{}", in_ms(use.time),
+                              in_ms(use.user_time), in_ms(use.system_time),
+                              use.resident_anonymous + use.resident_files, use.minor_faults,
+                              use.major_faults, use.voluntary_switches, use.involuntary_switches,
+                              use.bytes_read, use.bytes_written));
+    }
+    return sheet.take();
+}
 
 }  // namespace
 
@@ -122,6 +139,9 @@ std::string lifetimes_csv(const Selection& selection, const ViewOptions& options
 }
 
 std::string timeline_csv(const Selection& selection, const ViewOptions& options) {
+    if (options.metric.empty() && analysis::has_only_machine_use(selection)) {
+        return machine_use_csv(selection);
+    }
     const auto timeline = analysis::timeline(selection, options.metric, options.timeline);
     const profile::Clock clock = analysis::clock_of(selection.profile(), timeline);
     Sheet sheet(fmt::format("time_{},total,useful,extra,stacks,resident", analysis::unit_of(clock)),
