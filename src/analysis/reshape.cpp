@@ -165,6 +165,7 @@ FunctionSet library_functions(const profile::Profile& profile) {
             "what to leave out with --hide.");
     }
     functions.flip();
+    spare_outermost_hosts(profile, functions);
     return functions;
 }
 

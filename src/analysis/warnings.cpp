@@ -148,6 +148,8 @@ void check_sample_count(const Selection& selection, Warnings& warnings) {
                       : fmt::format("with only {} CPU sample{}, the shares of CPU time are rough.",
                                     samples, samples == 1 ? "" : "s"),
          is_import ? "Profile a longer run."
+         : run.part != 0 && (run.begin != 0 || (!run.status && !run.is_attached))
+             ? "This is only a part of a rotated run. Give more of its files."
          : run.paused > run.duration / 2
              ? "The recording was delayed or paused for most of the run."
          : was_killed || selection.total("blocked") > selection.total("cpu")

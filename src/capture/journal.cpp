@@ -48,7 +48,7 @@ profile::MetricId Journal::metric(std::string_view name, std::string_view unit) 
 
 profile::SiteId Journal::add_site(const profile::HeapSite& site) {
     batch_.heap_sites.push_back(site);
-    return profile::SiteId{site_count_++};
+    return take_id<profile::SiteId>(site_count_, "allocation sites");
 }
 
 void Journal::expect_code(Module& module) {

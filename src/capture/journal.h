@@ -8,11 +8,19 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "capture/address_space.h"
 #include "capture/naming/work.h"
 #include "store/batch.h"
 
 namespace sonde::capture {
+
+// For rows that are forgotten when they are spent, so that memory does not bound their number.
+template <class Id>
+Id take_id(uint32_t& count, std::string_view rows) {
+    if (count == UINT32_MAX) base::fail("the run has had more {} than Sonde can number", rows);
+    return Id{count++};
+}
 
 class Journal {
 public:

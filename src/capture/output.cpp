@@ -1,7 +1,5 @@
 #include "capture/output.h"
 
-#include <unistd.h>
-
 namespace sonde::capture {
 namespace {
 
@@ -9,11 +7,10 @@ constexpr size_t longest_queue = 16;
 
 }  // namespace
 
-Output::Output(OutputFile& file, Parts parts, bool is_counted)
-    : parts_(std::move(parts)), is_counted_(is_counted), paths_{file.path()} {
-    thread_ = std::thread([this, &file] {
+Output::Output(OutputFile& file, RecordingWriter::Settings settings) {
+    thread_ = std::thread([this, &file, settings = std::move(settings)]() mutable {
         try {
-            run(file);
+            run(file, std::move(settings));
         } catch (...) {
             const std::lock_guard lock(mutex_);
             failure_ = std::current_exception();
@@ -56,8 +53,8 @@ void Output::stop() {
     if (thread_.joinable()) thread_.join();
 }
 
-void Output::run(OutputFile& file) {
-    writer_.emplace(file.claim(), file.path(), is_counted_);
+void Output::run(OutputFile& file, RecordingWriter::Settings settings) {
+    RecordingWriter writer(file, std::move(settings));
     std::unique_lock lock(mutex_);
     while (true) {
         changed_.wait(lock, [&] { return is_stopping_ || !queue_.empty(); });
@@ -67,32 +64,13 @@ void Output::run(OutputFile& file) {
         changed_.notify_all();
         lock.unlock();
         if (task.rotates) {
-            finish_file();
-            open_next_part();
+            writer.rotate();
         } else {
-            writer_->append(parts_.path_of ? rotation_.translate(std::move(task.batch))
-                                           : std::move(task.batch));
-            writer_->append(task.names);
-            if (parts_.path_of) rotation_.remember(task.names);
+            writer.append(std::move(task.batch), task.names);
         }
         lock.lock();
     }
-    if (is_complete_) finish_file();
-}
-
-void Output::finish_file() {
-    writer_->finish();
-    writer_.reset();
-    if (parts_.on_finished) parts_.on_finished(paths_.back());
-    for (; parts_.kept != 0 && paths_.size() > parts_.kept; paths_.pop_front())
-        unlink(paths_.front().c_str());
-}
-
-void Output::open_next_part() {
-    OutputFile file(paths_.emplace_back(parts_.path_of(++part_)));
-    writer_.emplace(file.claim(), file.path(), is_counted_);
-    writer_->append(rotation_.open_next_part());
-    writer_->append(rotation_.names());
+    if (is_complete_) last_path_ = writer.finish();
 }
 
 }  // namespace sonde::capture

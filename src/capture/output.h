@@ -4,28 +4,17 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <thread>
 
-#include "capture/output_file.h"
-#include "store/rotation.h"
-#include "store/writer.h"
+#include "capture/recording_writer.h"
 
 namespace sonde::capture {
 
 // A failed write is thrown by the next call.
 class Output {
 public:
-    // For a run that is written in parts.
-    struct Parts {
-        std::function<std::string(uint32_t)> path_of;  // Empty if it is not.
-        uint32_t kept;  // How many finished files stay, or 0 for all.
-        // Is given each file, a whole run's too, once it is complete. It can be empty.
-        std::function<void(const std::string& path)> on_finished;
-    };
-
-    explicit Output(OutputFile& file, Parts parts = {nullptr, 0}, bool is_counted = false);
+    explicit Output(OutputFile& file, RecordingWriter::Settings settings = {});
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
     ~Output();
@@ -37,7 +26,7 @@ public:
     void rotate();
 
     // After `finish`.
-    const std::string& last_path() const { return paths_.back(); }
+    const std::string& last_path() const { return last_path_; }
 
     // Writes what is queued, and marks the file complete.
     void finish();
@@ -50,19 +39,10 @@ private:
     };
 
     void enqueue(Task task);
-    void run(OutputFile& file);
-    void finish_file();
-    void open_next_part();
+    void run(OutputFile& file, RecordingWriter::Settings settings);
     void stop();
 
-    // The thread's own.
-    Parts parts_;
-    bool is_counted_;
-    uint32_t part_ = 1;
-    std::deque<std::string> paths_;
-    std::optional<store::Writer> writer_;
-    store::Rotation rotation_;
-
+    std::string last_path_;
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Task> queue_;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -36,6 +37,12 @@ std::string unused_path(const std::string& stem) {
 [[noreturn]] void fail_to_write(const std::string& path, std::string_view cause) {
     throw base::Error(fmt::format("cannot write {}: {}. Choose another file with -o.", path, cause),
                       base::status_recording_failed);
+}
+
+void lock_or_fail(const base::Descriptor& file, const std::string& path, int kind) {
+    if (flock(file.get(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        fail_to_write(path, "another recording is being written to it");
+    }
 }
 
 }  // namespace
@@ -70,10 +77,9 @@ std::string output_path(std::string_view pattern, std::string_view program, pid_
     return path;
 }
 
-std::string path_of_part(std::string path, uint32_t part) {
-    constexpr std::string_view ending = ".sonde";
-    return path.insert(path.size() - (path.ends_with(ending) ? ending.size() : 0),
-                       fmt::format(".{:06}", part));
+void refuse_if_being_written(const std::string& path) {
+    const base::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (file) lock_or_fail(file, path, LOCK_SH);
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -91,9 +97,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
         fail_to_write(path_, base::describe_errno(errno));
     }
     is_regular_ = S_ISREG(status.st_mode);
-    if (is_regular_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        fail_to_write(path_, "another recording is being written to it");
-    }
+    if (is_regular_) lock_or_fail(file_, path_, LOCK_EX);
 }
 
 OutputFile::~OutputFile() {
@@ -122,6 +126,17 @@ base::Descriptor OutputFile::claim() {
         fail_to_write(path_, base::describe_errno(errno));
     }
     return std::move(file_);
+}
+
+std::unique_ptr<OutputFile> open_if_possible(const Options& options, std::string name, pid_t pid) {
+    std::ranges::replace(name, '/', '_');
+    try {
+        return std::make_unique<OutputFile>(output_path(options.output, name, pid, time(nullptr)));
+    } catch (const base::Error& error) {
+        if (!options.output.empty()) throw;
+        options.say(fmt::format("no recording is kept: {}", error.what()), true);
+        return std::make_unique<OutputFile>("/dev/null");
+    }
 }
 
 }  // namespace sonde::capture

@@ -2,12 +2,13 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <ctime>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "base/descriptor.h"
+#include "capture/options.h"
 
 namespace sonde::capture {
 
@@ -15,8 +16,8 @@ namespace sonde::capture {
 // NAME.PID-2.sonde and so on. Throws base::Error.
 std::string output_path(std::string_view pattern, std::string_view program, pid_t pid, time_t time);
 
-// "app.sonde" becomes "app.000007.sonde".
-std::string path_of_part(std::string path, uint32_t part);
+// Throws base::Error if a recorder has this file open.
+void refuse_if_being_written(const std::string& path);
 
 // The file that a recording will go to. It is opened first, to fail before the program runs, but
 // an earlier recording in it lasts until `claim`, and a new file that is never claimed is removed.
@@ -32,6 +33,8 @@ public:
     // Whether the recording can be read back from `path`.
     bool is_regular() const { return is_regular_; }
 
+    std::string readable_path() const { return is_regular_ ? path_ : ""; }
+
     // Empties the file, and makes it readable by its owner alone. Throws base::Error.
     base::Descriptor claim();
 
@@ -43,5 +46,9 @@ private:
     bool is_new_ = false;
     bool is_regular_ = false;
 };
+
+// For a command whose findings matter more than its file: if the name was not the user's choice and
+// cannot be written, it says so and gives /dev/null.
+std::unique_ptr<OutputFile> open_if_possible(const Options& options, std::string name, pid_t pid);
 
 }  // namespace sonde::capture

@@ -1,5 +1,6 @@
 #include "capture/processes.h"
 
+#include "capture/clock.h"
 #include "capture/process/proc.h"
 
 namespace sonde::capture {
@@ -33,6 +34,7 @@ void ProcessTable::on_fork(pid_t parent_pid, pid_t parent_tid, pid_t pid, pid_t 
     if (pid != tid) {
         // A thread that had this id before keeps its own row.
         const ProcessPointer process = find_or_add(pid, time);
+        forget_thread(*process, tid);
         process->threads[tid] = {name};
         process->running.insert(tid);
         return;
@@ -119,6 +121,39 @@ void ProcessTable::end(pid_t pid, Ending ending, Time time) {
     process.row.end = std::max(time, process.row.start);
     update(process);
     on_end_(process);
+    ended_.emplace_back(node.mapped(), id_of(process));
+}
+
+void ProcessTable::forget_ended(Time now) {
+    std::erase_if(ended_, [&](const auto& entry) {
+        const bool is_spent = entry.first.expired();
+        if (is_spent) journal_.batch().spent_processes.push_back(entry.second);
+        return is_spent;
+    });
+    for (const auto& [pid, process] : running_) forget_ended_threads(*process, now);
+}
+
+// A thread must be missing twice, since its last samples and events are read after it has gone.
+void ProcessTable::forget_ended_threads(Process& process, Time now) {
+    constexpr size_t most_spare = 256;
+    if (process.threads.size() <= 2 * process.threads_alive + most_spare) return;
+    if (now - process.threads_swept_at < second) return;
+    const std::vector<pid_t> listed = read_threads(process.pid());
+    const absl::flat_hash_set<pid_t> alive(listed.begin(), listed.end());
+    process.threads_swept_at = now;
+    process.threads_alive = alive.size();
+    std::vector<pid_t> gone;
+    for (auto& [tid, thread] : process.threads) {
+        const bool is_missing = !alive.contains(tid);
+        if (std::exchange(thread.was_missing, is_missing) && is_missing) gone.push_back(tid);
+    }
+    for (const pid_t tid : gone) forget_thread(process, tid);
+}
+
+void ProcessTable::forget_thread(Process& process, pid_t tid) {
+    const auto node = process.threads.extract(tid);
+    if (node.empty()) return;
+    if (const auto id = node.mapped().id) journal_.batch().spent_threads.push_back(*id);
 }
 
 profile::ProcessId ProcessTable::id_of(Process& process) {
@@ -133,7 +168,7 @@ profile::ThreadId ProcessTable::thread_id(Process& process, pid_t tid) {
         const auto stat = read_task_stat(process.pid(), tid);
         thread.name = stat ? stat->name : process.row.name;
     }
-    thread.id = profile::ThreadId{thread_count_++};
+    thread.id = take_id<profile::ThreadId>(thread_count_, "threads");
     const profile::Thread row{id_of(process), static_cast<uint32_t>(tid), thread.name};
     journal_.batch().threads.emplace_back(*thread.id, row);
     return *thread.id;
@@ -163,7 +198,7 @@ void ProcessTable::describe(Process& process) {
 }
 
 void ProcessTable::update(Process& process) {
-    if (!process.id) process.id = profile::ProcessId{process_count_++};
+    if (!process.id) process.id = take_id<profile::ProcessId>(process_count_, "processes");
     journal_.batch().processes.emplace_back(*process.id, process.row);
 }
 

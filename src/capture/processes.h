@@ -31,6 +31,7 @@ struct Process : std::enable_shared_from_this<Process> {
     struct Thread {
         std::string name;
         std::optional<profile::ThreadId> id;
+        bool was_missing = false;  // At the last look for ended threads.
     };
 
     pid_t pid() const { return static_cast<pid_t>(row.pid); }
@@ -46,6 +47,8 @@ struct Process : std::enable_shared_from_this<Process> {
     UsageHistory usage;
     int64_t agent_cpu = 0;  // All that its agent's samples have accounted for.
     absl::flat_hash_map<pid_t, Thread> threads;
+    profile::Time threads_swept_at = 0;
+    size_t threads_alive = 0;                   // At that time.
     absl::flat_hash_set<pid_t> running;         // The threads that the kernel has told of.
     std::optional<profile::Time> code_read_at;  // Where it comes from /proc instead.
     AddressSpace code;                          // As the kernel has told of it.
@@ -80,6 +83,10 @@ public:
 
     void end(pid_t pid, profile::Ending ending, profile::Time time);
 
+    // Lets go of threads and processes that have ended, and tells the journal. Without it, a
+    // service that starts one for each request would make the recorder grow for ever.
+    void forget_ended(profile::Time now);
+
     // Writes its row again.
     void update(Process& process);
 
@@ -89,11 +96,14 @@ public:
 private:
     ProcessPointer begin(pid_t pid, const ProcessPointer& parent, profile::Time time);
     void describe(Process& process);
+    void forget_ended_threads(Process& process, profile::Time now);
+    void forget_thread(Process& process, pid_t tid);
     void rename(Process& process, pid_t tid, std::string name);
 
     Journal& journal_;
     std::function<void(const Process&)> on_end_;
     absl::flat_hash_map<pid_t, ProcessPointer> running_;
+    std::vector<std::pair<std::weak_ptr<Process>, profile::ProcessId>> ended_;
     uint32_t process_count_ = 0;
     uint32_t thread_count_ = 0;
 };

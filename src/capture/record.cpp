@@ -17,17 +17,19 @@ using Cause = profile::LeakScan::Cause;
 // Where a recording goes.
 struct Destination {
     Destination(const Options& options, const std::string& program, pid_t pid)
-        : path_of([&options, program, pid](uint32_t part) {
-              std::string path = output_path(options.output, program, pid, time(nullptr));
-              return options.rotation != 0 ? path_of_part(std::move(path), part) : path;
-          }),
-          file(path_of(1)),
-          parts{options.rotation != 0 ? path_of : nullptr, options.files_kept,
-                options.on_finished_file} {}
+        : writing{.on_finished = options.on_finished_file, .say = options.say},
+          file(first_path(options, [&options, program, pid] {
+              return output_path(options.output, program, pid, time(nullptr));
+          })) {}
 
-    std::function<std::string(uint32_t)> path_of;
+    RecordingWriter::Settings writing;
     OutputFile file;
-    Output::Parts parts;
+
+private:
+    std::string first_path(const Options& options, std::function<std::string()> name) {
+        if (options.rotation == 0) return name();
+        return writing.parts.emplace(std::move(name), options.files_kept).next_path();
+    }
 };
 
 Outcome record_command(const Options& options, const Inheritance& inheritance, Signals& signals) {
@@ -45,7 +47,7 @@ Outcome record_command(const Options& options, const Inheritance& inheritance, S
     std::string path;
     Supervisor supervisor(options, launch, signals, witness, clock);
     try {
-        Recorder recorder(options, sources, clock, output.file, output.parts, launch.pid(),
+        Recorder recorder(options, sources, clock, output.file, output.writing, launch.pid(),
                           signals.descriptor());
         for (; supervisor.goes_on(); recorder.wait()) {
             recorder.collect();
@@ -96,7 +98,7 @@ Outcome record_running_process(Options options, Signals& signals) {
         withdraw_agent(pid, sources.catalog);
     };
     try {
-        Recorder recorder(options, sources, clock, output.file, output.parts, pid,
+        Recorder recorder(options, sources, clock, output.file, output.writing, pid,
                           signals.descriptor());
         collect_while_attached(options, recorder, signals, clock);
         recorder.scan_for_leaks(Cause::end_of_recording);

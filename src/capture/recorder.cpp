@@ -34,7 +34,7 @@ profile::Run describe_run(const Options& options, const Sources& sources, const 
 }  // namespace
 
 Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-                   Output::Parts parts, pid_t pid, int wake_on)
+                   RecordingWriter::Settings writing, pid_t pid, int wake_on)
     : options_(options),
       sources_(sources),
       clock_(clock),
@@ -43,7 +43,7 @@ Recorder::Recorder(const Options& options, Sources& sources, const Clock& clock,
       samples_(journal_, sources.catalog, processes_,
                run_.frequency != 0 ? second / run_.frequency : 0),
       namer_([&options](std::string_view line) { options.say(line, true); }, options.keeps_source),
-      output_(file, std::move(parts)),
+      output_(file, std::move(writing)),
       doorbell_(sources.session ? &sources.session->control().doorbell : nullptr),
       next_rotation_(options.rotation != 0 ? options.delay + options.rotation : INT64_MAX) {
     doorbell_.watch(wake_on);
@@ -196,6 +196,7 @@ void Recorder::flush(bool is_last) {
     if (agents_) agents_->flush();
     if (wall_) wall_->flush();
     charge_unsampled_time();
+    processes_.forget_ended(clock_.now());
     run_.profiler_cpu = samples_.profiler_cpu();
     run_.duration = clock_.now();
     if (paused_since_) run_.paused += run_.duration - std::exchange(*paused_since_, run_.duration);

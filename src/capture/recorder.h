@@ -18,7 +18,7 @@ class Recorder {
 public:
     // `wake_on` is a descriptor whose news ends a `wait`.
     Recorder(const Options& options, Sources& sources, const Clock& clock, OutputFile& file,
-             Output::Parts parts, pid_t pid, int wake_on);
+             RecordingWriter::Settings writing, pid_t pid, int wake_on);
 
     // Reads what is ready. Throws base::Error if the file cannot be written.
     void collect();

@@ -7,17 +7,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 
 #include "base/error.h"
+#include "base/own_files.h"
 #include "capture/process/proc.h"
 
 namespace sonde::capture {
 
 std::string find_own_file(std::string_view name) {
-    std::error_code error;
-    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-    std::string path = program.parent_path().parent_path() / "lib/sonde" / name;
+    std::string path = base::own_file_path(name);
     if (access(path.c_str(), R_OK) != 0) {
         throw base::Error(
             fmt::format("cannot read {}: {}. Keep Sonde's bin and lib folders together.", path,

@@ -12,7 +12,7 @@
 
 namespace sonde::capture {
 
-// A file in this executable's lib/sonde, wherever the two have been moved. Throws base::Error.
+// As base::own_file_path, but it throws base::Error if the file cannot be read.
 std::string find_own_file(std::string_view name);
 
 // The path by which another process opens one of this one's descriptors.

@@ -29,7 +29,12 @@ void print_after_recording(const std::string& path, bool quiet) {
     }
     render::Page page(terminal);
     render::add_crashes(page, selection, most_crash_lines);
-    page.warnings(analysis::warnings(selection));
+    std::vector<profile::Warning> warnings = analysis::warnings(selection);
+    // The last of several parts can be as short as it likes.
+    if (input.profile.run.part > 1) {
+        std::erase_if(warnings, [](const auto& warning) { return warning.id == "few-samples"; });
+    }
+    page.warnings(warnings);
     print_note(page.text());
 }
 

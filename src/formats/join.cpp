@@ -114,7 +114,8 @@ private:
         return find(processes_, {row.pid, row.start}, sum_.processes, row);
     }
 
-    // It becomes the change since the part before, which is none unless parts are missing between.
+    // It becomes the change since the part before, which is none unless parts are missing
+    // between, or that one was cut short.
     void replace_opening(Profile& part) {
         live_.resize(sum_.heap_sites.size());
         const auto first_own = std::ranges::find(part.heap_steps, false, &HeapStep::is_opening);
@@ -122,7 +123,11 @@ private:
         size_t opening_rows = 0;
         for (auto step = part.heap_steps.begin(); step != first_own; ++step)
             opening_rows += step->row_count;
-        if (has_gap) bridge_gap(part.run.begin, std::span(part.heap_rows).first(opening_rows));
+        if (has_gap || was_cut_) {
+            bridge_gap(part.run.begin, std::span(part.heap_rows).first(opening_rows));
+        }
+        has_gap_ |= has_gap;
+        was_cut_ = !part.complete;
         if (sum_.run.part != 0) {
             part.heap_steps.erase(part.heap_steps.begin(), first_own);
             part.heap_rows.erase(part.heap_rows.begin(),
@@ -153,7 +158,6 @@ private:
                                        .is_opening = true});
             for (const HeapRow& row : rows) live_[row.site].add(sum_.heap_rows.emplace_back(row));
         }
-        has_gap_ = true;
     }
 
     void take_run(Profile part) {
@@ -173,7 +177,21 @@ private:
             sum_.run.paused += before.paused;
             sum_.run.profiler_cpu += before.profiler_cpu;
         }
-        if (part.frames.size() >= code_.frames.size()) code_ = std::move(part);
+        if (part.frames.size() >= code_.frames.size()) take_code(std::move(part));
+    }
+
+    // A part's names follow its frames, so one that was cut between them has none.
+    void take_code(Profile part) {
+        if (part.lines.size() < code_.lines.size() && part.modules.size() >= code_.modules.size()) {
+            std::ranges::move(code_.frames, part.frames.begin());
+            std::ranges::move(code_.modules, part.modules.begin());
+            const auto take = [&](auto... tables) {
+                ((part.*tables = std::move(code_.*tables)), ...);
+            };
+            take(&Profile::files, &Profile::functions, &Profile::lines, &Profile::code_blocks,
+                 &Profile::source_texts);
+        }
+        code_ = std::move(part);
     }
 
     bool sums_over_time_;
@@ -181,6 +199,7 @@ private:
     Profile sum_;
     Profile code_;  // The part with the most frames.
     bool has_gap_ = false;
+    bool was_cut_ = false;  // The part before.
     base::Table<SiteId, LiveBlocks> live_;
     absl::flat_hash_map<std::pair<StackId, FrameId>, StackId> stacks_;
     absl::flat_hash_map<std::pair<uint32_t, Time>, ProcessId> processes_;

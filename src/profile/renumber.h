@@ -45,6 +45,9 @@ struct LiveBlocks {
         extra += sign * (int64_t{row.extra_allocated} - row.extra_freed);
     }
 
+    // An unmap can split a mapping, so only a heap's blocks add up.
+    bool is_empty(Pool pool) const { return bytes == 0 && (pool != Pool::heap || blocks == 0); }
+
     // The row that leads to this from nothing.
     HeapRow as_row(SiteId site) const {
         const auto gain = [](int64_t change) {

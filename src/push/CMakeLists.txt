@@ -1,5 +1,5 @@
 sonde_layer(push USES formats render EXCLUDE curl/transport.cpp
-            LIBRARIES ${MD_LIBRARY} ${CMAKE_DL_LIBS} Threads::Threads)
+            LIBRARIES ${MD_LIBRARY} Threads::Threads)
 
 # curl/transport.h says why this is a library of its own.
 add_library(sonde-curl MODULE curl/transport.cpp)

@@ -1,16 +1,15 @@
 #include "push/client.h"
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <filesystem>
 
 #include "base/base64.h"
 #include "base/error.h"
+#include "base/own_files.h"
 #include "render/text.h"
 
 namespace sonde::push {
@@ -19,17 +18,8 @@ namespace {
 constexpr std::string_view procedure = "/push.v1.PusherService/Push";
 
 std::unique_ptr<Transport> load_transport() {
-    std::error_code error;
-    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-    const auto path = program.parent_path().parent_path() / "lib/sonde/libsonde-curl.so";
-    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* make = library != nullptr ? dlsym(library, "sonde_make_transport") : nullptr;
-    if (make == nullptr) {
-        base::fail(
-            "cannot load what pushes: {}. Keep Sonde's bin and lib folders together, and install "
-            "libcurl.",
-            dlerror());
-    }
+    void* make =
+        base::load_own_function("libsonde-curl.so", "sonde_make_transport", "install libcurl.");
     std::unique_ptr<Transport> transport(reinterpret_cast<decltype(&sonde_make_transport)>(make)());
     if (!transport) base::fail("libcurl cannot start");
     return transport;
@@ -145,6 +135,7 @@ Answer Client::send(std::string_view request, const std::function<bool()>& is_ca
                           "User-Agent: sonde/" + server_.version, "Expect:"},
               .body = request,
               .ca_file = server_.ca_file,
+              .avoids_proxy = is_loopback(transport_->host_of(server_.url)),
               .is_cancelled = is_cancelled};
     if (!server_.tenant.empty()) post.headers.push_back("X-Scope-OrgID: " + server_.tenant);
     const std::string& token = token_.current();

@@ -1,5 +1,5 @@
 sonde_layer(server USES formats render EXCLUDE http/listener.cpp bundle.cpp
-            LIBRARIES ${DEFLATE_LIBRARY} ${MD_LIBRARY} ${CMAKE_DL_LIBS})
+            LIBRARIES ${DEFLATE_LIBRARY} ${MD_LIBRARY})
 
 # The page's script and style. An object of their own keeps an edit to them from compiling the layer.
 set(bundle_folder ${CMAKE_CURRENT_BINARY_DIR}/bundle)

@@ -1,31 +1,22 @@
 #include "server/listening.h"
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <sstream>
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/own_files.h"
 
 namespace sonde::server {
 namespace {
 
 std::unique_ptr<Listener> load_listener() {
-    std::error_code error;
-    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-    const auto path = program.parent_path().parent_path() / "lib/sonde/libsonde-http.so";
-    void* library = dlopen(path.c_str(), RTLD_NOW);
-    void* make = library != nullptr ? dlsym(library, "sonde_make_listener") : nullptr;
-    if (make == nullptr) {
-        base::fail(
-            "cannot load the server: {}. Keep Sonde's bin and lib folders together, and install "
-            "cpp-httplib. `sonde export -o report.html` needs neither.",
-            dlerror());
-    }
+    void* make = base::load_own_function(
+        "libsonde-http.so", "sonde_make_listener",
+        "install cpp-httplib. `sonde export -o report.html` needs neither.");
     return std::unique_ptr<Listener>(reinterpret_cast<decltype(&sonde_make_listener)>(make)());
 }
 

@@ -53,6 +53,11 @@ struct Batch {
     std::vector<profile::LeftoverArc> leftover_arcs;
     std::vector<profile::CallTimes> call_times;
     std::vector<profile::Zeroing> zeroings;
+
+    // These are not written. No later batch refers to them, but a thread's sites can outlast it.
+    std::vector<profile::ProcessId> spent_processes;
+    std::vector<profile::ThreadId> spent_threads;
+    std::vector<profile::SiteId> spent_sites;
 };
 
 // Names for frames of earlier batches. They are apart so that slow symbols never hold data back.

@@ -1,5 +1,6 @@
 #include "store/rotation.h"
 
+#include <algorithm>
 #include <map>
 
 #include "store/schema.h"
@@ -10,14 +11,6 @@ namespace {
 using namespace profile;
 
 void append(auto& rows, const auto& more) { rows.insert(rows.end(), more.begin(), more.end()); }
-
-template <class Id, class Row>
-void update(base::Table<Id, Row>& table, const Updates<Id, Row>& updates) {
-    for (const auto& [id, row] : updates) {
-        if (!table.has(id)) table.resize(base::index(id) + 1);
-        table[id] = row;
-    }
-}
 
 }  // namespace
 
@@ -41,12 +34,23 @@ void Rotation::remember(const Batch& batch) {
     append(whole_.metrics, batch.metrics);
     append(whole_.roots, batch.roots);
     append(whole_.stacks, batch.stacks);
-    append(whole_.heap_sites, batch.heap_sites);
-    update(whole_.processes, batch.processes);
-    update(whole_.threads, batch.threads);
-    for (const Usage& row : batch.usage) usage_[row.process] = row;
-    live_.resize(whole_.heap_sites.size());
-    for (const HeapRow& row : batch.heap_rows) live_[row.site].add(row);
+    for (const auto& [id, row] : batch.processes) known_processes_[id].row = row;
+    for (const auto& [id, row] : batch.threads) known_threads_[id].row = row;
+    for (const HeapSite& row : batch.heap_sites) {
+        known_sites_[SiteId{next_site_++}] = {row};
+        ++known_threads_.at(row.thread).site_count;
+    }
+    for (const Usage& row : batch.usage) known_processes_.at(row.process).usage = row;
+    for (const HeapRow& row : batch.heap_rows) known_sites_.at(row.site).live.add(row);
+}
+
+void Rotation::forget_spent(const Batch& batch) {
+    for (const SiteId id : batch.spent_sites) {
+        --known_threads_.at(known_sites_.at(id).row.thread).site_count;
+        known_sites_.erase(id);
+    }
+    for (const ThreadId id : batch.spent_threads) known_threads_.at(id).is_spent = true;
+    for (const ProcessId id : batch.spent_processes) known_processes_.erase(id);
 }
 
 Batch Rotation::translate(Batch batch) {
@@ -66,6 +70,7 @@ Batch Rotation::translate(Batch batch) {
     batch.processes = std::exchange(added_.processes, {});
     batch.threads = std::exchange(added_.threads, {});
     batch.heap_sites = std::exchange(added_.heap_sites, {});
+    forget_spent(batch);
     return batch;
 }
 
@@ -85,18 +90,23 @@ Batch Rotation::open_next_part() {
     processes_.clear();
     threads_.clear();
     sites_.clear();
+    absl::erase_if(known_threads_, [&](const auto& entry) {
+        const KnownThread& thread = entry.second;
+        return thread.site_count == 0 &&
+               (thread.is_spent || !known_processes_.contains(thread.row.process));
+    });
     added_ = {.run = run_of_part(),
               .warnings = whole_.warnings,
               .modules = whole_.modules,
               .frames = whole_.frames,
               .metrics = whole_.metrics,
               .roots = whole_.roots};
-    for (const ProcessId id : whole_.processes.ids()) {
-        if (whole_.processes[id].ending != Ending::none) continue;
+    for (const auto& [id, known] : known_processes_) {
+        if (known.row.ending != Ending::none) continue;
         const ProcessId process = id_in_part(id);
         // The totals so far, from which the part's own use is counted.
-        if (const auto latest = usage_.find(id); latest != usage_.end()) {
-            Usage& row = added_.usage.emplace_back(latest->second);
+        if (known.usage) {
+            Usage& row = added_.usage.emplace_back(*known.usage);
             row.time = at_begin_.duration;
             row.process = process;
         }
@@ -106,14 +116,18 @@ Batch Rotation::open_next_part() {
 }
 
 void Rotation::add_opening_steps() {
+    std::vector<SiteId> live;
+    for (const auto& [id, site] : known_sites_) {
+        if (!site.live.is_empty(site.row.pool)) live.push_back(id);
+    }
+    std::ranges::sort(live);
     std::map<std::pair<ProcessId, Pool>, std::vector<HeapRow>> steps;
-    for (const SiteId id : live_.ids()) {
-        const HeapSite& site = whole_.heap_sites[id];
-        const ProcessId process = whole_.threads[site.thread].process;
-        const bool is_live =
-            live_[id].bytes != 0 || (site.pool == Pool::heap && live_[id].blocks != 0);
-        if (!is_live || whole_.processes[process].ending != Ending::none) continue;
-        steps[{id_in_part(process), site.pool}].push_back(live_[id].as_row(id_in_part(id)));
+    for (const SiteId id : live) {
+        const KnownSite& site = known_sites_.at(id);
+        // Only the running processes are in the part so far.
+        const auto process = processes_.find(known_threads_.at(site.row.thread).row.process);
+        if (process == processes_.end()) continue;
+        steps[{process->second, site.row.pool}].push_back(site.live.as_row(id_in_part(id)));
     }
     for (const auto& [key, rows] : steps) {
         added_.heap_steps.push_back({.time = at_begin_.duration,
@@ -147,7 +161,7 @@ ProcessId Rotation::id_in_part(ProcessId process) {
 
 // A parent that had ended before the part began is left out.
 void Rotation::add_process(ProcessId process) {
-    Process row = whole_.processes[process];
+    Process row = known_processes_.at(process).row;
     const ProcessId id = processes_.at(process);
     const auto parent = row.parent ? processes_.find(*row.parent) : processes_.end();
     row.parent = parent != processes_.end() && parent->second < id ? std::optional(parent->second)
@@ -163,7 +177,7 @@ ThreadId Rotation::id_in_part(ThreadId thread) {
 }
 
 void Rotation::add_thread(ThreadId thread) {
-    Thread row = whole_.threads[thread];
+    Thread row = known_threads_.at(thread).row;
     row.process = id_in_part(row.process);
     added_.threads.emplace_back(threads_.at(thread), std::move(row));
 }
@@ -171,7 +185,7 @@ void Rotation::add_thread(ThreadId thread) {
 SiteId Rotation::id_in_part(SiteId site) {
     const auto [entry, is_new] = sites_.try_emplace(site, static_cast<SiteId>(sites_.size()));
     if (!is_new) return entry->second;
-    HeapSite row = whole_.heap_sites[site];
+    HeapSite row = known_sites_.at(site).row;
     row.thread = id_in_part(row.thread);
     row.stack = id_in_part(row.stack);
     added_.heap_sites.push_back(row);

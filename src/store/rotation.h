@@ -5,6 +5,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
+
 #include "profile/renumber.h"
 #include "store/batch.h"
 
@@ -22,7 +24,22 @@ public:
     const Names& names() const { return names_; }
 
 private:
+    struct KnownProcess {
+        profile::Process row;
+        std::optional<profile::Usage> usage;  // The latest.
+    };
+    struct KnownThread {
+        profile::Thread row;
+        bool is_spent = false;
+        uint32_t site_count = 0;
+    };
+    struct KnownSite {
+        profile::HeapSite row;
+        profile::LiveBlocks live;
+    };
+
     void remember(const Batch& batch);
+    void forget_spent(const Batch& batch);
     profile::Run run_of_part() const;
     void add_opening_steps();
 
@@ -34,9 +51,11 @@ private:
     void add_process(profile::ProcessId process);
     void add_thread(profile::ThreadId thread);
 
-    profile::Profile whole_;  // Without measurements or names.
-    base::Table<profile::SiteId, profile::LiveBlocks> live_;
-    absl::flat_hash_map<profile::ProcessId, profile::Usage> usage_;  // The latest.
+    profile::Profile whole_;  // Without measurements, names, or the rows below.
+    std::map<profile::ProcessId, KnownProcess> known_processes_;
+    absl::flat_hash_map<profile::ThreadId, KnownThread> known_threads_;
+    absl::flat_hash_map<profile::SiteId, KnownSite> known_sites_;
+    uint32_t next_site_ = 0;
     Names names_;
 
     uint32_t part_ = 1;

@@ -27,7 +27,8 @@ struct CheckSettings {
     bool allows_partial_loads = true;
     bool frees_libc_memory = true;  // When a process with one thread has called `exit`.
     bool frees_libstdcxx_memory = true;
-    int16_t malloc_fill = -1;  // A byte, or -1.
+    bool reports_inherited_blocks = false;  // A fork also counts what its parent allocated.
+    int16_t malloc_fill = -1;               // A byte, or -1.
     int16_t free_fill = -1;
     uint32_t stack_depth = 24;  // In addresses, of which the first counts too.
     uint32_t redzone_bytes = 16;

@@ -3,7 +3,7 @@
 import re
 
 from checked_case import CheckedCase, errors_in, lines_in, not_for_peer
-from harness import build, main, marked_line
+from harness import SONDE, build, main, marked_line
 
 SOURCE = "check/leaks.cpp"
 
@@ -55,6 +55,14 @@ class Leaks(CheckedCase):
         recording, text = self.leave("fork")
         self.assertEqual(re.findall(r"(\d+) bytes in 1 blocks are definitely", text), ["11", "100"])
         self.assertEqual(recording.totals["definite"], 111)
+
+    def test_a_fork_counts_only_its_own_blocks(self):
+        words = "check", *self.mode, "-o", "out.sonde", "--", *build("check/inherited-blocks.c")
+        self.assert_says(self.sonde(*words).stderr, "13 allocs, 13 frees, 1,021 bytes")
+
+    def test_a_folder_that_cannot_be_written_to(self):
+        result = self.execute("sh", "-c", 'cd /proc && exec "$@"', "sh", SONDE, "check", *self.mode, "true")
+        self.assert_says(result.stderr, "no recording is kept", "ERROR SUMMARY: 0 errors")
 
     def test_a_signal_is_followed_by_a_search(self):
         _, text = self.leave("signal", status=128 + 15)

@@ -183,6 +183,13 @@ class Filters(CountedCase):
             rows = recording.report(None, *options)["functions"]
             self.assertEqual(sum(row["self"] for row in rows), recording.totals["instructions"], options)
 
+    def test_own_code_keeps_the_body_of_a_thread(self):
+        self.sonde("count", "-q", "-o", "out.sonde", "--", *build("thread-body.cpp"))
+        rows = self.functions(self.read("out.sonde"), None, "--own-code")
+        (host,) = [name for name in rows if "_M_run" in name]
+        self.assertGreaterEqual(rows[host]["self"], 3_000_000)
+        self.assertNotIn("start_thread", rows)
+
     def test_functions_stay_exact_past_the_budget(self):
         whole, cut = self.count("-q"), self.count("-q", "--max-contexts", "4")
         self.assertIn("context-budget", cut.warnings)

@@ -36,9 +36,7 @@ class Modes(TestCase):
             self.assertEqual(mode_of(path), 0o600)
 
     def test_rotated_parts(self):
-        (self.folder / "out.000002.sonde").touch()
-        (self.folder / "out.000002.sonde").chmod(0o666)
-        script = "until [ -e out.000003.sonde ]; do sleep 0.05; done"
+        script = "touch out.000002.sonde; until [ -e out.000003.sonde ]; do sleep 0.05; done"
         self.sonde("record", "-q", "--rotate", "100ms", "-o", "out.sonde", "--", "sh", "-c", script, umask=0)
         modes = [mode_of(path) for path in self.folder.iterdir()]
         self.assertGreaterEqual(len(modes), 3)

@@ -428,6 +428,14 @@ class Usage(PushCase):
         self.assertIn("libsonde-curl.so", result.stderr)
 
 
+class Proxies(PushCase):
+    def test_this_machine_is_reached_without_one(self):
+        server, proxy = self.server(), self.server()
+        self.pushed(server, work(20), env={"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""})
+        self.assertTrue(server.profiles)
+        self.assertFalse(proxy.profiles)
+
+
 class SystemdUnit(PushCase):
     UNIT = ROOT / "examples/sonde-push.service"
 

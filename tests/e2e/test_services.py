@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 
-from harness import ROOT, TestCase, build, has_perf_events, main, wait_until
+from harness import ROOT, SONDE, TestCase, build, has_perf_events, main, wait_until
 
 SAMPLERS = ["timer", "perf"] if has_perf_events() else ["timer"]
 ACTS = "first", "second", "third"
@@ -104,6 +104,70 @@ class Rotation(TestCase):
         parts = self.rotate("--keep", "2", "--sampler", "timer")
         self.assertEqual(len(parts), 2)
         self.assert_all_blocks(self.joined(parts, "--metric", "peak"))
+
+    def test_a_restart_numbers_on_and_keeps_no_more(self):
+        words = "record", "-q", "--heap", "--rotate", "0.1s", "--keep", "4", "-o", "out.sonde", "--"
+        (self.folder / "out.1.sonde").write_text("not a part")
+        self.sonde(*words, "sh", "-c", "sleep 0.7; exit 3", status=3)
+        last = max(self.folder.glob("out.0*.sonde"))
+        written = last.read_bytes()
+        self.sonde(*words[:4], "1h", *words[5:], "true")
+        parts = sorted(self.folder.glob("out.0*.sonde"))
+        self.assertEqual((len(parts), parts[-2], last.read_bytes()), (4, last, written))
+        self.assertEqual((self.folder / "out.1.sonde").read_text(), "not a part")
+
+    def test_two_recorders_cannot_share_a_name(self):
+        self.start_recording(three_acts(), "--rotate", "1h", stdin=subprocess.PIPE)
+        result = self.sonde("record", "--rotate", "1h", "-o", "out.sonde", "--", "true", status=125)
+        self.assertIn("another recording is being written", result.stderr)
+
+    def test_it_goes_on_after_a_failed_write(self):
+        folder = self.folder / "parts"
+        folder.mkdir()
+        words = SONDE, "record", "-q", "--heap", "--rotate", "0.1s", "-o", "parts/out.sonde", "--", *three_acts()
+        with (self.folder / "errors").open("w") as errors:
+            recorder = self.start(*words, stdin=subprocess.PIPE, stderr=errors)
+        self.next_line(recorder)
+        folder.rename(self.folder / "away")
+        for _ in ACTS:
+            self.let_go_on(recorder)
+        wait_until(lambda: "tries again" in (self.folder / "errors").read_text(), "a write has failed")
+        folder.mkdir()
+        wait_until(lambda: "whole again" in (self.folder / "errors").read_text(), "a file is finished")
+        recorder.communicate("")
+        self.assertEqual(recorder.returncode, 0)
+        self.assert_all_blocks(self.read(min(folder.iterdir())).report("peak"))
+
+    def test_reloads_do_not_end_it(self):
+        recorder, _ = self.start_recording(build("takes-signals.c"), "--rotate", "1h", stdin=subprocess.PIPE)
+        for number in signal.SIGHUP, signal.SIGHUP, signal.SIGTERM, signal.SIGHUP:
+            recorder.send_signal(number)
+            self.assertEqual(int(self.next_line(recorder)), number)
+            time.sleep(0.3)
+        recorder.communicate("")
+        self.assertEqual(recorder.returncode, 5)
+
+    def test_a_short_last_part_is_no_cause_for_a_warning(self):
+        result = self.sonde("record", "-q", "--cpu", "--rotate", "0.1s", "-o", "out.sonde", "--", "sleep", "0.5")
+        self.assertNotIn("CPU sample", result.stderr)
+        self.assertIn("only a part of a rotated run", self.sonde("report", self.parts()[-1]).stdout)
+
+    def test_blocks_outlast_the_threads_that_are_forgotten(self):
+        for kind, requests, kept in ("threads", 2000, 6 * 777), ("forks", 100, 0):
+            with self.subTest(kind):
+                words = "record", "-q", "--heap", "--pages", "--rotate", "0.3s", "-o", f"{kind}.sonde", "--"
+                recorder = self.start(SONDE, *words, *build("comes-and-goes.c"), kind, requests, stdin=subprocess.PIPE)
+                self.next_line(recorder)
+                for _ in range(2):
+                    time.sleep(1.3)
+                    self.let_go_on(recorder)
+                errors = recorder.communicate("")[1]
+                self.assertEqual(recorder.returncode, 0, errors)
+                parts = [self.read(path) for path in sorted(self.folder.glob(f"{kind}.*.sonde"))]
+                rows = {row["name"]: row for row in self.joined(parts, "--metric", "allocations")["functions"]}
+                self.assertEqual(rows["serve"]["self"], 3 * requests * 9 + kept // 777)
+                if kept:
+                    self.assertEqual(parts[-1].cost("unfreed", "serve"), kept)
 
 
 class MachineUse(TestCase):

@@ -88,6 +88,15 @@ class Signals(TestCase):
         self.assertTrue(is_alive(pid))
         self.assertRegex(recorder.communicate(timeout=TIMEOUT)[1], rf"takes-signals \(pid {pid}\) is left running")
 
+    def test_an_old_reload_does_not_hurry_a_shutdown(self):
+        recorder, _ = self.start_recording(build("takes-signals.c"), stdin=subprocess.PIPE)
+        for number, pause in (signal.SIGHUP, 5.5), (signal.SIGTERM, 0.5):
+            recorder.send_signal(number)
+            self.assertEqual(int(self.next_line(recorder)), number)
+            time.sleep(pause)
+        recorder.communicate(timeout=TIMEOUT)
+        self.assertEqual(recorder.returncode, 5)
+
 
 class Terminal(TestCase):
     def start_shell(self, *arguments):

@@ -214,7 +214,7 @@ class StartAndEnd(harness.TestCase):
 
     def test_other_commands_do_not_load_the_server(self):
         self.assertNotRegex(self.execute("ldd", harness.SONDE).stdout, "httplib|libssl")
-        self.assertIn("cannot load the server", self.execute(self.copy_sonde("copy"), "view", "in", status=2).stderr)
+        self.assertIn("cannot load libsonde-http.so", self.execute(self.copy_sonde("copy"), "view", "in", status=2).stderr)
 
     def start_with_browser(self, name, *words, display=":0"):
         """The browser is a script, which saves its argument as `name`."""

@@ -81,6 +81,27 @@ bool are_only_inlined(const Profile& profile, const FunctionSet& functions) {
     return is_inlined && profile.run.is_counted;
 }
 
+void spare_outermost_hosts(const Profile& profile, FunctionSet& library) {
+    if (!profile.run.is_counted) return;
+    FunctionSet hosts(profile.functions.size());
+    const auto is_own = [&](const SourceLine& line) { return !library[line.function]; };
+    for (const FrameId id : profile.frames.ids()) {
+        if (std::ranges::any_of(profile.all_lines_of(id), is_own))
+            hosts[host_of(profile, id)] = true;
+    }
+    base::Table<StackId, bool> is_below_own(profile.stacks.size());
+    for (const StackId id : profile.stacks.ids()) {
+        if (id == StackId::empty) continue;
+        const profile::Stack& stack = profile.stacks[id];
+        const profile::FunctionId function = host_of(profile, stack.frame);
+        // The callers of a context past the budget are not known.
+        const bool is_known =
+            profile.modules[profile.frames[stack.frame].module].path != profile::other_contexts;
+        if (hosts[function] && !is_below_own[stack.caller]) library[function] = false;
+        is_below_own[id] = is_below_own[stack.caller] || hosts[function] || !is_known;
+    }
+}
+
 void hide_counted_code(Profile& profile, const FunctionSet& hidden) {
     if (!profile.run.is_counted) return;
     drop_instructions(profile, [&](FrameId frame) { return hidden[host_of(profile, frame)]; });

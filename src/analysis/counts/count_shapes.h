@@ -16,6 +16,10 @@ void give_up_leftover_arcs(profile::Profile& profile, const Shape& shape);
 // Whether some of these functions ran, but none was ever called.
 bool are_only_inlined(const profile::Profile& profile, const FunctionSet& functions);
 
+// A thread's body is often inlined into the library function that starts it. Such a function leaves
+// the set, since no caller of the user's could take its cost.
+void spare_outermost_hosts(const profile::Profile& profile, FunctionSet& library);
+
 void hide_counted_code(profile::Profile& profile, const FunctionSet& hidden);
 void keep_counted_modules(profile::Profile& profile, const ModuleSet& kept);
 

@@ -59,7 +59,10 @@ AgentImage::AgentImage(AgentContext& context, std::atomic<uint64_t>& counter, pi
       code_(context.journal, context.catalog) {}
 
 AgentImage::~AgentImage() {
-    if (ledger_) context_.exact_events_left += ledger_->exact_events_left();
+    if (!ledger_) return;
+    context_.exact_events_left += ledger_->exact_events_left();
+    ledger_->steps().abandon_sites();
+    if (pages_) pages_->steps().abandon_sites();
 }
 
 void AgentImage::add_ring(uint32_t index, wire::Slot& slot, std::span<const uint64_t> words) {
@@ -111,8 +114,10 @@ uint64_t AgentImage::drain(const std::function<void(uint32_t)>& on_free) {
         if (const uint64_t places = thread->ring.take_damage_count()) {
             context_.damage.note("a ring of events", places);
         }
-        if (thread->is_gone) on_free(thread->index);
-        return thread->is_gone;
+        if (!thread->is_gone) return false;
+        retire_sites(*thread);
+        on_free(thread->index);
+        return true;
     });
     return words;
 }
@@ -233,7 +238,9 @@ void AgentImage::read_run(Thread& thread) {
     const bool is_map = wire::kind_of(first) == Kind::map;
     if (is_map && !pages_) return;
     const uint8_t size_class = is_map ? pages_class : profile::size_class(size);
-    const uint64_t hash = thread.stack.hash() + size_class * 0x9e3779b97f4a7c15;
+    // The target can make hashes collide, and one ledger's index must never reach the other.
+    const uint64_t hash =
+        (thread.stack.hash() + size_class * 0x9e3779b97f4a7c15) << 1 >> 1 | uint64_t{is_map} << 63;
     auto site = thread.site_by_hash.find(hash);
     if (site == thread.site_by_hash.end()) [[unlikely]] {
         if (!find_process()) return;
@@ -260,6 +267,12 @@ uint32_t AgentImage::add_site(Thread& thread, uint8_t size_class) {
                             : ledger_->add_site(journal.add_site({id, stack, size_class}));
     }
     return entry->second;
+}
+
+void AgentImage::retire_sites(const Thread& thread) {
+    for (const auto& [key, site] : thread.site_by_stack) {
+        (key.second == pages_class ? pages_->steps() : ledger_->steps()).retire_site(site);
+    }
 }
 
 void AgentImage::read_unmap(Thread& thread, uint64_t start) {

@@ -124,6 +124,7 @@ private:
     bool find_process();
     bool is_admitted();
     uint32_t add_site(Thread& thread, uint8_t size_class);
+    void retire_sites(const Thread& thread);
     void open_ledger(ProcessPointer process);
     void push(const HeapEvent& event);
     void apply_pending();

@@ -21,7 +21,10 @@ CheckOutcome run_checked(const Options& options, const Checking& checking,
         return std::make_unique<CheckingTool>(context, checking, std::move(suppressions), sink,
                                               result.tally);
     };
-    result.outcome = run_translated(options, {checking.code_cache_bytes, {}, prepare, make_tool});
+    result.outcome = run_translated(options, {.code_cache_bytes = checking.code_cache_bytes,
+                                              .prepare = prepare,
+                                              .make_tool = make_tool,
+                                              .needs_file = false});
     result.tally.warnings = result.outcome.warnings;
     return result;
 }

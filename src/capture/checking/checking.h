@@ -57,7 +57,6 @@ struct Checking {
     LeakKinds error_leaks = bit_of(profile::LeakKind::definite);  // Only in a full search.
     uint8_t heuristics = all_heuristics;
     uint32_t leak_resolution = 0;  // The frames that tell loss records apart, or 0 for all.
-    bool reports_inherited_blocks = false;  // A fork also reports what its parent allocated.
     bool shows_standard_descriptors = false;
 
     bool shows_mismatched_frees = true;

@@ -166,7 +166,7 @@ std::vector<LeakRow> scan_heap(CheckContext& context, const wire::ScanMessage& s
     if (scan.blocks.count == 0) return {};
     const size_t site_count = 2 * size_t{stack_limit};
     std::optional<RemoteBlocks> remote(std::in_place, pid, scan.blocks, stack_limit,
-                                       context.checking.reports_inherited_blocks);
+                                       context.checking.settings.reports_inherited_blocks);
     std::vector<LeakRow> rows;
     if (classifies) {
         const BlockIndex blocks([&](const BlockIndex::Visit& visit) { remote->for_each(visit); });

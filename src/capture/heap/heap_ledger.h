@@ -57,6 +57,7 @@ public:
     bool is_within_realloc() const;
 
     const StepWriter& steps() const { return steps_; }
+    StepWriter& steps() { return steps_; }
     uint64_t allocations() const { return allocations_; }
     // Of blocks that were never seen: from before a fork or an attach, or not blocks at all.
     uint64_t unknown_frees() const { return sampling_.mean_bytes == 0 ? unknown_frees_ : 0; }

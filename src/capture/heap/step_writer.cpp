@@ -31,8 +31,33 @@ HeapRow operator-(const HeapRow& all, const HeapRow& part) {
 }  // namespace
 
 uint32_t StepWriter::add_site(profile::SiteId id) {
-    sites_.push_back({.row = {id}});
-    return sites_.size() - 1;
+    if (spent_.empty()) {
+        sites_.push_back({.row = {id}});
+        return sites_.size() - 1;
+    }
+    const uint32_t index = spent_.back();
+    spent_.pop_back();
+    sites_[index] = {.row = {id}};
+    return index;
+}
+
+void StepWriter::retire_site(uint32_t site) {
+    sites_[site].state = Site::retired;
+    if (sites_[site].moment < first_moment_) spend_if_empty(site);
+}
+
+void StepWriter::spend_if_empty(uint32_t index) {
+    Site& site = sites_[index];
+    if (!site.live.is_empty(pool_)) return;
+    site.state = Site::spent;
+    spent_.push_back(index);
+    journal_.batch().spent_sites.push_back(site.row.site);
+}
+
+void StepWriter::abandon_sites() {
+    for (const Site& site : std::exchange(sites_, {})) {
+        if (site.state != Site::spent) journal_.batch().spent_sites.push_back(site.row.site);
+    }
 }
 
 bool StepWriter::is_step_due(profile::Time now) const {
@@ -87,7 +112,9 @@ void StepWriter::close_step() {
         Site& site = sites_[index];
         write_row(site.row - site.row_at_peak);
         if (pool_ == profile::Pool::heap) write_lifetimes(site);
+        site.live.add(site.row);
         site.row = {site.row.site};
+        if (site.state == Site::retired) spend_if_empty(index);
     }
     write_step(time_);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "capture/journal.h"
+#include "profile/renumber.h"
 
 namespace sonde::capture {
 
@@ -34,6 +35,10 @@ public:
     uint32_t add_site(profile::SiteId id);
     profile::SiteId id_of(uint32_t site) const { return sites_[site].row.site; }
     size_t site_count() const { return sites_.size(); }
+    // The site will not grow again. Once it is empty it is spent, and its index is given out anew.
+    void retire_site(uint32_t site);
+    // All sites are spent. Nothing may follow.
+    void abandon_sites();
 
     // Dates the next `count` changes.
     void advance(profile::Time now, size_t count) {
@@ -82,6 +87,8 @@ private:
         profile::HeapRow row_at_peak;
         // Frees by lifetime class. Those of class 0 are the rest.
         std::array<uint32_t, profile::lifetime_classes> lifetimes{};
+        profile::LiveBlocks live;  // When the step began.
+        enum : uint8_t { open, retired, spent } state = open;
     };
 
     [[gnu::always_inline]] Site& change(uint32_t index) {
@@ -95,12 +102,14 @@ private:
     }
 
     void write_lifetimes(Site& site);
+    void spend_if_empty(uint32_t index);
 
     Journal& journal_;
     profile::ProcessId process_;
     profile::Pool pool_;
     std::vector<Site> sites_;
     std::vector<uint32_t> changed_;
+    std::vector<uint32_t> spent_;
 
     uint64_t live_ = 0;
     uint64_t peak_ = 0;

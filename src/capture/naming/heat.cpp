@@ -53,9 +53,13 @@ void Heat::add(const CostRows& rows) {
         for (const auto& related : error.related) charge(errors_, related.stack, 0.5);
     }
     for (const auto& descriptor : rows.unclosed_descriptors) charge(errors_, descriptor.stack, 0.5);
-    for (const profile::HeapSite& site : rows.heap_sites) sites_.add({site.stack});
+    for (const profile::HeapSite& site : rows.heap_sites) {
+        const auto [entry, is_new] = by_stack_.try_emplace(site.stack, sites_.size());
+        if (is_new) sites_.push_back({site.stack});
+        by_id_[profile::SiteId{next_site_++}] = entry->second;
+    }
     for (const profile::HeapRow& row : rows.heap_rows) {
-        auto& values = sites_[row.site].values;
+        auto& values = sites_[by_id_.at(row.site)].values;
         values[allocations] += row.allocations;
         values[allocated] += static_cast<double>(row.allocated);
         values[temporaries] += row.temporaries;
@@ -64,8 +68,9 @@ void Heat::add(const CostRows& rows) {
     }
     for (const profile::LeakRow& row : rows.leak_rows) {
         if (row.kind == profile::LeakKind::reachable) continue;
-        sites_[row.site].values[lost] += static_cast<double>(row.bytes);
+        sites_[by_id_.at(row.site)].values[lost] += static_cast<double>(row.bytes);
     }
+    for (const profile::SiteId site : rows.spent_sites) by_id_.erase(site);
 }
 
 std::vector<std::vector<Heat::Share>> Heat::shares() const {

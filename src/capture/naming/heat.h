@@ -1,6 +1,8 @@
 // Estimates, while the program runs, which addresses each metric will show as hot.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <array>
 #include <map>
 #include <vector>
@@ -51,7 +53,10 @@ private:
 
     base::Table<profile::FrameId, bool> is_own_;
     base::Table<profile::StackId, Stack> stacks_ = {Stack()};
-    base::Table<profile::SiteId, Site> sites_;
+    std::vector<Site> sites_;  // One for each stack, whatever the threads and sizes.
+    absl::flat_hash_map<profile::StackId, uint32_t> by_stack_;
+    absl::flat_hash_map<profile::SiteId, uint32_t> by_id_;
+    uint32_t next_site_ = 0;
     std::map<profile::MetricId, Sums> sampled_;
     Sums errors_;
     size_t sample_count_ = 0;

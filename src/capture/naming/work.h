@@ -42,9 +42,10 @@ struct CostRows {
     std::vector<profile::HeapSite> heap_sites;
     std::vector<profile::HeapRow> heap_rows;
     std::vector<profile::LeakRow> leak_rows;
+    std::vector<profile::SiteId> spent_sites;
 };
 
-inline constexpr size_t cost_table_count = 7;
+inline constexpr size_t cost_table_count = 8;
 
 // Calls `visit(rows...)` for each of those tables. Each owner is a CostRows or a store::Batch.
 void for_each_cost_table(auto&& visit, auto&... owners) {
@@ -55,6 +56,7 @@ void for_each_cost_table(auto&& visit, auto&... owners) {
     visit(owners.heap_sites...);
     visit(owners.heap_rows...);
     visit(owners.leak_rows...);
+    visit(owners.spent_sites...);
 }
 
 struct NamingWork {

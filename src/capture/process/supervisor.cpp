@@ -87,9 +87,13 @@ void Supervisor::pass_on(Signals::Arrival arrival) {
 }
 
 void Supervisor::count_request(Signals::Arrival arrival) {
-    const bool is_everyday = arrival.is_from_terminal || arrival.number == SIGHUP;
-    is_insistent_ =
-        requests_ != 0 && (!is_everyday || clock_.now() - last_request_ < second_signal_limit);
+    // For a service, SIGHUP means a reload, however many come.
+    if (arrival.number != SIGHUP || options_.rotation == 0) {
+        const bool is_everyday = arrival.is_from_terminal || arrival.number == SIGHUP;
+        is_insistent_ = clock_.now() < insistent_until_ || (!is_everyday && has_firm_request_);
+        insistent_until_ = clock_.now() + second_signal_limit;
+        has_firm_request_ |= !is_everyday;
+    }
     ++requests_;
     last_request_ = clock_.now();
     last_signal_ = arrival;

@@ -58,6 +58,8 @@ private:
     int requests_ = 0;  // To stop.
     int requests_at_end_ = 0;
     bool is_insistent_ = false;
+    bool has_firm_request_ = false;  // One that programs do not take every day.
+    profile::Time insistent_until_ = 0;
     std::vector<Signals::Arrival> orders_;
     Signals::Arrival last_signal_;
     profile::Time last_request_ = 0;

@@ -7,19 +7,6 @@
 
 namespace sonde::capture::stacks {
 
-std::unique_ptr<OutputFile> open_output(const Options& options, std::string name, pid_t pid) {
-    std::ranges::replace(name, '/', '_');
-    try {
-        return std::make_unique<OutputFile>(output_path(options.output, name, pid, time(nullptr)));
-    } catch (const base::Error& error) {
-        if (!options.output.empty()) throw;
-        options.say(fmt::format("no recording is kept: {}", error.what()), true);
-        return std::make_unique<OutputFile>("/dev/null");
-    }
-}
-
-std::string readable_path(const OutputFile& file) { return file.is_regular() ? file.path() : ""; }
-
 HitLog::HitLog(const Options& options, const Clock& clock, Describer& describer, OutputFile& file)
     : clock_(clock),
       describer_(describer),

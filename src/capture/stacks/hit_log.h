@@ -11,12 +11,6 @@
 
 namespace sonde::capture::stacks {
 
-// The stacks matter more than the file: where the default one cannot be written, there is none.
-std::unique_ptr<OutputFile> open_output(const Options& options, std::string name, pid_t pid);
-
-// The file's path, if it can be read back.
-std::string readable_path(const OutputFile& file);
-
 class HitLog {
 public:
     // It starts a thread. Names come from the describer, so debug information is read only once.

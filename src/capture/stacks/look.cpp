@@ -102,7 +102,7 @@ Outcome look_at_process(Request request, Signals& signals) {
     const pid_t pid = request.target.pid = process_of(request.target.pid);
     // Before the file is claimed, so that a refusal leaves an earlier one as it was.
     check_is_readable(pid);
-    const auto file = open_output(request.target, read_task_name(pid), pid);
+    const auto file = open_if_possible(request.target, read_task_name(pid), pid);
     const Clock clock;
     Observer observer(request, clock, *file);
     for (profile::Time due = request.after.value_or(0); sleep_until(due, pid, clock, signals);) {
@@ -113,7 +113,7 @@ Outcome look_at_process(Request request, Signals& signals) {
     }
     if (!is_running(pid)) request.target.say("the process has ended", observer.looks() == 0);
     observer.finish(std::nullopt);
-    return {.path = readable_path(*file)};
+    return {.path = file->readable_path()};
 }
 
 // SIGTERM, and SIGKILL for whatever is still there a moment later.
@@ -155,7 +155,7 @@ Outcome look_at_command(const Request& request, const Inheritance& inheritance, 
     Launch launch(options.command, nullptr,
                   [&] { inheritance.hand_over(signals, options.output); });
     const std::string name(base::file_name(options.command[0]));
-    const auto file = open_output(options, name, launch.pid());
+    const auto file = open_if_possible(options, name, launch.pid());
     const Clock clock;
     launch.start();
     Inheritance::let_go();
@@ -183,7 +183,7 @@ Outcome look_at_command(const Request& request, const Inheritance& inheritance, 
     // A test that hung must not pass because it answers SIGTERM politely.
     const int status = supervisor.exit_status();
     return {is_hung && (status == 0 || !launch.status()) ? 128 + SIGTERM : status,
-            supervisor.was_ended_from_terminal(), readable_path(*file)};
+            supervisor.was_ended_from_terminal(), file->readable_path()};
 }
 
 }  // namespace
@@ -203,14 +203,14 @@ Outcome look_at_core(const Request& request) {
     const ProcessImage image = read_core_image(core, request, modules, catalog);
     Request named = request;
     named.target.command = image.command;
-    const auto file = open_output(request.target, image.name, image.pid);
+    const auto file = open_if_possible(request.target, image.name, image.pid);
     const Clock clock;
     Observer observer(named, clock, *file);
     observer.show({&image, 1}, std::nullopt);
     observer.finish(image.fault ? std::optional(profile::ExitStatus{.signal = image.fault->signal})
                                 : std::nullopt);
     core.check_is_whole();
-    return {.path = readable_path(*file)};
+    return {.path = file->readable_path()};
 }
 
 }  // namespace sonde::capture::stacks

@@ -50,7 +50,7 @@ public:
         if (!start) return;
         const pid_t pid = start->pid;
         if (is_attached()) search_before_attaching(pid);
-        const auto file = open_output(options_, name_of(pid), pid);
+        const auto file = open_if_possible(options_, name_of(pid), pid);
         Inheritance::let_go();
         HitCounter counter(request_, clock_, catalog_, describer_, *file);
         as_tracer([&] { trace(pid, counter); });
@@ -62,7 +62,7 @@ public:
         const std::optional<Message> end = awaits_status ? channel_.receive() : std::nullopt;
         counter.log().finish(end ? end->status : std::nullopt);
         if (!finder_.has_found()) throw base::Error(finder_.explain_absence());
-        channel_.send({.kind = Kind::finished, .text = readable_path(*file)});
+        channel_.send({.kind = Kind::finished, .text = file->readable_path()});
     }
 
 private:

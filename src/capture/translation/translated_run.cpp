@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/agents/doorbell.h"
 #include "capture/agents/pid_namespaces.h"
 #include "capture/last_names.h"
@@ -83,7 +84,7 @@ public:
                     options.follows_exec),
           namer_([&options](std::string_view line) { options.say(line, true); },
                  options.keeps_source),
-          output_(file, {nullptr, 0}, run_.is_counted),
+          output_(file, {.is_counted = run_.is_counted}),
           doorbell_(&target.session.control().doorbell) {
         doorbell_.watch(wake_on);
         write_progress();
@@ -181,7 +182,11 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     const Launch::Host host{open_session(session, translation), session->variable(program.path)};
     const auto prepare_child = [&] { inheritance.hand_over(signals, options.output); };
     Launch launch(program.arguments, nullptr, prepare_child, &host);
-    OutputFile file(output_path(options.output, options.command[0], launch.pid(), time(nullptr)));
+    const std::string name(base::file_name(options.command[0]));
+    const auto file = translation.needs_file
+                          ? std::make_unique<OutputFile>(
+                                output_path(options.output, name, launch.pid(), time(nullptr)))
+                          : open_if_possible(options, name, launch.pid());
     const Clock clock;
     profile::Run run = describe_surroundings(options, clock);
     translation.prepare(session->control(), run);
@@ -197,7 +202,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     Supervisor supervisor(options, launch, signals, witness, clock);
     try {
         TranslationRecorder recorder(options, translation, {*session, launch.pid(), program.path},
-                                     clock, std::move(run), file, signals.descriptor());
+                                     clock, std::move(run), *file, signals.descriptor());
         for (int requests = 0; supervisor.goes_on(); recorder.wait()) {
             if (std::exchange(requests, supervisor.stop_requests()) != supervisor.stop_requests()) {
                 recorder.interrupt();
@@ -222,7 +227,7 @@ Outcome run_translated(const Options& options, const Translation& translation) {
     }
     supervisor.await_ended_program();
     return {supervisor.exit_status(), supervisor.was_ended_from_terminal(),
-            file.is_regular() ? path : "", launch.status(), std::move(warnings)};
+            file->is_regular() ? path : "", launch.status(), std::move(warnings)};
 }
 
 }  // namespace sonde::capture

@@ -15,6 +15,7 @@ struct Translation {
     // Fills in the tool's part of the control block and of the run, before the program starts.
     std::function<void(wire::TranslationControl&, profile::Run&)> prepare;
     std::function<std::unique_ptr<Tool>(const ToolContext&)> make_tool;
+    bool needs_file = true;  // False if its findings reach the user without one.
 };
 
 // Of the options, it heeds those on the command, the file and the ending. Throws base::Error if the

@@ -77,7 +77,7 @@ Choices default_choices(Dialect dialect, Tool tool) {
         return choices;
     }
     checking.settings.stack_depth = 12;
-    checking.reports_inherited_blocks = true;
+    checking.settings.reports_inherited_blocks = true;
     checking.merges_within_libraries = false;
     checking.leak_search = capture::Checking::LeakSearch::summary;
     checking.error_leaks |= capture::bit_of(profile::LeakKind::possible);

@@ -110,6 +110,7 @@ public:
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
         curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);  // Do not wait for a name server.
 #endif
+        if (post.avoids_proxy) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
         choose_authorities(easy, post.ca_file);
 
         const CURLcode result = perform(easy, post.is_cancelled);

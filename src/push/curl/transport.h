@@ -14,7 +14,8 @@ struct Post {
     std::string url;
     std::vector<std::string> headers;
     std::string_view body;
-    std::string ca_file;                 // Empty for the host's authorities.
+    std::string ca_file;  // Empty for the host's authorities.
+    bool avoids_proxy = false;
     std::function<bool()> is_cancelled;  // Asked many times a second.
 };
 

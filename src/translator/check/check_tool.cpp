@@ -203,6 +203,7 @@ public:
         for (Thread* other = first_thread(); other != nullptr; other = other->next) {
             if (other != &thread) keep_totals_of(*other);
         }
+        if (!checking.reports_inherited_blocks) forget_totals(thread);
         forget_errors();
         forget_thread_stacks();
         inherit_heap();

@@ -124,4 +124,6 @@ void keep_totals_of(Thread& thread) {
     add_up_instructions(thread);
 }
 
+void forget_totals(Thread& thread) { checking_of(thread).totals = totals_of_ended_threads = {}; }
+
 }  // namespace sonde::translator

@@ -11,5 +11,7 @@ void scan_for_leaks(Thread& thread, wire::ScanMessage message);
 
 // For a thread that ends, with the translator's lock.
 void keep_totals_of(Thread& thread);
+// For the one thread of a fork, which then counts from 0.
+void forget_totals(Thread& thread);
 
 }  // namespace sonde::translator

@@ -290,6 +290,51 @@ TEST(AgentImage, AnAddressMeansWhateverWasLoadedThereAtTheTime) {
     EXPECT_EQ(recording.describe(2), "/gone/b.so+99");
 }
 
+TEST(AgentImage, TheSitesOfAnEndedThreadAreSpentOnceTheyAreEmpty) {
+    using profile::SiteId;
+    Recording recording;
+    Writer& brief = recording.add_thread();
+    Writer& lasting = recording.add_thread();
+    brief.allocate(16, 0, {0x5001});
+    brief.allocate(32, 100, {0x6001});
+    brief.free(32);
+    brief.slot.presence.__data.__lock = FUTEX_OWNER_DIED;
+    recording.totals();
+    const std::vector<SiteId>& spent = recording.journal.batch().spent_sites;
+    EXPECT_EQ(spent, std::vector{SiteId{1}});
+
+    lasting.free(16);
+    lasting.allocate(48, 7, {0x7001});
+    HeapTotals totals = recording.totals();
+    EXPECT_EQ(spent, (std::vector{SiteId{1}, SiteId{0}}));
+    EXPECT_EQ(recording.image.ledger()->steps().site_count(), 2U);
+    EXPECT_EQ(totals.sites[1].allocated, 100U);
+    EXPECT_EQ(totals.sites[2].live, 7U);
+}
+
+TEST(AgentImage, AMappingWhoseHashIsABlocksGetsASiteOfItsOwn) {
+    // These follow ThreadStack's hash, which can be inverted.
+    constexpr uint64_t factor = 0x9e3779b97f4a7c15;
+    constexpr uint64_t start = 0x2545f4914f6cdd1d;
+    uint64_t inverse = factor;
+    for (int i = 0; i < 6; ++i) inverse *= 2 - factor * inverse;
+    const auto fold = [](uint64_t value) { return value ^ value >> 32; };
+    const uint64_t twin =
+        (fold(fold((start ^ 0x5001) * factor) + profile::size_class(8) * factor) * inverse) ^ start;
+
+    Recording recording;
+    recording.context.settings.tracks_pages = true;
+    Writer& thread = recording.add_thread();
+    thread.send_struct(Kind::hello, wire::Hello{.tracks_pages = 1});
+    thread.allocate(16, 8, {0x5001});
+    recording.round();
+    const size_t sites = recording.journal.batch().heap_sites.size();
+    thread.allocate(4096, 4096, {twin}, Kind::map);
+    recording.round();
+    ASSERT_EQ(recording.journal.batch().heap_sites.size(), sites + 1);
+    EXPECT_EQ(recording.journal.batch().heap_sites.back().pool, profile::Pool::pages);
+}
+
 TEST(AgentImage, ItsOwnMallocHidesTheHeapUnlessItForwards) {
     Recording recording;
     Writer& thread = recording.add_thread();

@@ -197,6 +197,27 @@ TEST(UnseenHeaps, OneWarningForEachCauseNamesAFewPrograms) {
               "the heap of server is not in this recording: it has an allocator built in.\n");
 }
 
+TEST(ProcessTable, ForgetsWhatHasEndedOnceNothingCanReferToIt) {
+    Journal journal;
+    ProcessTable processes(journal, [](const Process&) {});
+    const ProcessPointer own = processes.find_or_add(getpid(), 0);
+    const profile::ThreadId living = processes.thread_id(*own, getpid());
+    for (pid_t tid = 5'000'000; tid < 5'001'000; ++tid) processes.thread_id(*own, tid);
+    ProcessPointer ended = processes.find_or_add(6'000'000, 0);
+    processes.end(6'000'000, Ending::exit, 1);
+    const profile::ProcessId id = processes.id_of(*ended);
+    const store::Batch& batch = journal.batch();
+
+    processes.forget_ended(2'000'000'000);
+    EXPECT_TRUE(batch.spent_threads.empty() && batch.spent_processes.empty());
+    ended.reset();
+    processes.forget_ended(4'000'000'000);
+    EXPECT_EQ(batch.spent_processes, std::vector{id});
+    EXPECT_EQ(batch.spent_threads.size(), 1000U);
+    EXPECT_EQ(own->threads.size(), 1U);
+    EXPECT_EQ(processes.thread_id(*own, getpid()), living);
+}
+
 TEST(UnseenHeaps, AFailedExecIsTakenBackInEitherOrder) {
     for (const int first : {1, -1}) {
         UnseenHeaps unseen;

@@ -45,6 +45,7 @@ public:
             process.ending = Ending::exit;
             process.end = now_;
             batch.processes.emplace_back(id, process);
+            if (below(2) == 0) spend(batch, id);
         }
         batch.run = profile::Run{.id = 7, .duration = now_, .profiler_cpu = now_ / 2};
         return batch;
@@ -58,6 +59,13 @@ private:
         if (number != 0) processes_.back().parent = ProcessId{0};
         batch.processes.emplace_back(ProcessId{number}, processes_.back());
         batch.threads.emplace_back(ThreadId{number}, Thread{ProcessId{number}, 100 + number});
+    }
+
+    void spend(Batch& batch, ProcessId process) {
+        batch.spent_processes.push_back(process);
+        for (const SiteId id : sites_.ids()) {
+            if (sites_[id].first == process) batch.spent_sites.push_back(id);
+        }
     }
 
     void work(Batch& batch, ProcessId process) {
@@ -175,6 +183,64 @@ TEST(Join, RotatedPartsGiveTheUnrotatedRun) {
         EXPECT_TRUE(joined.processes == whole.processes);
         EXPECT_EQ(joined.run.duration, whole.run.duration);
         EXPECT_EQ(joined.run.profiler_cpu, whole.run.profiler_cpu);
+    }
+}
+
+// Each part names the frames that it adds. `cuts` are where the second one's batches end.
+struct NamedParts {
+    explicit NamedParts(uint32_t seed) {
+        RandomRun run(seed);
+        store::Rotation rotation;
+        for (uint32_t frame = 0; files.size() < 3;) {
+            store::MemoryRecording part;
+            const auto append = [&](const auto& rows) {
+                part->append(rows);
+                if (files.size() == 1) cuts.push_back(part.bytes().size());
+            };
+            if (!files.empty()) {
+                append(rotation.open_next_part());
+                append(rotation.names());
+            }
+            for (int count = 0; count < 5; ++count, ++frame) {
+                append(rotation.translate(run.next()));
+                const store::Names names{.functions = {{.symbol = std::to_string(frame)}},
+                                         .frames = {{FrameId{frame}, 1}},
+                                         .lines = {{FunctionId{frame}}}};
+                rotation.remember(names);
+                append(names);
+            }
+            part->finish();
+            files.emplace_back(part.bytes());
+        }
+    }
+
+    Profile read(size_t part, size_t size = SIZE_MAX) const {
+        return store::read_recording(std::string_view(files[part]).substr(0, size), "test.sonde");
+    }
+
+    std::vector<std::string> files;
+    std::vector<size_t> cuts;
+};
+
+TEST(Join, ACutPartLeavesTheLaterHeapRight) {
+    for (uint32_t seed = 1; seed <= 10; ++seed) {
+        const NamedParts parts(seed);
+        for (const size_t cut : parts.cuts) {
+            const Profile joined = join({parts.read(0), parts.read(1, cut), parts.read(2)});
+            EXPECT_EQ(live_heap_of(joined), live_heap_of(parts.read(2))) << seed << ' ' << cut;
+            EXPECT_FALSE(joined.complete);
+        }
+    }
+}
+
+TEST(Join, ALastPartThatWasCutBeforeItsNamesTakesNoneAway) {
+    const NamedParts parts(1);
+    const Profile joined = join({parts.read(0), parts.read(1, parts.cuts.front())});
+    ASSERT_EQ(joined.frames.size(), 5U);
+    for (const FrameId id : joined.frames.ids()) {
+        ASSERT_EQ(joined.lines_of(id).size(), 1U);
+        EXPECT_EQ(joined.functions[joined.lines_of(id)[0].function].symbol,
+                  std::to_string(base::index(id)));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "translator/check/heap/heap.h"
 
+#include "translator/check/heap/heap_events.h"
 #include "translator/check/heap/quarantine.h"
 #include "translator/check/shadow/bulk_bytes.h"
 #include "translator/check/shadow/hints.h"
@@ -145,6 +146,7 @@ uint64_t allocate_block(Thread& thread, const BlockOrder& order, wire::StackNumb
 
 bool free_block(Thread& thread, const HeapBlock& block, wire::StackNumber stack) {
     BlockRecord& record = *block.record;
+    if (record.state != generation && block.is_live()) note_inherited_free(thread);
     if (thread.is_alone()) {
         record.state = BlockRecord::freed;
     } else if (__atomic_exchange_n(&record.state, BlockRecord::freed, __ATOMIC_RELAXED) ==

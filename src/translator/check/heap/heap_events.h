@@ -16,6 +16,11 @@ inline void note_heap_event(Thread& thread, const wire::HeapEventMessage& event)
     if (profiles_heap()) send_heap_event(thread, event);
 }
 
+// Takes back the count of a free whose block is another process's.
+inline void note_inherited_free(Thread& thread) {
+    if (!checking.reports_inherited_blocks) --checking_of(thread).totals.frees;
+}
+
 // Moves those that the thread has run into the image's sum, and returns that.
 uint64_t add_up_instructions(Thread& thread);
 

@@ -71,6 +71,7 @@ void note_free(Thread& thread, const CustomBlock& block, wire::StackNumber stack
                              .freed_size = block.size,
                              .freed_stack = block.stack,
                              .stack = stack});
+    if (block.serial <= last_inherited) note_inherited_free(thread);
 }
 
 }  // namespace
