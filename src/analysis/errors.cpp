@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/stack_lines.h"
+#include "profile/findings.h"
 #include "profile/suppression_uses.h"
 
 namespace sonde::analysis {
@@ -55,7 +56,10 @@ std::vector<DistinctError> distinct_errors(const Selection& selection) {
 bool has_unexplained_crash(const Selection& selection) {
     const std::vector<profile::Error>& errors = selection.profile().errors;
     return selection.filter().keeps_all() && !errors.empty() &&
-           std::ranges::all_of(errors, is_crash);
+           std::ranges::all_of(errors, [](const profile::Error& error) {
+               return is_crash(error) &&
+                      error.text.find(profile::stack_overflow_words) == std::string::npos;
+           });
 }
 
 CheckSums check_sums(const Selection& selection) {

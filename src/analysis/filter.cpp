@@ -13,7 +13,7 @@ namespace {
 // The processes, or the threads, that a filter can name.
 class Candidates {
 public:
-    explicit Candidates(std::string_view kind) : kind_(kind) {}
+    Candidates(std::string_view kind, const Filter& filter) : kind_(kind), filter_(filter) {}
 
     void add(uint32_t index, uint32_t id, const std::string& name) {
         rows_.push_back({index, std::to_string(id), name});
@@ -26,7 +26,7 @@ public:
         for (size_t start = 0; start <= list.size();) {
             const size_t end = std::min(list.find(',', start), list.size());
             const std::string item = list.substr(start, end - start);
-            if (item.empty() || !select_matches(item, flags)) fail(item.empty() ? list : item);
+            if (item.empty() || !select_matches(item, flags)) complain(item.empty() ? list : item);
             start = end + 1;
         }
     }
@@ -49,7 +49,7 @@ private:
         return has_match;
     }
 
-    [[noreturn]] void fail(const std::string& pattern) const {
+    void complain(const std::string& pattern) const {
         constexpr size_t listed = 12;
         std::string text;
         for (size_t i = 0; i < std::min(rows_.size(), listed); ++i) {
@@ -58,16 +58,25 @@ private:
             if (text.find(entry) == text.npos) text += entry;
         }
         text.erase(0, 2);
-        base::fail("no {} matches '{}'. There are: {}{}.", kind_, pattern,
-                   text.empty() ? "none" : text,
-                   rows_.size() > listed ? fmt::format(" and {} more", rows_.size() - listed) : "");
+        filter_.note_no_match(
+            pattern,
+            fmt::format(
+                "no {} matches '{}'. There are: {}{}.", kind_, pattern,
+                text.empty() ? "none" : text,
+                rows_.size() > listed ? fmt::format(" and {} more", rows_.size() - listed) : ""));
     }
 
     std::string_view kind_;
+    const Filter& filter_;
     std::vector<Row> rows_;
 };
 
 }  // namespace
+
+void Filter::note_no_match(const std::string& pattern, const std::string& complaint) const {
+    if (!on_no_match) throw base::Error(complaint);
+    on_no_match(pattern, complaint);
+}
 
 Group parse_group(std::string_view text) {
     if (text == "function") return Group::function;
@@ -80,14 +89,14 @@ Group parse_group(std::string_view text) {
 Tasks select_tasks(const profile::Profile& profile, const Filter& filter) {
     Tasks tasks;
     tasks.processes.resize(profile.processes.size());
-    Candidates processes("process");
+    Candidates processes("process", filter);
     for (const profile::ProcessId id : profile.processes.ids()) {
         processes.add(base::index(id), profile.processes[id].pid, profile.processes[id].name);
     }
     processes.select(filter.process, tasks.processes);
 
     tasks.threads.resize(profile.threads.size());
-    Candidates threads("thread");
+    Candidates threads("thread", filter);
     for (const profile::ThreadId id : profile.threads.ids()) {
         const profile::Thread& thread = profile.threads[id];
         if (tasks.processes[thread.process]) threads.add(base::index(id), thread.tid, thread.name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,10 @@ struct Filter {
     Shape shape;
     // The heap's sites that the shape leaves out. Empty if there are none.
     base::Table<profile::SiteId, bool> dropped_sites;
+    // If it is set, it hears of a pattern that matches nothing, which is otherwise an error.
+    std::function<void(const std::string& pattern, const std::string& complaint)> on_no_match;
+
+    void note_no_match(const std::string& pattern, const std::string& complaint) const;
 
     bool keeps_all() const {
         return process.empty() && thread.empty() && from.empty() && to.empty() &&

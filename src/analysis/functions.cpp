@@ -83,7 +83,8 @@ std::vector<FunctionCost> function_costs(const profile::Profile& profile, const 
                                          ? functions_by_arcs(profile, costs)
                                          : functions_by_stacks(profile, costs);
     std::ranges::sort(rows, [](const FunctionCost& a, const FunctionCost& b) {
-        return std::tie(b.self, b.total, a.function) < std::tie(a.self, a.total, b.function);
+        return std::tuple(magnitude(b.self), magnitude(b.total), a.function) <
+               std::tuple(magnitude(a.self), magnitude(a.total), b.function);
     });
     return rows;
 }

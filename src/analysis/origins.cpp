@@ -250,7 +250,7 @@ std::vector<HotFunction> hot_functions(const Origins& origins, const Costs& cost
     std::vector<HotFunction> rows;
     base::Table<FunctionId, uint32_t> row_of(profile.functions.size(), Origins::none);
     for (const FunctionCost& cost : function_costs(profile, costs)) {
-        if (rows.size() == limit || cost.self <= 0) break;
+        if (rows.size() == limit || cost.self == 0) break;
         row_of[cost.function] = static_cast<uint32_t>(rows.size());
         rows.push_back({cost});
     }

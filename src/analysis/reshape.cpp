@@ -27,7 +27,7 @@ void add_to_set(std::vector<bool>& set, const std::vector<bool>& more) {
 }
 
 // A pattern that matches nothing is an error for --focus, which would leave nothing to show.
-FunctionSet match_any(profile::Profile& profile, std::string_view option,
+FunctionSet match_any(profile::Profile& profile, const Filter& filter, std::string_view option,
                       const std::vector<std::string>& patterns) {
     FunctionSet all(profile.functions.size());
     for (const std::string& pattern : patterns) {
@@ -38,7 +38,9 @@ FunctionSet match_any(profile::Profile& profile, std::string_view option,
                 fmt::format("{} '{}' matches only inlined code, which counted stacks do not have.",
                             option, pattern);
             const char* remedy = "Give a function that calls it, or see --view lines --function.";
-            if (option == "--focus" && patterns.size() == 1) base::fail("{} {}", text, remedy);
+            if (option == "--focus" && patterns.size() == 1) {
+                filter.note_no_match(pattern, text + ' ' + remedy);
+            }
             profile.warnings.push_back({"unmatched-pattern", text, remedy});
         }
         if (!is_empty_set(found)) continue;
@@ -48,7 +50,9 @@ FunctionSet match_any(profile::Profile& profile, std::string_view option,
         const std::string remedy =
             !nearest.empty() ? nearest.substr(1)
                              : "Give a name from --view flat, or wildcards such as '*sort*'.";
-        if (option == "--focus" && patterns.size() == 1) base::fail("{} {}", text, remedy);
+        if (option == "--focus" && patterns.size() == 1) {
+            filter.note_no_match(pattern, text + ' ' + remedy);
+        }
         profile.warnings.push_back({"unmatched-pattern", text, remedy});
     }
     return all;
@@ -69,7 +73,7 @@ StackSet stacks_through(const profile::Profile& profile, const FunctionSet& func
     return stacks;
 }
 
-[[noreturn]] void fail_no_module(const profile::Profile& profile, const std::string& pattern) {
+std::string complain_of_module(const profile::Profile& profile, const std::string& pattern) {
     constexpr size_t most_listed = 12;
     std::vector<std::string_view> names;
     for (const profile::Module& module : profile.modules) {
@@ -80,15 +84,16 @@ StackSet stacks_through(const profile::Profile& profile, const FunctionSet& func
         list += fmt::format("{}{}", i == 0 ? "" : ", ", names[i]);
     }
     if (names.size() > most_listed) list += fmt::format(" and {} more", names.size() - most_listed);
-    base::fail("no module matches '{}'. There are: {}.", pattern, list.empty() ? "none" : list);
+    return fmt::format("no module matches '{}'. There are: {}.", pattern,
+                       list.empty() ? "none" : list);
 }
 
-ModuleSet match_any_module(const profile::Profile& profile,
-                           const std::vector<std::string>& patterns) {
+ModuleSet match_any_module(const profile::Profile& profile, const Filter& filter) {
     ModuleSet modules(profile.modules.size());
-    for (const std::string& pattern : patterns) {
+    for (const std::string& pattern : filter.shape.modules) {
         const ModuleSet found = match_modules(profile, pattern);
-        if (is_empty_set(found)) fail_no_module(profile, pattern);
+        if (is_empty_set(found))
+            filter.note_no_match(pattern, complain_of_module(profile, pattern));
         add_to_set(modules, found);
     }
     return modules;
@@ -177,21 +182,21 @@ void reshape(profile::Profile& profile, Filter& filter) {
     profile.arcs.clear();  // They would speak of the old stacks.
     give_up_leftover_arcs(profile, shape);
     if (!shape.focus.empty()) {
-        const FunctionSet focus = match_any(profile, "--focus", shape.focus);
+        const FunctionSet focus = match_any(profile, filter, "--focus", shape.focus);
         keep_stacks(profile, filter, stacks_through(profile, focus));
     }
     if (!shape.prune.empty()) {
-        StackSet kept = stacks_through(profile, match_any(profile, "--prune", shape.prune));
+        StackSet kept = stacks_through(profile, match_any(profile, filter, "--prune", shape.prune));
         kept.flip();
         keep_stacks(profile, filter, kept);
     }
     if (!shape.hide.empty() || shape.own_code) {
-        FunctionSet hidden = match_any(profile, "--hide", shape.hide);
+        FunctionSet hidden = match_any(profile, filter, "--hide", shape.hide);
         if (shape.own_code) add_to_set(hidden, library_functions(profile));
         hide_functions(profile, std::move(hidden), shape.own_code ? "[other code]" : "[hidden]");
     }
     if (!shape.modules.empty()) {
-        const ModuleSet modules = match_any_module(profile, shape.modules);
+        const ModuleSet modules = match_any_module(profile, filter);
         keep_stacks(profile, filter, stacks_ending_in(profile, modules));
         keep_counted_modules(profile, modules);
     }

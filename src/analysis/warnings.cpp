@@ -140,6 +140,9 @@ void check_sample_count(const Selection& selection, Warnings& warnings) {
     if (profile.run.sampler.empty() || samples >= enough_samples) return;
     const bool is_import = !profile.import.format.empty();
     if (is_import && !selection.find("samples")) return;
+    // A filter that leaves only heap figures was not asked about CPU time.
+    if (samples == 0 && !selection.filter().keeps_all() && selection.total("allocations") != 0)
+        return;
     const profile::Run& run = profile.run;
     const bool was_killed = run.status && run.status->signal != 0;
     warnings.push_back(
@@ -149,7 +152,7 @@ void check_sample_count(const Selection& selection, Warnings& warnings) {
                                     samples, samples == 1 ? "" : "s"),
          is_import ? "Profile a longer run."
          : run.part != 0 && (run.begin != 0 || (!run.status && !run.is_attached))
-             ? "This is only a part of a rotated run. Give more of its files."
+             ? "If this is only a part of a rotated run, give more of its files."
          : run.paused > run.duration / 2
              ? "The recording was delayed or paused for most of the run."
          : was_killed || selection.total("blocked") > selection.total("cpu")

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 
 namespace sonde::capture {
@@ -19,7 +20,7 @@ public:
     // Throws base::Error if another recorder is writing such files.
     PartFiles(std::function<std::string()> name, uint32_t kept);
 
-    std::string next_path() { return path_of_part(name_(), ++number_); }
+    std::string next_path();  // It replaces no earlier file.
 
     // Deletes the oldest files that are then too many.
     void keep(std::string path);
@@ -28,6 +29,7 @@ private:
     std::function<std::string()> name_;
     uint32_t kept_;
     uint64_t number_ = 0;
+    std::map<uint64_t, std::string> earlier_;  // Files with such names, which may not be parts.
     std::deque<std::string> paths_;
 };
 

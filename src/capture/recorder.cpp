@@ -207,7 +207,10 @@ void Recorder::flush(bool is_last) {
         warnings.insert(warnings.end(), more.begin(), more.end());
     };
     if (agents_ || options_.heap) add(agents_ ? agents_->warnings() : unseen_heaps_.warnings());
-    add(samples_.warnings());
+    for (profile::Warning warning : samples_.warnings()) {
+        if (options_.rotation != 0) warning.text += " That is since the run began.";
+        warnings.push_back(std::move(warning));
+    }
     if (wall_) add(wall_->warnings());
     if (perf_) add(perf_->warnings());
     if (warnings != warnings_) journal_.batch().warnings = warnings_ = warnings;

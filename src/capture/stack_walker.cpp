@@ -1,5 +1,8 @@
 #include "capture/stack_walker.h"
 
+#include <algorithm>
+
+#include "symbols/elf_image.h"
 #include "unwind/cursor.h"
 
 namespace sonde::capture {
@@ -17,6 +20,33 @@ void learn_or_guess_bp(unwind::Cursor& cursor, StackWalker::FrameSize& size) {
     } else if (size.sightings == 2) {
         cursor.assume(unwind::bp_register, cursor.sp() + size.bytes);
     }
+}
+
+// glibc's clone and clone3 end their unwind records before the system call, since the child returns
+// from it on another stack. The code from there is: syscall; test rax, rax; jl; je; ret.
+bool is_in_tail_of_clone(Place place) {
+    if (!place.module->file) return false;
+    const unwind::Region file = place.module->file->image().bytes();
+    const std::string_view bytes(reinterpret_cast<const char*>(file.data), file.size);
+    return std::ranges::any_of(std::array<uint64_t, 5>{0, 2, 5, 7, 9}, [&](uint64_t back) {
+        if (place.offset - back >= bytes.size()) return false;
+        const std::string_view code = bytes.substr(place.offset - back, 10);
+        return code.starts_with("\x0f\x05\x48\x85\xc0\x7c") && code.ends_with("\x74\x01\xc3");
+    });
+}
+
+const unwind::FrameRow& row_in_tail_of_clone(const unwind::Registers& registers) {
+    using unwind::FrameRow;
+    using Kind = unwind::Location::Kind;
+    static constexpr FrameRow in_child{.kind = FrameRow::Kind::first};
+    static constexpr FrameRow in_parent = [] {
+        FrameRow row{.kind = FrameRow::Kind::described,
+                     .cfa = {Kind::in_register, unwind::sp_register, 8}};
+        row.registers[unwind::pc_register] = {.kind = Kind::at_offset, .value = -8};
+        return row;
+    }();
+    constexpr unsigned rax = 0;
+    return registers.get(rax) == 0U ? in_child : in_parent;
 }
 
 }  // namespace
@@ -45,7 +75,11 @@ StackWalker::Walk StackWalker::find_places(const unwind::Registers& registers,
     while (step == unwind::Step::caller && places_.size() < most_frames) {
         const Place place =
             code.find(cursor.pc()).value_or(Place{&catalog_.anonymous(), cursor.pc()});
-        const unwind::FrameRow& row = row_at(place);
+        const unwind::FrameRow& listed = row_at(place);
+        const bool is_cloning = places_.empty() &&
+                                listed.kind == unwind::FrameRow::Kind::undescribed &&
+                                is_in_tail_of_clone(place);
+        const unwind::FrameRow& row = is_cloning ? row_in_tail_of_clone(registers) : listed;
         if (place.module->is_agent) {
             // One frame of the agent's is a wrapper that is running the real function.
             if (places_.empty() || ++agent_frames > 1) return {.is_in_agent = true};

@@ -1,6 +1,7 @@
 #include "cli/diff_trials.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "base/error.h"
@@ -23,17 +24,25 @@ struct TrialFiles {
 struct LoadedTrial {
     analysis::Trial trial;
     std::string filter;
+    std::map<std::string, std::string> complaints;  // Of the patterns that match nothing in it.
 };
 
 LoadedTrial load_trial(const TrialFiles& source, InputOptions options, Needs needs) {
     options.pool = source.runs > 1;
     options.skip_bad = false;  // A run that is left out would still count in the mean.
+    const auto place = [&](std::string_view text) {
+        return fmt::format("{} ({}): {}", source.files.front(), side_name(source.side), text);
+    };
+    std::map<std::string, std::string> complaints;
+    options.filter.on_no_match = [&](const std::string& pattern, const std::string& complaint) {
+        complaints.try_emplace(pattern, place(complaint));
+    };
     try {
         Input input = read_input(source.files, options, Names::demangled, needs);
         const analysis::Selection selection(input.profile, input.filter);
         LoadedTrial loaded{
             analysis::make_trial(source.side, source.files.front(), selection, options.metric),
-            render::describe_filter(selection)};
+            render::describe_filter(selection), std::move(complaints)};
         loaded.trial.runs = source.runs;
         analysis::keep_code(loaded.trial, std::move(input.profile));
         return loaded;
@@ -41,7 +50,7 @@ LoadedTrial load_trial(const TrialFiles& source, InputOptions options, Needs nee
         // Errors of reading name their file. Those of a filter or a metric do not.
         const std::string_view text = error.what();
         if (text.starts_with("cannot read")) throw;
-        base::fail("{} ({}): {}", source.files.front(), side_name(source.side), text);
+        throw base::Error(place(text));
     }
 }
 
@@ -78,10 +87,16 @@ LoadedRuns load_runs(const analysis::BySide<std::vector<std::string>>& files,
     }
     LoadedRuns loaded;
     const auto load = [&](size_t i) { return load_trial(sources[i], options, needs); };
+    // A function or a thread can be new, or gone. It is a mistake only if no run has it.
+    std::map<std::string, std::string> complaints;
     in_order(sources.size(), load, [&](size_t, LoadedTrial each) {
+        if (loaded.trials.empty()) complaints = each.complaints;
+        std::erase_if(complaints,
+                      [&](const auto& entry) { return !each.complaints.contains(entry.first); });
         loaded.trials.push_back(std::move(each.trial));
         loaded.filter = std::move(each.filter);
     });
+    if (!complaints.empty()) throw base::Error(complaints.begin()->second);
     return loaded;
 }
 

@@ -49,8 +49,11 @@ capture::Options capture_options(const RecordOptions& options) {
         result.files_kept = options.keep;
         if (result.rotation < 100'000'000)
             base::fail("--rotate {}: the shortest period is 100ms", options.rotate);
-        if (options.run.output == "-")
-            base::fail("--rotate writes several files, so it cannot write to -");
+        std::error_code error;
+        if (options.run.output == "-" || std::filesystem::is_other(options.run.output, error)) {
+            base::fail("--rotate writes several files, so it cannot write to {}",
+                       options.run.output);
+        }
     }
     if (!options.delay.empty()) result.delay = base::parse_duration("--delay", options.delay);
     if (result.duration) *result.duration += result.delay;

@@ -26,7 +26,6 @@
 #include "formats/merge.h"
 #include "formats/pool.h"
 #include "formats/times.h"
-#include "store/chunk.h"
 #include "store/reader.h"
 
 namespace sonde::cli {
@@ -73,17 +72,6 @@ Profile read_alone(const std::string& path, const Summing& summing) {
                         total == 0 ? "" : " of " + base::format_bytes(static_cast<double>(total))));
     });
     return formats::parse(input, binaries, summing.needs_only_stacks);
-}
-
-// 0 if the bytes end before it does.
-size_t end_of_first_batch(std::string_view bytes) {
-    for (size_t end = store::file_header_size; end < bytes.size();) {
-        const std::optional<store::Chunk> chunk = store::parse_chunk(bytes.substr(end));
-        if (!chunk) break;
-        end += chunk->size();
-        if (chunk->kind == store::ChunkKind::last_rows) return end;
-    }
-    return 0;
 }
 
 struct SummedFile {
@@ -378,13 +366,10 @@ std::optional<profile::Run> peek_at_run(const std::string& path) {
         for (size_t size = 64 << 10;; size *= 4) {
             const std::string_view head = input.peek(size);
             if (!store::is_recording(head)) break;
-            if (const size_t end = end_of_first_batch(head); end != 0) {
-                return store::read_recording(head.substr(0, end), path).run;
-            }
+            if (auto run = store::read_first_run(head)) return run;
             if (head.size() < size) break;
         }
     } catch (const base::Error&) {
-    } catch (const store::Damage&) {
     }
     return std::nullopt;
 }

@@ -112,6 +112,10 @@ struct DescriptorSummary {
     std::vector<LeftDescriptor> shown;  // In the order to list them.
 };
 
+// A crash whose text has these needs no other explanation.
+inline constexpr const char* stack_overflow_words =
+    "is beyond the end of the stack: a stack overflow";
+
 struct FatalSignal {
     Speaker speaker;
     int signal = 0;

@@ -35,7 +35,8 @@ std::string describe_root(const profile::Root& root, bool is_attached) {
         case Kind::older_heap:
             break;
     }
-    return is_attached ? "a block older than the attach" : "a block older than the fork";
+    return is_attached ? "a block older than the attach"
+                       : "heap memory that Sonde did not see allocated";
 }
 
 }  // namespace

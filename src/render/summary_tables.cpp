@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "analysis/arithmetic.h"
@@ -76,7 +77,7 @@ public:
         for (const profile::Metric& metric : profile_.metrics) {
             // Beside CPU time, the samples tell the same story.
             const bool is_twin = count > 0 && metric.name == "samples" && selection_.find("cpu");
-            if (is_twin || selection_.total(metric.name) <= 0) continue;
+            if (is_twin || selection_.total(metric.name) == 0) continue;
             add_metric(metric.name, count == 0 ? 15 : 5, count == 0 ? 6 : 0);
             if (++count > most_other_metrics) break;
         }
@@ -161,8 +162,8 @@ public:
 
 private:
     bool matters(int64_t value, int64_t first, const analysis::Measure& measure) const {
-        return threshold_ ? share(value, measure.total) >= *threshold_
-                          : share(value, first) >= share_of_first;
+        return threshold_ ? std::abs(share(value, measure.total)) >= *threshold_
+                          : std::abs(share(value, first)) >= share_of_first;
     }
 
     // A group's name is its place.

@@ -274,4 +274,19 @@ Profile read_recording(std::string_view bytes, const std::string& path, Tables t
     return std::move(*profile);
 }
 
+std::optional<profile::Run> read_first_run(std::string_view bytes) {
+    const std::string name = "the file";
+    check_file_header(bytes, name);
+    try {
+        for (size_t end = file_header_size; const auto chunk = parse_chunk(bytes.substr(end));) {
+            end += chunk->size();
+            if (chunk->kind == ChunkKind::last_rows)
+                return read_recording(bytes.substr(0, end), name).run;
+        }
+    } catch (const Damage& damage) {
+        throw base::Error(damage.what());
+    }
+    return std::nullopt;
+}
+
 }  // namespace sonde::store

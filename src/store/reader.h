@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,9 @@ enum class Tables : uint8_t { all, only_stacks };
 // why. Throws base::Error, naming `path`, if not even the header can be used.
 profile::Profile read_recording(std::string_view bytes, const std::string& path,
                                 Tables tables = Tables::all);
+
+// The run as the first batch has it, or nothing if these bytes end before that does. Throws
+// base::Error if they are no recording's, or damaged.
+std::optional<profile::Run> read_first_run(std::string_view bytes);
 
 }  // namespace sonde::store

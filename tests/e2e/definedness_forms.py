@@ -164,7 +164,7 @@ AVX512 = [
     ("avx512bw", "z", EXACT, "", "vinserti64x4 $1, H, Z, X; vextracti64x4 $1, X, H; vpmovwb|vpmovdw|vpmovqd X, H|M; vpmovdb|vpmovqb Y, X128"),
     ("avx512bw", "yz", EXACT, "", "vpslld|vpsraq|vpsrlw|vprold|vprorq $J, Y, X; vpsllvw|vpsravq !Z, Y, X; vpcompressd|vpexpandq Y, X{!K}"),
     ("avx512bw", "xz", SOUND, "", "vpminub|vpaddd|vpmuludq|vpmuldq Z, Y, X{K}|X{K}{z}; vmovdqu32 Y, X{K}; vpcmpnlew Y, X, K{L}"),
-    ("avx512bw", "xyz", SOUND, "", "vpcmpeqb|vpcmpgtd|vpcmpltub|vpcmpneqq|vptestmb|vptestnmb|vcmpltps Y|M, X, K|K{!L}"),
+    ("avx512bw", "xyz", SOUND, "", "vpcmpeqb|vpcmpgtd|vpcmpled|vpcmpltub|vpcmpneqq|vptestmb|vptestnmb|vcmpltps Y|M, X, K|K{!L}"),
     ("avx512bw", "yz", SOUND, "z", "vpcmpeqb Y, X, K / kmovq K, A64 / tzcnt A64, B64; vptestnmb X, X, K / kortestd K, K"),
     ("avx512bw", "yz", 8, "", "vpminuq|vpmaxsq|vpmullq|vfmadd231pd|vscalefpd Z, Y, X; vpabsq|vcvtqq2pd|vcvttpd2uqq|vplzcntq|vrcp14pd Y, X"),
     ("avx512bw", "yz", SOUND, "", "vpconflictd|vgetexpps|vcvtudq2ps Y, X; vrndscaleps $1, Y, X; vfpclassps $I, X, K; vpmovuswb|vpmovsdb Y, M"),

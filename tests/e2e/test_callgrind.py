@@ -114,7 +114,7 @@ class Reading(GrindCase):
         body = "fl=a.h\nfn=f\n1 50 .\nfl=a.c\nfn=f\n2 5 1\nfn=g\n3 -7\nfl=b.c\nfn=g\n4 2\n"
         profile = self.text(f"cmd: app\nevents: Ir Dr\n{body}summary: 50 1\n")
         rows = [(row["name"], row["file"], row["self"], row["total"]) for row in profile.report()["functions"]]
-        self.assertEqual(rows, [("f", "a.c", 55, 55), ("g", "b.c", 2, 2), ("g", "a.c", -7, -7)])
+        self.assertEqual(rows, [("f", "a.c", 55, 55), ("g", "a.c", -7, -7), ("g", "b.c", 2, 2)])
         self.assertTrue(profile.complete)
 
     def test_fresh_cachegrind(self):

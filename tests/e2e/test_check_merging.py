@@ -33,6 +33,11 @@ class Merging(CheckedCase):
         (self.folder / "own.supp").write_text("".join(re.findall(r"(?ms)^\{.*?^\}\n", text)))
         self.assertEqual(self.check(build(SOURCE), "--suppressions=own.supp").result.stderr, "")
 
+    def test_its_own_suppressions_cover_what_it_would_merge(self):
+        text = self.check(build(SOURCE), "--gen-suppressions=all", status=1).result.stderr
+        (self.folder / "own.supp").write_text("".join(re.findall(r"(?ms)^\{.*?^\}\n", text)))
+        self.assertEqual(self.check(build(SOURCE), "--suppressions=own.supp").result.stderr, "")
+
     def test_ctrl_c_ends_a_stopped_program(self):
         checker = self.start(*self.checker("--stop-on-error"), *build(SOURCE))
         command = next(line for line in checker.stderr if "gdb " in line)

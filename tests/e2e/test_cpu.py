@@ -27,6 +27,12 @@ class Shares(TestCase):
                 self.assertEqual("allocations" in recording.totals, not flags)
                 self.assertNotIn("few-samples", recording.warnings)
 
+    def test_a_thread_that_starts_one_for_each_request(self):
+        recording = self.record(build("thread-per-request.c"), "--cpu")
+        self.assertAlmostEqual(recording.cost("cpu", "parse", "total") / int(recording.result.stdout), 1, delta=0.3)
+        cut = [stack for stack, _ in recording.stacks("cpu") if stack[0] == "[truncated]" and "clone" in stack[1]]
+        self.assertEqual(cut, [])
+
     def test_unprivileged_user(self):
         command = ["sh", "-c", REPEAT + '; "$1"', *build("three-loops.c"), *build("heap-steps.c")]
         recording = self.record(command, **self.unprivileged())

@@ -200,5 +200,16 @@ class Services(LeakTest):
                 self.assertEqual(list(recording.leaks("churn")), ["reachable"])
 
 
+class OtherHeaps(TestCase):
+    def test_memory_from_sbrk_keeps_blocks(self):
+        recording = self.record(build("other-heaps.c"), "--heap")
+        self.assertEqual(recording.leaks("main"), {"reachable": 1000})
+        self.assertNotIn("heap-not-visible", recording.warnings)
+
+    def test_a_second_c_library_is_warned_of(self):
+        recording = self.record([*build("other-heaps.c"), "libm.so.6"], "--heap")
+        self.assertIn("dlmopen", recording.warnings["heap-not-visible"])
+
+
 if __name__ == "__main__":
     main()

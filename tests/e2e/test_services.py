@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import signal
 import subprocess
 import time
@@ -115,6 +116,18 @@ class Rotation(TestCase):
         parts = sorted(self.folder.glob("out.0*.sonde"))
         self.assertEqual((len(parts), parts[-2], last.read_bytes()), (4, last, written))
         self.assertEqual((self.folder / "out.1.sonde").read_text(), "not a part")
+
+    def test_a_whole_recording_with_a_name_like_a_parts_is_left_alone(self):
+        for number in 2, 123456:
+            self.sonde("record", "-q", "--heap", "-o", f"out.{number:06}.sonde", "--", "true")
+        before = {path: path.read_bytes() for path in self.parts()}
+        self.sonde("record", "-q", "--heap", "--rotate", "0.1s", "--keep", "1", "-o", "out.sonde", "--", "sleep", "0.5")
+        self.assertEqual({path: path.read_bytes() for path in before}, before)
+        self.assertEqual(len(self.parts()), 3)
+
+    def test_a_pipe_cannot_be_rotated(self):
+        os.mkfifo(self.folder / "pipe")
+        self.assertIn("several files", self.sonde("record", "--rotate", "1s", "-o", "pipe", "true", status=2).stderr)
 
     def test_two_recorders_cannot_share_a_name(self):
         self.start_recording(three_acts(), "--rotate", "1h", stdin=subprocess.PIPE)

@@ -94,8 +94,25 @@ class PerfScript(TestCase):
     def test_each_event_is_a_metric_and_the_first_is_the_default(self):
         events = "2 instructions", "3 cycles:u", "4 cycles:k", "5 instructions"
         file = self.save("".join(f"app 1 1.0: {event}:\n{chain('f')}\n" for event in events))
-        self.assertEqual(file.totals, {"instructions": 7, "cycles": 3, "cycles:k": 4})
+        self.assertEqual(file.totals, {"instructions": 7, "cycles:u": 3, "cycles:k": 4})
         self.assertEqual(file.report()["metric"], "instructions")
+
+    def test_no_part_of_an_event_takes_the_name_of_the_whole(self):
+        for event in "cpu-clock", "cycles":
+            file = self.save("".join(f"app 12 1.000001: {n} {event}:{mode}:\n{chain('f')}\n" for n, mode in ((2, "k"), (5, "u"))))
+            totals = {name: total for name, total in file.totals.items() if name != "samples"}
+            self.assertEqual(totals, {f"{event}:k": 2, f"{event}:u": 5})
+
+    def test_a_thread_whose_name_looks_like_a_comment_or_a_time(self):
+        for name in "# io 1", "1.5: x":
+            file = self.save("".join(f"{each} 12 1.000001: 7 cpu-clock:\n{chain('f')}\n" for each in ("app", name)))
+            self.assertEqual(self.stacks(file, "cpu"), {"f": 14})
+
+    def test_lines_without_a_command_or_a_chain(self):
+        for start, total in ("cycles:u: ", 2), ("14756     250000 ", 500000):
+            file = self.save(f"{start} {0x1139:16x} work\n" * 2)
+            self.assertEqual(self.stacks(file), {"work": total})
+            self.assertIn("no-callers", file.warnings)
 
     def test_times_and_threads_can_be_filtered(self):
         rows = ("main 5/5", 500.0, 1), ("io pool 5/6", 501.0, 10), ("other 7/7", 502.0, 100)
@@ -173,6 +190,10 @@ class Backtraces(TestCase):
         self.assertEqual(self.stacks(text + "(More stack frames follow...)\n"), {"[truncated];main;leaf": 1})
         self.assert_cut(text + text[:-16], {"main;leaf": 1, "[truncated];leaf": 1})
 
+    def test_frames_that_were_left_out_make_no_call(self):
+        text = "".join(f"#{n}  0x1{n} in {name} () at a.c:1\n" for n, name in ((0, "leaf"), (1, "work"), (9, "main")))
+        self.assertEqual(self.stacks(text), {"[truncated];work;leaf": 1})
+
     def test_eu_stack(self):
         file = self.save("PID 5 - process\nTID 6:\n#0  0x01 f(int) - /bin/app\n    a.c:3:9\n#1  0x02\n#2  0x03 main\n")
         self.assertEqual(self.stacks(file), {"main;[unknown];f(int)": 1})
@@ -206,6 +227,22 @@ class Instruments(TestCase):
         heading = "Weight\tSelf Weight"
         self.assert_refused(self.table(heading, ("1.00 s\t1.00 s", "leaf"), ("1.00 s\t0 s", " main")), "Invert")
         self.assert_refused(self.table(heading, ("1.00 s\t0 s", "main"), ("much\t0 s", " a")), "line 3")
+
+
+class Differences(TestCase):
+    def test_the_largest_change_comes_first_whatever_its_sign(self):
+        file = self.save("cmd: x\nevents: Ir\nfl=a.c\nfn=slower\n0 100\nfn=faster\n0 -900\nfn=tiny\n0 -50\n")
+        self.assertIn("negative-values", file.warnings)
+        for view in "summary", "flat":
+            self.assertRegex(self.sonde("report", file.path, "--view", view).stdout, r"(?s)faster.*slower.*tiny")
+
+    def test_a_filter_needs_to_match_in_only_one_run(self):
+        old, new = self.save("main;a 5\n").path, self.save("main;a 5\nmain;b 3\n").path
+        self.assertRegex(self.sonde("diff", old, new, "--focus", "b").stdout, r"\+3 .*\bb\b")
+        self.assertIn("matches no function", self.sonde("diff", old, new, "--focus", "c", status=2).stderr)
+
+    def test_a_tree_of_xtree_memory_is_no_timeline(self):
+        self.assert_refused("desc: xtree.produce_report\ncmd: a\ntime_unit: ms\n", "different quantities")
 
 
 class Speedscope(TestCase):
@@ -266,6 +303,12 @@ class Pprof(TestCase):
         strings = ((6, text) for text in (b"", b"space", b"bytes", b"/bin/app", b"1234abcd"))
         file = self.save(message((1, types), (2, sample), (3, mapping), (4, location), *strings))
         self.assertEqual(file.report(None, "--sysroot", self.folder)["functions"][0]["name"], "main")
+
+    def test_a_function_with_lines_in_two_files_stays_one(self):
+        self.save("events: Ir\nfl=a.c\nfn=work\nfi=b.h\n9 5\nfe=a.c\n3 7\n", "in")
+        self.sonde("export", "in", "-o", "out.pb.gz")
+        rows = self.read("out.pb.gz").report()["functions"]
+        self.assertEqual([(row["name"], row["file"], row["self"]) for row in rows], [("work", "a.c", 12)])
 
     def test_negative_values_are_kept_with_a_warning(self):
         file = self.save(pprof([("space", "bytes")], [[(1, 1), (2, 5)], [(1, 2), (2, -2)]]))

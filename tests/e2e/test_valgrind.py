@@ -80,6 +80,7 @@ class MemcheckTest(ValgrindCase):
 
     def test_status(self):
         self.valgrind("--leak-check=full --error-exitcode=9", "hold", status=9)
+        self.valgrind("--error-exitcode=666", "overrun", status=666 % 256)
         self.valgrind("--error-exitcode=9", "overrun", "abort", status=-signal.SIGABRT)
         self.valgrind("--error-exitcode=9 --exit-on-first-error=yes", "overrun", "abort", status=9)
 

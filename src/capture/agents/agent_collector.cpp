@@ -229,6 +229,12 @@ void AgentCollector::add_losses(std::vector<profile::Warning>& warnings) const {
                                   : "The program frees through a function that Sonde does not "
                                     "know, such as __libc_free."});
     }
+    if (context_.has_second_libc) {
+        warnings.push_back({"heap-not-visible",
+                            "the heap of libraries that have a C library of their own, as after "
+                            "dlmopen, is not in this recording.",
+                            "Load them with dlopen to record it."});
+    }
     if (context_.has_lost_pages) {
         warnings.push_back(
             {"lost-events",

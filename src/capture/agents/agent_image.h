@@ -50,6 +50,7 @@ struct AgentContext {
     SharedDamage damage;
     bool has_lost_pages = false;
     bool has_unseen_frees = false;
+    bool has_second_libc = false;
 };
 
 class AgentImage {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "profile/findings.h"
 #include "unwind/frame_row.h"
 
 namespace sonde::capture {
@@ -39,7 +40,7 @@ std::string describe_bad_access(const wire::Request& crash) {
         crash.signal_code == SEGV_ACCERR ? "is protected against this access" : "is not mapped";
     if (address < near) cause = "is a null pointer, or just past one";
     if (address >= near && address + near - crash.registers[unwind::sp_register] < 2 * near) {
-        cause = "is beyond the end of the stack: a stack overflow";
+        cause = profile::stack_overflow_words;
     }
     return fmt::format("address {:#x} {}", address, cause);
 }

@@ -29,7 +29,7 @@ FreeChunks::FreeChunks(RemoteMemory& memory, const Survey& survey) {
     for (const Area& area : survey.areas) {
         if (area.purpose != Area::Purpose::allocator || !survey.uses_glibc) continue;
         if (area.path == "[heap]") {
-            walk(memory, survey, area.start, area.end);
+            has_foreign_parts_ |= !walk(memory, survey, area.start, area.end);
             continue;
         }
         const RemoteMemory::Words header = memory.read(area.start, area.start + 24);

@@ -14,6 +14,9 @@ public:
     // A heap whose chunks do not add up, and any other allocator's, has none.
     FreeChunks(RemoteMemory& memory, const Survey& survey);
 
+    // Whether the main heap has more in it than chunks, as when the program calls sbrk too.
+    bool has_foreign_parts() const { return has_foreign_parts_; }
+
     bool surely_holds(uint64_t address) const { return !sure_.empty() && holds(sure_, address); }
 
     // Chunks in a thread's cache or a fast bin stay marked as in use, and are known only by the
@@ -30,6 +33,7 @@ private:
 
     Ranges sure_;
     Ranges likely_;
+    bool has_foreign_parts_ = false;
 };
 
 }  // namespace sonde::capture

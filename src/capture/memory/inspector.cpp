@@ -78,6 +78,7 @@ Survey MemoryInspector::split(AgentImage& image, RemoteMemory& memory) {
     const profile::Time now = context_.clock.now();
     const std::vector<Block> blocks = image.ledger()->some_blocks();
     Survey survey = survey_memory(memory, context_.catalog, blocks, image.uses_glibc());
+    context_.has_second_libc |= survey.has_second_libc();
     profile::MemorySplit split = split_memory(memory, survey, blocks);
     split.time = now;
     split.process = context_.processes.id_of(process);
@@ -150,13 +151,15 @@ bool MemoryInspector::scan(AgentImage& image, profile::LeakScan::Cause cause,
     if (survey.areas.empty()) throw base::Error(explain_refusal(memory.pid()).cause);
 
     const StepWriter& steps = image.ledger()->steps();
-    const FreeChunks free_chunks =
-        image.has_older_blocks() ? FreeChunks(memory, survey) : FreeChunks();
+    FreeChunks free_chunks;
+    if (image.has_older_blocks() || survey.may_call_sbrk()) free_chunks = {memory, survey};
+    const bool is_heap_a_root = image.has_older_blocks() || free_chunks.has_foreign_parts();
+    if (!is_heap_a_root) free_chunks = {};
     uint64_t unseen_frees = 0;
     const BlockIndex blocks = index_blocks(*image.ledger(), free_chunks, unseen_frees);
     context_.has_unseen_frees |= unseen_frees != 0;
     const PointerGraph graph(blocks, memory, survey);
-    Roots roots(memory, survey, blocks, threads, image.has_older_blocks(), roots_, &free_chunks);
+    Roots roots(memory, survey, blocks, threads, is_heap_a_root, roots_, &free_chunks);
     std::vector<profile::LeakRow> rows = classify_blocks(blocks, graph, roots, steps.site_count());
     check_access(threads.front());
 

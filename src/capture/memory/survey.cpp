@@ -5,7 +5,9 @@
 #include <set>
 
 #include "capture/agents/session.h"
+#include "capture/process/glibc_files.h"
 #include "capture/process/page_map.h"
+#include "symbols/elf_image.h"
 #include "wire/events.h"
 #include "wire/session.h"
 
@@ -116,6 +118,23 @@ bool is_session_mapping(const MapEntry& entry) {
 const Area* Survey::area_at(uint64_t address) const {
     const auto next = std::ranges::upper_bound(areas, address, {}, &Area::end);
     return next != areas.end() && next->contains(address) ? &*next : nullptr;
+}
+
+bool Survey::may_call_sbrk() const {
+    using namespace std::string_view_literals;
+    return std::ranges::any_of(modules, [](const LoadedModule& loaded) {
+        const Module& module = *loaded.module;
+        if (module.is_agent || is_glibcs("libc", module.row.path)) return false;
+        const unwind::Region names = module.file->image().section_contents(".dynstr");
+        const std::string_view text(reinterpret_cast<const char*>(names.data), names.size);
+        return text.find("\0sbrk\0"sv) != text.npos;
+    });
+}
+
+bool Survey::has_second_libc() const {
+    return std::ranges::count_if(modules, [](const LoadedModule& loaded) {
+               return is_glibcs("libc", loaded.module->row.path);
+           }) > 1;
 }
 
 Survey survey_memory(RemoteMemory& memory, ModuleCatalog& catalog, std::span<const Block> blocks,

@@ -32,6 +32,10 @@ struct Survey {
     bool uses_glibc = true;  // As its allocator.
 
     const Area* area_at(uint64_t address) const;
+    // Whether any code but glibc's imports sbrk.
+    bool may_call_sbrk() const;
+    // As after dlmopen. Sonde sees only the first one's allocator.
+    bool has_second_libc() const;
 };
 
 // `blocks` are as `HeapLedger::some_blocks` gives them.

@@ -183,7 +183,7 @@ void PerfCollector::read_task(const PerfRecord& record, Time time) {
         processes_.on_fork(parent_pid, parent_tid, pid, tid, time);
         Account& account = accounts_[tid];
         if (account.exit) settle(tid, account);
-        account = {.process = processes_.find(pid)};
+        account = {.process = processes_.find(pid), .starter = parent_tid};
         return;
     }
     // Exec of a program that may not be traced ends its events as an exit would, before any
@@ -195,6 +195,21 @@ void PerfCollector::read_task(const PerfRecord& record, Time time) {
     processes_.on_exit(pid, tid, time);
     if (const auto account = accounts_.find(tid); account != accounts_.end()) {
         account->second.exit = time;
+        note_ended_child(account->second.starter);
+    }
+    kept_originals_.erase(tid);
+}
+
+// A thread that starts a child for each request would lose most of its samples. Others are left
+// with the swap, which makes their switches cheaper.
+void PerfCollector::note_ended_child(pid_t tid) {
+    constexpr uint32_t telling_children = 2;
+    constexpr size_t most_descriptors = 256;
+    const auto found = accounts_.find(tid);
+    if (stream_.period() == 0 || found == accounts_.end() || found->second.exit) return;
+    if (++found->second.ended_children >= telling_children && !kept_originals_.contains(tid) &&
+        kept_originals_.size() < most_descriptors) {
+        kept_originals_[tid] = keep_originals_with(tid);
     }
 }
 

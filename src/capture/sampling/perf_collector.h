@@ -35,6 +35,8 @@ private:
         int64_t system_time = 0;  // The part of `charged` that came from /proc.
         int64_t remainder = 0;    // The part of `counted` that was too short for another sample.
         std::optional<profile::Time> exit;
+        pid_t starter = 0;  // The thread that started it.
+        uint32_t ended_children = 0;
     };
 
     void read(const PerfRecord& record, profile::Time time, int source);
@@ -42,6 +44,7 @@ private:
     void read_mapping(const PerfRecord& record, profile::Time time);
     void read_name(const PerfRecord& record, profile::Time time);
     void read_task(const PerfRecord& record, profile::Time time);
+    void note_ended_child(pid_t tid);
     void read_total(const PerfRecord& record);
     StackWalker::Walk walk_user_stack(RecordFields& fields, const Process& process, pid_t tid,
                                       bool is_in_kernel);
@@ -57,6 +60,7 @@ private:
     const Clock& clock_;
     StackWalker walker_;
     absl::flat_hash_map<pid_t, Account> accounts_;
+    absl::flat_hash_map<pid_t, base::Descriptor> kept_originals_;
     DeepStacks deep_stacks_;
     std::vector<profile::MetricId> further_metrics_;
     std::optional<bool> can_name_kernel_;

@@ -31,15 +31,6 @@ perf_event_attr common_attributes() {
     return attributes;
 }
 
-// The kernel saves work by swapping the events of a parent and a child that has inherited them all.
-// A thread that exits with the originals reports no total. One event that is not inherited
-// prevents the swap.
-base::Descriptor keep_originals_with(pid_t tid) {
-    perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-    attributes.disabled = 1;
-    return open_perf_event(attributes, tid, -1);
-}
-
 [[noreturn]] void fail_to_open(int error) {
     if (error == EACCES || error == EPERM || error == ENOSYS) {
         const std::string level =
@@ -59,6 +50,12 @@ base::Descriptor keep_originals_with(pid_t tid) {
 }
 
 }  // namespace
+
+base::Descriptor keep_originals_with(pid_t tid) {
+    perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    attributes.disabled = 1;
+    return open_perf_event(attributes, tid, -1);
+}
 
 PerfStream::PerfStream(uint32_t frequency, std::vector<EventKind> events)
     : period_(frequency != 0 ? second / frequency : 0), further_events_(std::move(events)) {

@@ -21,6 +21,11 @@ inline constexpr size_t least_sample_ring_bytes = 256 << 10;
 // With less, a sample copies half as much of its stack.
 inline constexpr size_t ample_sample_ring_bytes = 1 << 20;
 
+// The kernel saves work by swapping the events of a parent and a child that has inherited them all.
+// A child that exits then takes along the parent's progress towards its next sample and, if they
+// are the originals, reports no total. This event is not inherited, which prevents the swap.
+base::Descriptor keep_originals_with(pid_t tid);
+
 class PerfStream {
 public:
     // Follows every child of the calling thread from its exec on. A `frequency` of 0 asks only for

@@ -125,6 +125,8 @@ void fail_unknown_option(Tool tool, const std::string& word, std::vector<std::st
 void settle(Choices& choices, Dialect dialect) {
     capture::Checking& checking = choices.checking;
     choices.text.checks_definedness = checking.settings.mode == wire::CheckMode::definedness;
+    // An error that was merged into another would get no suppression.
+    if (choices.text.generates_suppressions) checking.merges_within_libraries = false;
     checking.lists_imprecise_rules = choices.text.lists_errors;
     choices.text.tracks_origins = checking.settings.tracks_origins;
     if (choices.text.tracks_origins && !choices.text.checks_definedness) {

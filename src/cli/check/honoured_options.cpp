@@ -189,7 +189,7 @@ constexpr auto honoured_table = std::to_array<ValgrindOption>({
     heading("Errors"),
     {tools::memcheck, "error-exitcode", "N",
      "The exit status if there were errors, or 0 for the program's own {1|0}",
-     [](Choices& c, Value v) { c.error_status = v.number(0, 255); }},
+     [](Choices& c, Value v) { c.error_status = v.text == "-1" ? 0 : v.number(0, INT32_MAX) % 256; }},
     {tools::memcheck, "exit-on-first-error", "yes|no", "End a process at its first error {no}",
      [](Choices& c, Value v) { c.checking.exits_on_first_error = v.is_yes(); }},
     {tools::memcheck, "vgdb-error", "N",

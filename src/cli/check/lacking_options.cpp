@@ -42,6 +42,7 @@ constexpr auto lacking_table = std::to_array<LackingOption>({
     {tools::all, "vgdb-poll", "", no_gdbserver},
     {tools::all, "vgdb-prefix", "", no_gdbserver},
     {tools::all, "vgdb-shadow-registers", "no", no_gdbserver},
+    {tools::all, "sym-offsets", "no", "frames are shown by function and line"},
     {tools::all, "input-fd", "0", "Sonde asks no questions"},
     {tools::all, "main-stacksize", "", "the stack's size is that of `ulimit -s`"},
     {tools::all, "extra-debuginfo-path", "", own_symbols},

@@ -55,8 +55,10 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
     add_code_cache({command, "Limits"}, options.code_cache);
     command.add_option("--tool")->group("")->each([](const std::string& tool) {
         if (tool == "memcheck") return;
-        base::fail("`sonde check` is --tool=memcheck. For others, use `sonde-valgrind --tool={}`.",
-                   tool);
+        base::fail(
+            "`sonde check` is --tool=memcheck, not {}. `sonde-valgrind` also has massif, callgrind "
+            "and cachegrind.",
+            tool);
     });
     return &command;
 }

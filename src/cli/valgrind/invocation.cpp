@@ -72,7 +72,9 @@ Tool chosen_tool(const std::vector<GivenOption>& options) {
     }
     const auto* const found = std::ranges::find(tool_names, name);
     if (found != tool_names.end()) return static_cast<Tool>(found - tool_names.begin());
-    base::fail("there is no tool '{}'.{}\nThere are: {}.", name, base::suggest(name, tool_names),
+    const bool is_valgrinds = name == "helgrind" || name == "drd" || name == "dhat";
+    base::fail("there is no tool '{}'.{}\nThere are: {}.", name,
+               is_valgrinds ? " Only Valgrind has it." : base::suggest(name, tool_names),
                fmt::join(tool_names, ", "));
 }
 

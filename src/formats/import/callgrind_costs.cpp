@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/import/gaps.h"
 
 namespace sonde::formats {
 namespace {
@@ -80,6 +81,7 @@ void CallgrindCosts::flush(uint32_t pid, uint32_t tid) {
     for (size_t i = 0; i < own_.keys.size(); ++i) {
         const auto row = std::span(own_.numbers).subspan(i * width(), width());
         const auto add_sample = [&](profile::MetricId metric, int64_t value) {
+            if (value < 0) warn_of_negative_values(builder_);
             profile_.samples.push_back({0, thread, stack_of_place(own_.keys[i]), metric, 1, value});
         };
         for (size_t metric = 0; metric < metrics.size(); ++metric) {

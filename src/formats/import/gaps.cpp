@@ -36,4 +36,16 @@ void SkippedLines::warn(const Lines& lines, Builder& builder) const {
                                               first_, lines.name(), others));
 }
 
+void warn_of_negative_values(Builder& builder) {
+    builder.warn("negative-values",
+                 "there are negative values, as in a difference of profiles. Shares are of what is "
+                 "left when they cancel.");
+}
+
+void warn_of_no_callers(Builder& builder) {
+    builder.warn("no-callers",
+                 "perf recorded no callers, so a function's total leaves out what it calls.",
+                 "Record with `perf record --call-graph dwarf`, or with `sonde record`.");
+}
+
 }  // namespace sonde::formats

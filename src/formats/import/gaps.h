@@ -31,4 +31,8 @@ private:
     size_t first_ = 0;
 };
 
+void warn_of_negative_values(Builder& builder);
+// For both of perf's formats.
+void warn_of_no_callers(Builder& builder);
+
 }  // namespace sonde::formats

@@ -202,7 +202,10 @@ private:
 
     void start_frame(size_t number, std::string_view text) {
         end_frame();
-        if (number <= last_number_ && !source_lines_.empty()) end_backtrace();
+        if (number != last_number_ + 1 && !source_lines_.empty()) {
+            is_truncated_ |= number > last_number_ && depth_ > 1;  // Frames were left out.
+            end_backtrace();
+        }
         // `up` and `frame` print a frame out of its backtrace.
         if (number > 0 && source_lines_.empty()) return;
         if (++depth_ > deepest_stack) lines_.fail(too_deep());

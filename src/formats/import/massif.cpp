@@ -88,6 +88,11 @@ private:
     void read_header() {
         profile::Profile& profile = builder_.profile();
         for (require_line(); !take("time_unit: "); require_line()) {
+            if (line_.starts_with("desc: xtree.produce_report")) {
+                lines_.fail(
+                    "this is the tree of --xtree-memory, whose snapshots are different "
+                    "quantities. Give --xtree-memory-file a name that does not end in .ms");
+            }
             if (take("desc:") && line_.find("--pages-as-heap=yes") != line_.npos) {
                 builder_.warn(
                     "pages-as-heap",

@@ -19,7 +19,12 @@ struct Layout {
     bool has_headings = true;  // With -F ip,sym only blank lines part the call chains.
 };
 
-bool is_comment(std::string_view line) { return line == "#" || line.starts_with("# "); }
+// A thread's name can start in the same way.
+bool is_comment(std::string_view line) {
+    if (!line.starts_with("# ")) return line == "#";
+    const auto heading = parse_heading(line, Anchor::time);
+    return !heading || heading->tid.empty() || scan::contains(line, " : ");
+}
 
 bool has_padded_address(std::string_view line) {
     const auto heading = parse_heading(line, Anchor::none);
@@ -52,8 +57,11 @@ std::optional<Layout> find_layout(std::string_view head) {
             for (const Anchor anchor : {Anchor::event, Anchor::none}) {
                 const auto heading = parse_heading(line, anchor);
                 const auto place = heading ? parse_place(heading->rest) : std::nullopt;
-                // Without call chains, perf pads the start of the line.
-                if (place && line.starts_with(' ') && (place->module || !place->symbol.empty()) &&
+                // Without call chains, perf pads the command, if it prints one.
+                const bool is_perfs =
+                    line.starts_with(' ') || (heading && heading->command.empty() &&
+                                              !(heading->event.empty() && heading->period.empty()));
+                if (place && is_perfs && (place->module || !place->symbol.empty()) &&
                     !scan::to_number(place->symbol) && has_padded_address(line)) {
                     return Layout{anchor};
                 }
@@ -85,6 +93,8 @@ public:
         }
         end_sample();
         start_times_at_zero();
+        name_twin_events();
+        if (!has_chains_ && !builder_.profile().samples.empty()) warn_of_no_callers(builder_);
         skipped_.warn(lines_, builder_);
         return std::move(builder_).finish();
     }
@@ -261,7 +271,20 @@ private:
         // Such as cycles:u beside cycles:k.
         if (names_.contains(name) && !event.empty()) name = event;
         if (!names_.insert(name).second) name += has_period ? "-periods" : "-samples";
+        events_.add(std::string(event));
         return builder_.add_metric({.name = name, .unit = unit, .is_sampled = !is_exact});
+    }
+
+    // The first of them took the plain name, though it is only a part of what that stands for.
+    void name_twin_events() {
+        absl::flat_hash_map<std::string_view, profile::MetricId> first;
+        for (const profile::MetricId id : events_.ids()) {
+            const profile::MetricId twin =
+                first.try_emplace(plain_event(events_[id]), id).first->second;
+            if (events_[twin] != events_[id] && names_.insert(events_[twin]).second) {
+                builder_.profile().metrics[twin].name = events_[twin];
+            }
+        }
     }
 
     void start_times_at_zero() {
@@ -285,6 +308,7 @@ private:
     scan::TextMap<profile::MetricId> weighed_;
     scan::TextMap<profile::MetricId> counted_;
     absl::flat_hash_set<std::string> names_;
+    base::Table<profile::MetricId, std::string> events_;
     std::optional<Unit> unit_;
 
     State state_ = State::aside;

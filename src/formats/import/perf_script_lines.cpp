@@ -43,6 +43,8 @@ bool take_padded_address(std::string_view& text) {
 
 // Where the blanks before the anchor start. Without an anchor, those before the address.
 std::optional<size_t> find_anchor(std::string_view line, Anchor anchor) {
+    constexpr size_t shortest_time = sizeof "0.000000:" - 1;  // As perf prints it.
+    std::optional<size_t> short_time;                         // It may be part of a thread's name.
     std::string_view rest = line;
     for (size_t i = 0; i < most_leading_words && !rest.empty(); ++i) {
         const size_t at = line.size() - rest.size();
@@ -50,10 +52,13 @@ std::optional<size_t> find_anchor(std::string_view line, Anchor anchor) {
             return anchor == Anchor::none ? std::optional(at) : std::nullopt;
         }
         const std::string_view word = scan::take_word(rest);
-        if (anchor == Anchor::time && is_time_word(word)) return at;
+        if (anchor == Anchor::time && is_time_word(word)) {
+            if (word.size() >= shortest_time) return at;
+            if (!short_time) short_time = at;
+        }
         if (anchor == Anchor::event && is_event_word(word)) return at;
     }
-    return anchor == Anchor::none ? std::optional(line.size()) : std::nullopt;
+    return anchor == Anchor::none ? std::optional(line.size()) : short_time;
 }
 
 // Takes the last word if `test` accepts it.

@@ -91,6 +91,7 @@ public:
             }
             for (const std::string_view row : rows(field::Profile::location)) {
                 locations_.emplace(Numbers(visit(row))[field::Location::id], Location{row});
+                find_definitions(row);
             }
             for (const std::string_view row : rows(field::Profile::sample)) add_sample(visit(row));
         } catch (const protozero::exception&) {
@@ -206,33 +207,69 @@ private:
             module, numbers[field::Mapping::start] - numbers[field::Mapping::file_offset]};
     }
 
-    profile::SourceLine make_line(const Numbers& line, profile::ModuleId module) {
+    const Mapping* mapping_of(const Numbers& location) const {
+        const auto found = mappings_.find(location[field::Location::mapping_id]);
+        return found != mappings_.end() ? &found->second : nullptr;
+    }
+
+    std::string_view function_of(const Numbers& line) const {
+        const auto found = functions_.find(line[field::Line::function_id]);
+        return found != functions_.end() ? found->second : "";
+    }
+
+    std::string_view name_of(const Numbers& function) {
+        const std::string_view name = text(function[field::Function::name]);
+        return name.empty() ? text(function[field::Function::system_name]) : name;
+    }
+
+    // A line has no file but its function's, so a function with lines in several files has a row
+    // for each. It is defined where one has a first line, or else where the earliest says.
+    void find_definitions(std::string_view location) {
+        const Mapping* mapping = mapping_of(Numbers(location));
+        const auto rank = [](std::string_view row) {
+            return std::pair(Numbers(row)[field::Function::start_line] == 0, row.data());
+        };
+        for_each_message(location, field::Location::line, [&](std::string_view line) {
+            const std::string_view row = function_of(Numbers(line));
+            if (row.empty()) return;
+            std::string_view& best =
+                definitions_.try_emplace({name_of(Numbers(row)), mapping}, row).first->second;
+            if (rank(row) < rank(best)) best = row;
+        });
+    }
+
+    profile::SourceLine make_line(const Numbers& line, const Mapping* mapping,
+                                  profile::ModuleId module) {
         const uint64_t id = line[field::Line::function_id];
-        const auto found = functions_.find(id);
-        if (found == functions_.end() && id != 0) note_missing("function", id);
-        const Numbers function(found == functions_.end() ? "" : found->second);
-        std::string_view name = text(function[field::Function::name]);
-        if (name.empty()) name = text(function[field::Function::system_name]);
+        if (!functions_.contains(id) && id != 0) note_missing("function", id);
+        const Numbers function(function_of(line));
+        const std::string_view name = name_of(function);
         const auto line_number = [](uint64_t number) -> uint32_t {
             return number <= UINT32_MAX ? number : 0;
         };
-        const profile::FileId file = builder_.file(text(function[field::Function::file]));
-        const uint32_t start = line_number(function[field::Function::start_line]);
-        return {name.empty() ? unnamed_function(builder_, module)
-                             : builder_.function(name, module, file, start),
-                file, line_number(line[field::Line::line])};
+        const auto file_of = [&](const Numbers& row) {
+            return builder_.file(text(row[field::Function::file]));
+        };
+        const Numbers definition = function[field::Function::start_line] != 0
+                                       ? function
+                                       : Numbers(definitions_[{name, mapping}]);
+        return {name.empty()
+                    ? unnamed_function(builder_, module)
+                    : builder_.function(name, module, file_of(definition),
+                                        line_number(definition[field::Function::start_line])),
+                file_of(function), line_number(line[field::Line::line])};
     }
 
     profile::FrameId make_frame(std::string_view row) {
         const Numbers numbers(row);
-        const auto found = mappings_.find(numbers[field::Location::mapping_id]);
-        const bool is_mapped = found != mappings_.end();
-        const profile::ModuleId module = is_mapped ? found->second.module : builder_.module("");
+        const Mapping* mapping = mapping_of(numbers);
+        const profile::ModuleId module = mapping != nullptr ? mapping->module : builder_.module("");
         const uint64_t address = numbers[field::Location::address];
-        const uint64_t offset = is_mapped && address != 0 ? address - found->second.bias : address;
+        const uint64_t offset =
+            mapping != nullptr && address != 0 ? address - mapping->bias : address;
         std::vector<profile::SourceLine> lines;
         for_each_message(row, field::Location::line, [&](std::string_view line) {
-            lines.push_back(make_line(Numbers(line), module));
+            lines.push_back(make_line(Numbers(line), mapping, module));
         });
         if (!lines.empty()) return builder_.frame(lines, offset);
         profile::Module& source = builder_.profile().modules[module];
@@ -301,11 +338,7 @@ private:
             if (values_[i] == 0) continue;
             sample.metric = columns_[i].metric;
             if (!tally_.add(sample, values_[i] * columns_[i].factor)) fail(Tally::overflow);
-            if (values_[i] > 0) continue;
-            builder_.warn("negative-values",
-                          fmt::format("{} has negative values, as a difference of profiles has. "
-                                      "Shares are of what is left when they cancel.",
-                                      name_));
+            if (values_[i] < 0) warn_of_negative_values(builder_);
         }
     }
 
@@ -321,6 +354,7 @@ private:
     std::optional<size_t> count_column_;
     absl::flat_hash_map<uint64_t, Mapping> mappings_;
     absl::flat_hash_map<uint64_t, std::string_view> functions_;
+    absl::flat_hash_map<std::pair<std::string_view, const Mapping*>, std::string_view> definitions_;
     absl::flat_hash_map<uint64_t, Location> locations_;
     scan::TextMap<uint32_t> numbers_;
     uint32_t named_threads_ = 0;

@@ -211,7 +211,8 @@ private:
         if (!is_crash(signal.signal) && (options_.is_quiet || pid != first_pid_)) return;
         page.fatal_signal(signal, signal.cause);
         page.line();
-        if (is_crash(signal.signal) && !processes_[pid].has_errors) {
+        if (is_crash(signal.signal) && !processes_[pid].has_errors &&
+            signal.cause.find(profile::stack_overflow_words) == std::string::npos) {
             add_prose(page, blind_spots(options_.checks_definedness));
         }
     }

@@ -224,6 +224,7 @@ private:
         const profile::Function& function = profile_.functions[line.function];
         const profile::FileId file =
             line.file == profile::FileId::unknown ? function.file : line.file;
+        if (file != function.file) function_id({line.function});  // Its own file comes first.
         const auto [entry, is_new] =
             functions_.try_emplace({line.function, file}, functions_.size() + 1);
         if (!is_new) return entry->second;

@@ -186,9 +186,13 @@ void Run::add_metrics() {
     profile::Profile& profile = builder_.profile();
     std::vector<std::string> names;
     absl::flat_hash_map<std::string, int> uses;
-    for (const Event& event : header_.events) {
-        const bool is_cpu = counts_cpu_time(event.attributes) && !uses.contains("cpu");
-        ++uses[names.emplace_back(is_cpu ? "cpu" : without_event_options(event))];
+    for (const Event& event : header_.events)
+        ++uses[names.emplace_back(without_event_options(event))];
+    // Of cpu-clock:u and cpu-clock:k, neither is the CPU time.
+    for (size_t i = 0; i < names.size(); ++i) {
+        if (!counts_cpu_time(header_.events[i].attributes) || uses[names[i]] > 1) continue;
+        names[i] = "cpu";
+        break;
     }
     std::vector<bool> has_samples(names.size());
     for (const profile::Sample& row : profile.samples) has_samples[base::index(row.metric)] = true;

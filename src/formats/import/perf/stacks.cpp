@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "formats/import/gaps.h"
 #include "symbols/elf_image.h"
 #include "unwind/cursor.h"
 #include "unwind/stack_copy.h"
@@ -170,11 +171,7 @@ profile::StackId Stacks::intern() {
 }
 
 void Stacks::add_warnings() const {
-    if (samples_ != 0 && without_callers_ == samples_) {
-        builder_.warn("no-callers",
-                      "perf recorded no callers, so a function's total leaves out what it calls.",
-                      "Record with `perf record --call-graph dwarf`, or with `sonde record`.");
-    }
+    if (samples_ != 0 && without_callers_ == samples_) warn_of_no_callers(builder_);
     constexpr uint64_t enough_chains = 10;
     if (chains_ >= enough_chains && broken_chains_ * 10 >= chains_) {
         builder_.warn(

@@ -79,6 +79,7 @@ constexpr Row rows[] = {
     {{lane_product}, "pmull?"},
     {{lane_equality, cancels}, "pcmpeq?"},
     {{lane_order, cancels}, "pcmpgt?"},
+    {{lane_predicate, cancels, 4}, "pcmpd"},  // Its ending is not that of packed doubles.
     {{lane_predicate, cancels}, "pcmp?"},
     {{lane_predicate, cancels | is_unsigned}, "pcmpu?"},
     {{lane_test}, "ptestm?"},
@@ -111,8 +112,9 @@ constexpr Row rows[] = {
     {{lanes, accumulates, 4}, "pdp*"},
     {{lanes, accumulates, 8}, "pmadd52*"},
     {{lanes, plain, 16}, "aes* sha* mpsadbw dbpsadbw"},
+    {{conservative}, "cvtne2ps2bf16 fixupimms?"},
     {{lanes, accumulates}, "fm*p? fnm*p? fixupimmp?"},
-    {{scalar, accumulates}, "fmadd*s? fmsub*s? fnmadd*s? fnmsub*s? fixupimms?"},
+    {{scalar, accumulates}, "fmadd*s? fmsub*s? fnmadd*s? fnmsub*s?"},
     {{scalar, is_unary},
      "cvt*2s? cvt*2usi sqrts? rcp*s? rsqrt*s? rounds? rndscales? getexps? getmants? reduces? "
      "fpclasss?"},
