@@ -117,6 +117,10 @@ class Reading(GrindCase):
         self.assertEqual(rows, [("f", "a.c", 55, 55), ("g", "a.c", -7, -7), ("g", "b.c", 2, 2)])
         self.assertTrue(profile.complete)
 
+    def test_blanks_at_the_ends_of_lines_are_no_part_of_names(self):
+        rows = self.text("cmd: app \nevents: Ir \nfl=a.c \nfn=f\t\n2 5 \nsummary: 5 \n").report()["functions"]
+        self.assertEqual([(row["name"], row["file"], row["self"]) for row in rows], [("f", "a.c", 5)])
+
     def test_fresh_cachegrind(self):
         profile = self.valgrind("cachegrind", "--branch-sim=yes")
         text = profile.path.read_text()

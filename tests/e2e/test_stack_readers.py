@@ -229,7 +229,7 @@ class Instruments(TestCase):
         self.assert_refused(self.table(heading, ("1.00 s\t0 s", "main"), ("much\t0 s", " a")), "line 3")
 
 
-class Differences(TestCase):
+class OtherTools(TestCase):
     def test_the_largest_change_comes_first_whatever_its_sign(self):
         file = self.save("cmd: x\nevents: Ir\nfl=a.c\nfn=slower\n0 100\nfn=faster\n0 -900\nfn=tiny\n0 -50\n")
         self.assertIn("negative-values", file.warnings)
@@ -240,6 +240,11 @@ class Differences(TestCase):
         old, new = self.save("main;a 5\n").path, self.save("main;a 5\nmain;b 3\n").path
         self.assertRegex(self.sonde("diff", old, new, "--focus", "b").stdout, r"\+3 .*\bb\b")
         self.assertIn("matches no function", self.sonde("diff", old, new, "--focus", "c", status=2).stderr)
+
+    def test_blanks_at_the_ends_of_massifs_lines(self):
+        lines = "desc: x|cmd: a|time_unit: i|snapshot=0|time=1|mem_heap_B=8|mem_heap_extra_B=0|mem_stacks_B=0"
+        lines += "|heap_tree=peak|n1: 8 (heap)| n0: 8 0x1: f (a.c:3)"
+        self.assertEqual(self.stacks("".join(f"{line}  \n" for line in lines.split("|"))), {"f": 8})
 
     def test_a_tree_of_xtree_memory_is_no_timeline(self):
         self.assert_refused("desc: xtree.produce_report\ncmd: a\ntime_unit: ms\n", "different quantities")

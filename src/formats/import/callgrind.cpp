@@ -37,7 +37,7 @@ public:
     profile::Profile read() && {
         for (std::string_view line; lines_.next(line);) {
             try {
-                read_line(line);
+                read_line(line.substr(0, line.find_last_not_of(" \t") + 1));
             } catch (const base::Error&) {
                 if (!lines_.is_unfinished() || events_.columns() == 0) throw;
                 mark_cut();

@@ -56,8 +56,8 @@ private:
 
     bool next_line() {
         while (lines_.next(line_)) {
-            if (line_.find_first_not_of(" \t") != line_.npos && !line_.starts_with('#'))
-                return true;
+            line_ = line_.substr(0, line_.find_last_not_of(" \t") + 1);
+            if (!line_.empty() && !line_.starts_with('#')) return true;
         }
         return false;
     }
