@@ -213,6 +213,7 @@ class MistakeTest(TestCase):
             "check --leak-check=ful touch ran": "Did you mean full?",
             "check --show-leak-kinds=definite,posible touch ran": "Did you mean possible?",
             "check --tool=massif touch ran": "sonde-valgrind --tool=massif",
+            "check --tool=drd touch ran": "no tool 'drd'",
             "report in.folded --veiw flat": "Did you mean --view?",
             "report in.folded --view flta": "Did you mean flat?",
             "report in.folded --metric smaples": "Did you mean samples?",

@@ -55,10 +55,10 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
     add_code_cache({command, "Limits"}, options.code_cache);
     command.add_option("--tool")->group("")->each([](const std::string& tool) {
         if (tool == "memcheck") return;
-        base::fail(
-            "`sonde check` is --tool=memcheck, not {}. `sonde-valgrind` also has massif, callgrind "
-            "and cachegrind.",
-            tool);
+        const bool exists = tool == "massif" || tool == "callgrind" || tool == "cachegrind";
+        base::fail("`sonde check` is --tool=memcheck. {}",
+                   exists ? fmt::format("For others, use `sonde-valgrind --tool={}`.", tool)
+                          : fmt::format("Sonde has no tool '{}'.", tool));
     });
     return &command;
 }
