@@ -30,7 +30,8 @@ for (const mode of MODES) {
     assert.equal(await page.evaluate(overflow), 0);
 
     const spike = markedLine("spike");
-    await page
+    // Where page faults are slow, the line is among the CPU's too.
+    await card(page, "Heap at its peak")
       .getByRole("link", { name: `app::spike viewed.cpp:${spike}` })
       .first()
       .click();
