@@ -16,8 +16,12 @@ endif()
 # Line tables let Sonde profile itself. Its own checks throw, so NDEBUG drops only Abseil's.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
+# Warnings are errors with CI's compilers. Another one's new warning must not stop a user's build.
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 14)\\.")
+  set(strictness -Werror)
+endif()
 # GCC 12 raises -Wrestrict on correct uses of std::string (GCC bug 105651).
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wshadow ${strictness} -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(SONDE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")

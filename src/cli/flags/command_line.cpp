@@ -34,8 +34,7 @@ Runnable define(CLI::App& app, CLI::App* (*add)(CLI::App&, Options&), Run run) {
     const char* heading = reads_manual ? "Options" : "Other options";
     if (!reads_manual) add_config_options(*command, heading);
     add_help_flag(*command, heading);
-    return {command,
-            [&app, options, run]([[maybe_unused]] const std::vector<std::string>& program) {
+    return {command, [&, options, run]([[maybe_unused]] const std::vector<std::string>& program) {
                 if constexpr (requires { options->run; }) options->run.command = program;
                 if constexpr (reads_manual) {
                     return run(*options, manual_of(app));
