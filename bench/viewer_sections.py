@@ -26,7 +26,8 @@ FIGURES = [
 
 def record_many_stacks(file: str) -> None:
     output_of(["g++", "-std=c++20", "-O1", "-g", "-pthread", f"{SOURCES}/many_stacks.cpp", "-o", "many_stacks"])
-    output_of([*record("--cpu", "-F", "20000", output=file), "./many_stacks", "52"])
+    # 50 s would give a million samples, but at this rate a virtual machine's timer skips some.
+    output_of([*record("--cpu", "-F", "20000", output=file), "./many_stacks", "58"])
     samples = report(file, "samples")["total"]
     stacks = output_of([SONDE, "export", file, "--format", "folded", "-o", "-"]).count("\n")
     if samples < 10**6 or stacks < 10**5:
