@@ -49,6 +49,8 @@ private:
     Image& add_image(uint32_t area, const Image* parent);
     void find_images();
     void find_threads();
+
+    // In follower_messages.cpp.
     void read_messages(Image& image);
     bool read(Image& image, Message message);
     bool read_hello(Image& image, Message message);
